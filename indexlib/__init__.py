@@ -1,0 +1,1 @@
+"""Stored documents become answers."""

@@ -1,0 +1,77 @@
+"""The command line. A command is a module with `configure(parser)` and `run(arguments)`.
+
+Only the chosen command's module is imported, so that `search` starts without Arrow or NumPy.
+"""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Mapping, Sequence
+
+from indexlib.errors import FreshdexError, UsageError
+from indexlib.terminal import printable
+
+Commands = Mapping[str, tuple[str, str]]
+
+COMMANDS: Commands = {
+    name: (f"indexlib.cli.{module}", summary)
+    for name, module, summary in [
+        ("import", "importing", "Add documents from files to the corpus"),
+        ("build", "build", "Index what is new, and publish a version"),
+        ("search", "search", "Search the index"),
+        ("serve", "serve", "Serve the search page and the API"),
+        ("get", "get", "Show one stored document"),
+        ("links", "links", "Top pages by PageRank; hubs and authorities for a query"),
+        ("status", "status", "Show the state of the corpus and the index"),
+        ("versions", "versions", "List the index versions"),
+        ("diff", "diff", "Show what changed between two index versions"),
+        ("rollback", "rollback", "Make an earlier index version current"),
+        ("remove", "remove", "Hide a page, or all below a prefix, at once"),
+        ("restore", "restore", "Undo a removal"),
+        ("check", "check", "Verify every stored file"),
+        ("compact", "compact", "Drop superseded records from the corpus"),
+        ("export", "export", "Write the corpus in another format"),
+    ]
+}
+
+
+def main(
+    argv: Sequence[str] | None = None,
+    commands: Commands = COMMANDS,
+    program: str = "python -m indexlib",
+) -> int:
+    """Run one command, and return its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or words[0] not in commands:
+        overview = argparse.ArgumentParser(prog=program)
+        choices = overview.add_subparsers(title="commands", metavar="COMMAND", required=True)
+        for name, (_, summary) in commands.items():
+            choices.add_parser(name, help=summary)
+        overview.parse_args(words[:1])
+        return 2
+    module_name, summary = commands[words[0]]
+    parser = argparse.ArgumentParser(
+        prog=f"{program} {words[0]}", description=summary, allow_abbrev=False
+    )
+    parser.add_argument(
+        "--data",
+        default=os.environ.get("FRESHDEX_DATA") or "data",
+        metavar="FOLDER",
+        help="the data folder (default: $FRESHDEX_DATA, else ./data)",
+    )
+    try:
+        command = importlib.import_module(module_name)
+        command.configure(parser)
+        status: int = command.run(parser.parse_intermixed_args(words[1:]))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has all it wants; the exit must not flush again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (FreshdexError, OSError) as error:
+        print(f"error: {printable(str(error), keep_lines=True)}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        return 130
+    return status

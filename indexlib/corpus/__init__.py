@@ -1,0 +1,1 @@
+"""The master copy: append-only Parquet chunks of documents and fetches."""

@@ -1,0 +1,44 @@
+"""The columns of a document chunk."""
+
+import pyarrow as pa
+
+FORMAT_VERSION = 1
+
+TIMESTAMP = pa.timestamp("us", tz="UTC")
+
+LINK = pa.struct([("target", pa.string()), ("text", pa.string()), ("nofollow", pa.bool_())])
+
+PAGES = pa.schema(
+    [
+        ("id", pa.string()),  # the imported id, else the URL
+        ("key", pa.uint64()),  # indexlib.urls.document_key(id)
+        ("url", pa.string()),  # canonical; null where an imported row has none
+        ("has_own_id", pa.bool_()),  # such a row is never merged as a duplicate
+        ("fetched_at", TIMESTAMP),
+        ("deleted", pa.bool_()),  # a tombstone
+        ("redirect_to", pa.string()),  # on a tombstone: links to this URL count for that one
+        ("noindex", pa.bool_()),  # its links count, but it is no result
+        ("canonical", pa.string()),  # the URL that the page asks to be known by
+        ("status", pa.int16()),
+        ("headers", pa.string()),  # of the response, less cookies and credentials
+        ("content_type", pa.string()),  # judged by the bytes
+        ("filetype", pa.string()),  # html, pdf, docx, txt, ...
+        ("depth", pa.int32()),  # links from a seed; 0 is a seed
+        ("category", pa.string()),  # its seed's
+        ("date", TIMESTAMP),  # as the page or its server states it
+        ("lang", pa.string()),  # ISO 639-1; null where unsure
+        ("title", pa.string()),
+        ("description", pa.string()),
+        ("headings", pa.list_(pa.string())),
+        ("emphasis", pa.list_(pa.string())),
+        ("text", pa.string()),  # the main content, headings and emphasis included
+        ("contains", pa.list_(pa.string())),  # of image, video, code, table
+        ("links", pa.list_(LINK)),
+        ("fingerprint", pa.uint64()),  # of the title and the main content
+        ("sketch", pa.binary()),  # for near-duplicates; see indexlib.sketches
+        ("converter", pa.string()),  # name/version
+        ("problem", pa.string()),  # why there is no text, if conversion failed
+        ("analysis", pa.string()),  # JSON: what each analyzer found
+        ("body", pa.binary()),  # the raw bytes
+    ]
+)

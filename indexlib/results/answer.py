@@ -1,0 +1,69 @@
+"""The typed results of a search, and their JSON."""
+
+from typing import Any, NamedTuple
+
+
+class Hit(NamedTuple):
+    """One result. `highlights` are offsets into `snippet`, in code points."""
+
+    id: str
+    url: str | None
+    title: str
+    snippet: str
+    highlights: list[tuple[int, int]]
+    score: float
+    number: int
+    date: str | None
+    filetype: str
+    lang: str
+    site: str
+    category: str
+    explanation: dict[str, float] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        fields = self._asdict()
+        fields["highlights"] = [list(span) for span in self.highlights]
+        if self.explanation is None:
+            del fields["explanation"]
+        return fields
+
+
+class Answer(NamedTuple):
+    """A page of results. Unless `total_is_exact`, `total` is a lower bound."""
+
+    query: str
+    total: int
+    total_is_exact: bool
+    relaxed: bool
+    suggestion: str | None
+    version: int
+    coverage: float
+    took_ms: float
+    hits: list[Hit]
+    facets: dict[str, dict[str, int]] | None = None
+    plan: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        fields = self._asdict()
+        fields["hits"] = [hit.to_json() for hit in self.hits]
+        for optional in ("facets", "plan"):
+            if fields[optional] is None:
+                del fields[optional]
+        return fields
+
+
+class Document(NamedTuple):
+    """What the index keeps of a page."""
+
+    id: str
+    url: str | None
+    title: str
+    description: str
+    text: str
+    number: int
+    date: str | None
+    filetype: str
+    lang: str
+    site: str
+    category: str
+    pagerank: float

@@ -1,0 +1,1 @@
+"""Index versions: manifests, publishing, retention, and the takedowns outside them."""

@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# Libraries that would otherwise call out; set before any of them is imported.
+os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+for name in [name for name in os.environ if name.startswith("FRESHDEX_")]:
+    if not name.startswith("FRESHDEX_TEST_"):
+        del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public conformance files."""
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("FRESHDEX_TEST_DATA", default))
+    if not folder.is_dir():
+        pytest.skip("no public test data: set FRESHDEX_TEST_DATA to its folder")
+    return folder
