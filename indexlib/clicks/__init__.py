@@ -1,0 +1,1 @@
+"""What people searched for and clicked, and the popularity that a build makes of it."""
