@@ -1,0 +1,125 @@
+"""Fingerprints, for equal content, and sketches, for nearly equal content.
+
+A text's features are its words, each with the first letters of the next; in scripts without
+spaces, each character is a word. Changing one word changes about four features, and replacing
+a short sentence fourteen or more. A sketch is 92 bytes:
+
+    bands    4 x uint32   min-hashes, mixed with the title: likely pairs share one
+    title    uint64       a hash of the title
+    size     uint32       the number of features, less those of link text
+    parity   512 bits     an odd sketch (Mitzenmacher, Pagh and Pham, 2014)
+
+Two parities differ in about one bit for each feature that only one text has, however long the
+texts are. That tells a changed timestamp from a changed sentence, which min-hashes can't.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+SKETCH = np.dtype([("bands", "<u4", 4), ("title", "<u8"), ("size", "<u4"), ("parity", "<u8", 8)])
+
+Sketches = NDArray[np.void]
+Rows = NDArray[np.intp]
+
+_PARITY_BITS = 512
+_QUARTERS = np.arange(4, dtype=np.uint32) << 30
+_HASHES_IN_BAND = np.arange(4)
+_NEIGHBOURS = 8
+
+
+def fingerprint(title: str, text: str) -> int:
+    """A 64-bit hash that is equal for pages with the same title and main content."""
+    return xxhash.xxh3_64_intdigest(f"{title}\0{text}".encode("utf-8", "replace"))
+
+
+def sketch(title: str, text: str, link_characters: int = 0) -> bytes | None:
+    """The sketch of a page, or None if it has no text.
+
+    `link_characters` of the text are links. They may be a menu, so sharing them earns two pages
+    no allowance for differing elsewhere.
+    """
+    if not text:
+        return None
+    features = _features(text)
+    title_hash = fingerprint(title, "")
+    lowest = np.searchsorted(features, _QUARTERS)[:, None] + _HASHES_IN_BAND
+    bands = features.take(lowest, mode="wrap").sum(axis=1, dtype=np.uint32)
+    bands ^= np.uint32(title_hash >> 32)
+    size = round(len(features) * max(0.0, 1 - link_characters / len(text)))
+    counts = np.bincount(features % _PARITY_BITS, minlength=_PARITY_BITS)
+    return b"".join(
+        (
+            bands.astype("<u4").tobytes(),
+            title_hash.to_bytes(8, "little"),
+            size.to_bytes(4, "little"),
+            np.packbits(counts & 1).tobytes(),
+        )
+    )
+
+
+def unpack(sketches: Sequence[bytes]) -> Sketches:
+    """Sketches as an array of SKETCH records."""
+    return np.frombuffer(b"".join(sketches), SKETCH)
+
+
+def difference(first: Sketches, second: Sketches) -> NDArray[np.int64]:
+    """Row by row, about how many features only one text has. It levels off at around 256."""
+    bits: NDArray[np.int64] = np.bitwise_count(first["parity"] ^ second["parity"]).sum(
+        axis=-1, dtype=np.int64
+    )
+    return bits
+
+
+def are_near_duplicates(first: Sketches, second: Sketches) -> NDArray[np.bool_]:
+    """Row by row, whether two pages have one title, and texts that differ in next to nothing.
+
+    That is at most 5% of the features, and less than a sentence; in a long text, up to 1%.
+    """
+    size = np.minimum(first["size"], second["size"])
+    allowed = np.minimum(size // 20, np.clip(size // 100, 10, 48))
+    alike: NDArray[np.bool_] = (first["title"] == second["title"]) & (allowed > 0)
+    alike &= difference(first, second) <= allowed
+    return alike
+
+
+def near_duplicate_pairs(sketches: Sketches) -> tuple[Rows, Rows]:
+    """Pairs of rows that are near-duplicates: enough to connect each group, not every pair.
+
+    Rows that share a band are sorted by content, and each is compared with the next few, so the
+    work is linear and the groups don't depend on the order of the rows.
+    """
+    firsts, seconds = [], []
+    for band in sketches["bands"].T:
+        _, bucket, sizes = np.unique(band, return_inverse=True, return_counts=True)
+        rows = np.flatnonzero(sizes[bucket] > 1)
+        rows = rows[np.lexsort((*sketches["parity"][rows].T, band[rows]))]
+        for step in range(1, _NEIGHBOURS + 1):
+            shared = band[rows[:-step]] == band[rows[step:]]
+            first, second = rows[:-step][shared], rows[step:][shared]
+            confirmed = are_near_duplicates(sketches[first], sketches[second])
+            firsts.append(first[confirmed])
+            seconds.append(second[confirmed])
+    return np.concatenate(firsts), np.concatenate(seconds)
+
+
+def _features(text: str) -> NDArray[np.uint32]:
+    """The distinct hashes of the text's features, sorted."""
+    data = f" {text}   ".encode("utf-8", "replace").replace(b"\n", b" ")
+    windows = np.ndarray(len(data) - 3, "<u4", data, strides=(1,))
+    octets = np.frombuffer(data, np.uint8, len(windows))
+    starts = np.flatnonzero((octets == 0x20) | (octets >= 0xE0))
+    features = _mixed(np.add.reduceat(_mixed(windows), starts, dtype=np.uint32))
+    features.sort()
+    distinct: NDArray[np.uint32] = features[np.append(True, features[1:] != features[:-1])]
+    return distinct
+
+
+def _mixed(values: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    mixed = values * np.uint32(0x9E3779B1)
+    mixed ^= mixed >> 15
+    mixed *= np.uint32(0x85EBCA77)
+    mixed ^= mixed >> 13
+    return mixed

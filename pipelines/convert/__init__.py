@@ -1,0 +1,1 @@
+"""Bytes become a Document. Nothing in this package imports Scrapy."""

@@ -1,0 +1,107 @@
+"""The item that passes through Scrapy's pipelines, and becomes a row of the corpus."""
+
+import base64
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime
+from typing import Any
+
+from indexlib.urls import document_key
+from pipelines.document import Document, Source
+
+FEED_FIELDS = [
+    "url",
+    "fetched_at",
+    "status",
+    "content_type",
+    "lang",
+    "title",
+    "description",
+    "headings",
+    "text",
+    "links",
+]
+"""The default for Scrapy's FEED_EXPORT_FIELDS."""
+
+_SECRET_HEADERS = frozenset(
+    ["set-cookie", "set-cookie2", "cookie", "authorization", "proxy-authorization"]
+)
+_DOCUMENT_FIELDS = [each.name for each in fields(Document)]
+
+
+def _base64(data: bytes | None) -> str:
+    return base64.b64encode(data or b"").decode()
+
+
+@dataclass(slots=True, kw_only=True)
+class PageItem(Document):
+    """A fetched or imported page. The fields of Document are empty until it is converted."""
+
+    url: str | None
+    id: str | None = None
+    """The id that an imported row brought with it."""
+    fetched_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    status: int | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes | None = field(default=None, repr=False, metadata={"serializer": _base64})
+    depth: int | None = None
+    category: str | None = None
+    deleted: bool = False
+    redirect_to: str | None = None
+    analysis: dict[str, Any] = field(default_factory=dict)
+    """What each analyzer found, by the analyzer's name."""
+
+    def source(self) -> Source:
+        return Source(self.url, self.body or b"", self.headers)
+
+    def fill(self, document: Document) -> None:
+        """Take over the result of converting `self.source()`."""
+        for name in _DOCUMENT_FIELDS:
+            setattr(self, name, getattr(document, name))
+
+    def row(self) -> dict[str, Any]:
+        """The page as a row of indexlib.corpus.schema.PAGES."""
+        document_id = self.id or self.url or ""
+        return {
+            "id": document_id,
+            "key": document_key(document_id),
+            "url": self.url,
+            "has_own_id": self.id is not None,
+            "fetched_at": self.fetched_at,
+            "deleted": self.deleted,
+            "redirect_to": self.redirect_to,
+            "noindex": self.noindex,
+            "canonical": self.canonical,
+            "status": self.status,
+            "headers": format_headers(self.headers),
+            "content_type": self.content_type,
+            "filetype": self.filetype,
+            "depth": self.depth,
+            "category": self.category,
+            "date": self.date,
+            "lang": self.lang,
+            "title": self.title,
+            "description": self.description,
+            "headings": self.headings,
+            "emphasis": self.emphasis,
+            "text": self.text,
+            "contains": self.contains,
+            "links": self.links,
+            "fingerprint": self.fingerprint,
+            "sketch": self.sketch,
+            "converter": self.converter,
+            "problem": self.problem,
+            "analysis": json.dumps(self.analysis, default=str) if self.analysis else None,
+            "body": self.body,
+        }
+
+
+def format_headers(headers: Mapping[str, str]) -> str:
+    """Headers as the corpus keeps them: a `name: value` line each, less cookies and credentials."""
+    return "".join(
+        f"{name}: {value}\n"
+        for name, values in headers.items()
+        if name not in _SECRET_HEADERS
+        for value in values.split("\n")
+    )
