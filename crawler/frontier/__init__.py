@@ -1,0 +1,1 @@
+"""The URLs still to fetch: one contract, and its back ends."""
