@@ -1,4 +1,4 @@
-"""The columns of a document chunk."""
+"""The columns of the corpus: its documents, and its log of fetches."""
 
 import pyarrow as pa
 
@@ -40,5 +40,35 @@ PAGES = pa.schema(
         ("problem", pa.string()),  # why there is no text, if conversion failed
         ("analysis", pa.string()),  # JSON: what each analyzer found
         ("body", pa.binary()),  # the raw bytes
+        ("text_length", pa.int32()),  # in bytes; set by the writer
+        ("revision", pa.uint64()),  # a hash of the INDEXED columns; set by the writer
+    ]
+)
+
+# A document is indexed again when one of these changes.
+INDEXED = (
+    *("id", "url", "title", "description", "headings", "emphasis", "text"),
+    *("lang", "filetype", "contains", "category", "date", "links"),
+)
+
+FETCHES = pa.schema(
+    [
+        ("url", pa.string()),
+        ("fetched_at", TIMESTAMP),
+        ("kind", pa.string()),  # page, robots, sitemap, ...
+        ("outcome", pa.string()),  # stored, unchanged, redirected, failed, forbidden, ...
+        ("detail", pa.string()),  # the outcome's reason, in words
+        ("requested", pa.bool_()),  # false where the URL was excluded without a request
+        ("attempt", pa.int16()),  # 0 at first, then one more for each retry
+        ("status", pa.int16()),
+        ("content_type", pa.string()),
+        ("size", pa.int64()),  # of the body, in bytes
+        ("seconds", pa.float32()),  # that the answer took
+        ("redirect_to", pa.string()),
+        ("fingerprint", pa.uint64()),
+        ("depth", pa.int32()),
+        ("etag", pa.string()),
+        ("last_modified", pa.string()),
+        ("worker", pa.string()),
     ]
 )

@@ -1,0 +1,65 @@
+"""Reaching a Dask cluster. One machine never imports Dask: only `connect` does."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from indexlib.errors import FreshdexError, UsageError
+
+LOOPBACK = "127.0.0.1"
+CONNECT_SECONDS = 15
+WORKER_SECONDS = 60
+
+
+@contextmanager
+def connect(address: str, *, threads_per_worker: int = 1) -> Iterator[Any]:
+    """A `distributed.Client` with at least one worker.
+
+    `address` is a scheduler's, or `local:N` to start N worker processes on loopback, which end
+    with the context. A script that uses `local:N` needs `if __name__ == "__main__":`.
+    """
+    local_workers = _local_workers(address)
+    try:
+        import distributed
+    except ImportError as error:
+        raise FreshdexError(
+            "--cluster needs Dask. Install Freshdex with its extra: pip install '.[cluster]'"
+        ) from error
+    dask: Any = distributed
+    with ExitStack() as stack:
+        scheduler: Any = address
+        if local_workers:
+            # Whoever reaches Dask can run code, so every listener is bound to loopback.
+            scheduler = dask.LocalCluster(
+                n_workers=local_workers,
+                threads_per_worker=threads_per_worker,
+                host=LOOPBACK,
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
+                memory_limit=0,
+                silence_logs=logging.CRITICAL,
+            )
+            stack.enter_context(scheduler)
+        try:
+            client = dask.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+            stack.enter_context(client)
+            client.wait_for_workers(local_workers or 1, timeout=WORKER_SECONDS)
+        except (OSError, ValueError, TypeError) as error:
+            raise FreshdexError(
+                f"can't use the Dask cluster at {address}: {error}. Check that `dask scheduler` "
+                "and at least one `dask worker` are running, or use --cluster local:2."
+            ) from error
+        yield client
+
+
+def _local_workers(address: str) -> int:
+    kind, _, count = address.partition(":")
+    if kind == "local" and count.isdecimal() and int(count) > 0:
+        return int(count)
+    if kind == "local" or not address.rpartition(":")[2].isdecimal():
+        raise UsageError(
+            f"--cluster {address!r} is neither a scheduler's address, such as tcp://10.0.0.5:8786, "
+            "nor local:N with N workers on this machine, such as local:2."
+        )
+    return 0

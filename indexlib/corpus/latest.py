@@ -1,0 +1,61 @@
+"""Which record counts: a page's latest, and of two with the same time the one written later."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from indexlib.corpus.parquet import DamagedChunkError, ParquetChunk
+from indexlib.files import Store
+
+OnDamage = Callable[[DamagedChunkError], None]
+
+
+def latest_records(
+    keys: npt.NDArray[np.uint64], times: npt.NDArray[np.int64]
+) -> npt.NDArray[np.intp]:
+    """Of records in the order written, the position of each page's winner, ordered by key."""
+    order = np.argsort(keys)
+    ordered = keys[order]
+    repeats = ordered[1:] == ordered[:-1]
+    if not repeats.any():
+        return order
+    contested = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
+    rivals = order[contested]
+    order[contested] = rivals[np.lexsort((rivals, times[rivals], keys[rivals]))]
+    return order.compress(np.append(~repeats, True))
+
+
+class ChunkWinners(NamedTuple):
+    """The records of one chunk that no other supersedes, tombstones included."""
+
+    name: str
+    total: int
+    rows: npt.NDArray[np.intp]
+    keys: npt.NDArray[np.uint64]
+    deleted: npt.NDArray[np.bool_]
+
+
+def find_winners(store: Store, names: Iterable[str], on_damage: OnDamage) -> list[ChunkWinners]:
+    """Compare the records of these chunks, given oldest first."""
+    tables = {}
+    for name in names:
+        try:
+            with ParquetChunk(store, name) as chunk:
+                tables[name] = chunk.read(["key", "fetched_at", "deleted"])
+        except DamagedChunkError as damage:
+            on_damage(damage)
+    if not tables:
+        return []
+    keys: Sequence[npt.NDArray[np.uint64]] = [table["key"].to_numpy() for table in tables.values()]
+    times = [table["fetched_at"].to_numpy().view(np.int64) for table in tables.values()]
+    wins = np.zeros(sum(map(len, keys)), np.bool_)
+    wins[latest_records(np.concatenate(keys), np.concatenate(times))] = True
+    winners, start = [], 0
+    for (name, table), own_keys in zip(tables.items(), keys, strict=True):
+        rows = np.flatnonzero(wins[start : start + len(table)])
+        deleted = table["deleted"].to_numpy()[rows]
+        winners.append(ChunkWinners(name, len(table), rows, own_keys[rows], deleted))
+        start += len(table)
+    return winners

@@ -1,0 +1,130 @@
+"""The URL-hash index: where each page's records are, without reading the corpus.
+
+It is a few *runs*: files sorted by key, each covering some chunks. New chunks get a new run, and
+runs of like size are merged, so their number grows with the logarithm of the corpus. Runs are
+derived. A chunk that none covers is searched by its own key column.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from indexlib.corpus.folders import KEYS_FOLDER, list_chunks
+from indexlib.corpus.parquet import DamagedChunkError, ParquetChunk, write_parquet
+from indexlib.files import Store
+
+_ROWS_PER_GROUP = 16_384
+_MAX_RUN_ROWS = 2_000_000  # a run is sorted in memory
+
+
+class Location(NamedTuple):
+    """One record. Of a page's locations the greatest is the one that counts."""
+
+    fetched_at: int
+    chunk: str
+    row: int
+
+
+class _Run(NamedTuple):
+    rows: int
+    name: str
+    chunks: list[str]
+
+
+def locate(store: Store, key: int) -> list[Location]:
+    """Every record of a page, newest first. Raises FileNotFoundError if files moved meanwhile."""
+    chunks = list_chunks(store).keys()
+    uncovered = set(chunks)
+    found: set[Location] = set()
+    for name in store.list(KEYS_FOLDER):
+        with suppress(DamagedChunkError), ParquetChunk(store, name) as run:
+            covered = run.notes["chunks"]
+            found.update(_matches(run.read(groups=_groups_with(run, key)), key, covered))
+            uncovered.difference_update(covered)
+    for name in uncovered:
+        with suppress(DamagedChunkError):
+            found.update(_matches(_entries(store, name, 0), key, [name]))
+    return sorted((place for place in found if place.chunk in chunks), reverse=True)
+
+
+def update_locator(store: Store) -> None:
+    """Cover the chunks that no run covers, and drop the runs that are damaged or out of date."""
+    # Another writer or a compaction may be at work too; it then finishes the job.
+    with suppress(FileNotFoundError):
+        runs = _sound_runs(store)
+        chunks = list_chunks(store)
+        stale = [run for run in runs if not chunks.keys() >= set(run.chunks)]
+        runs = sorted((run for run in runs if run not in stale), reverse=True)
+        covered = {name for run in runs for name in run.chunks}
+        for names, tables in _batches(store, [name for name in chunks if name not in covered]):
+            stale += _write_run(store, names, tables, runs)
+        for run in stale:
+            store.delete(run.name)
+
+
+def _sound_runs(store: Store) -> list[_Run]:
+    runs = []
+    for name in store.list(KEYS_FOLDER):
+        try:
+            with ParquetChunk(store, name) as run:
+                runs.append(_Run(run.metadata.num_rows, name, run.notes["chunks"]))
+        except DamagedChunkError:
+            store.delete(name)
+    return runs
+
+
+def _batches(store: Store, chunks: list[str]) -> Iterator[tuple[list[str], list[pa.Table]]]:
+    names: list[str] = []
+    tables: list[pa.Table] = []
+    for name in chunks:
+        with suppress(DamagedChunkError):
+            tables.append(_entries(store, name, len(names)))
+            names.append(name)
+        if sum(map(len, tables)) >= _MAX_RUN_ROWS:
+            yield names, tables
+            names, tables = [], []
+    if names:
+        yield names, tables
+
+
+def _write_run(
+    store: Store, names: list[str], tables: list[pa.Table], runs: list[_Run]
+) -> list[_Run]:
+    """Write one run, taking into it the last of `runs` while they are small. Returns those."""
+    absorbed = []
+    rows = sum(map(len, tables))
+    while runs and runs[-1].rows <= min(2 * rows, _MAX_RUN_ROWS - rows):
+        absorbed.append(run := runs.pop())
+        with suppress(DamagedChunkError), ParquetChunk(store, run.name) as file:
+            table = file.read()
+            renumbered = pa.array(table["chunk"].to_numpy() + len(names))
+            tables.append(table.set_column(2, "chunk", renumbered))
+            names += run.chunks
+            rows += run.rows
+    table = pa.concat_tables(tables)
+    table = table.take(np.argsort(table["key"].to_numpy()))
+    notes = {"chunks": names, "first_keys": table["key"].to_numpy()[::_ROWS_PER_GROUP].tolist()}
+    write_parquet(store, KEYS_FOLDER, table, rows_per_group=_ROWS_PER_GROUP, notes=notes)
+    return absorbed
+
+
+def _entries(store: Store, name: str, number: int) -> pa.Table:
+    with ParquetChunk(store, name) as chunk:
+        table = chunk.read(["key", "fetched_at"])
+    table = table.append_column("chunk", pa.array(np.full(len(table), number, np.int32)))
+    return table.append_column("row", pa.array(np.arange(len(table), dtype=np.int32)))
+
+
+def _groups_with(run: ParquetChunk, key: int) -> range:
+    firsts = run.notes["first_keys"]
+    return range(max(0, bisect_left(firsts, key) - 1), bisect_right(firsts, key))
+
+
+def _matches(entries: pa.Table, key: int, chunks: list[str]) -> Iterator[Location]:
+    for at in np.flatnonzero(entries["key"].to_numpy() == np.uint64(key)).tolist():
+        chunk, row = entries["chunk"][at].as_py(), entries["row"][at].as_py()
+        yield Location(entries["fetched_at"][at].value, chunks[chunk], row)

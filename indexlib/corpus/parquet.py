@@ -1,0 +1,142 @@
+"""Sealed, versioned Parquet files: how they are written, and how damage to them is reported."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from indexlib.corpus.schema import FORMAT_VERSION
+from indexlib.errors import DamagedError
+from indexlib.files import FileReference, StorageError, Store, checksum, refuse_newer, unique_stem
+
+_NOTES = b"freshdex"
+_NOTES_CHECKSUM = b"freshdex.checksum"
+
+# Reading one row decompresses its whole group.
+_ROW_GROUP_BYTES = 16 << 20
+
+_REPETITIVE = (
+    *("content_type", "filetype", "category", "lang", "converter", "kind", "outcome", "worker"),
+    *("contains.list.element", "links.list.element.target", "links.list.element.text"),
+)
+
+
+class DamagedChunkError(DamagedError):
+    """One file of the corpus can't be read. The others can."""
+
+    def __init__(self, message: str, name: str) -> None:
+        super().__init__(message, name)
+        self.name = name
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def write_parquet(
+    store: Store,
+    folder: str,
+    table: pa.Table,
+    *,
+    rows_per_group: int | None = None,
+    notes: Mapping[str, Any] | None = None,
+) -> FileReference:
+    """Publish a table as a new file in a folder, with `notes` in its footer."""
+    groups = -(-table.nbytes // _ROW_GROUP_BYTES) or 1
+    footer = json.dumps({"format": FORMAT_VERSION, **(notes or {})}).encode()
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        table.replace_schema_metadata({_NOTES: footer, _NOTES_CHECKSUM: checksum([footer])}),
+        sink,
+        row_group_size=rows_per_group or max(1, -(-len(table) // groups)),
+        compression="zstd",
+        use_dictionary=list(_REPETITIVE),
+        write_statistics=["key", "fetched_at"],
+        write_page_checksum=True,
+    )
+    return store.write_sealed(f"{folder}/{unique_stem()}", "parquet", [sink.getvalue()])
+
+
+class ParquetChunk:
+    """An open file. Anything wrong with its bytes is a DamagedChunkError."""
+
+    def __init__(self, store: Store, name: str, dictionaries: Sequence[str] | None = None) -> None:
+        self._store = store
+        self._name = name
+        self._stream = store.open(name)
+        with self._reporting_damage():
+            self._file = pq.ParquetFile(
+                self._stream,
+                read_dictionary=dictionaries,
+                page_checksum_verification=True,
+                pre_buffer=not store.is_local,
+            )
+            self.metadata = self._file.metadata
+            footer = self.metadata.metadata or {}
+            if checksum([footer[_NOTES]]).encode() != footer[_NOTES_CHECKSUM]:
+                raise ValueError("the footer doesn't match its checksum")
+            self.notes: dict[str, Any] = json.loads(footer[_NOTES])
+        refuse_newer(store.describe(name), self.notes["format"], FORMAT_VERSION)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stream.close()
+
+    def verify(self) -> None:
+        """Check every byte. Reading checks only the data pages that it touches."""
+        if not self._store.is_intact(self._name):
+            raise self._damage("its checksum doesn't match")
+
+    def read(
+        self, columns: Sequence[str] | None = None, groups: Sequence[int] | None = None
+    ) -> pa.Table:
+        with self._reporting_damage():
+            chosen = range(self.metadata.num_row_groups) if groups is None else groups
+            table = self._file.read_row_groups(chosen, columns, use_threads=False)
+            if columns is not None and table.num_columns != len(columns):
+                raise KeyError("a column is missing")
+            return table.replace_schema_metadata()
+
+    def take(self, rows: npt.NDArray[np.integer], columns: Sequence[str] | None) -> pa.Table:
+        """The rows with these ascending numbers, from the row groups that have any."""
+        with self._reporting_damage():
+            count = self.metadata.num_row_groups
+            sizes = np.array([self.metadata.row_group(n).num_rows for n in range(count)])
+            ends = np.cumsum(sizes)
+            bounds = np.searchsorted(rows, np.append(0, ends))
+            if bounds[-1] != len(rows):
+                raise IndexError("rows are missing")
+        pieces = []
+        for group in np.flatnonzero(np.diff(bounds)).tolist():
+            wanted = rows[bounds[group] : bounds[group + 1]] - (ends[group] - sizes[group])
+            table = self.read(columns, [group])
+            if wanted[-1] - wanted[0] == len(wanted) - 1:
+                pieces.append(table.slice(int(wanted[0]), len(wanted)))
+            else:
+                pieces.append(table.take(wanted))
+        return pa.concat_tables(pieces) if pieces else self.read(columns, [])
+
+    @contextmanager
+    def _reporting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (pa.ArrowException, OSError, ValueError, LookupError) as error:
+            # A failing disk or network must not pass for damage, which readers step over.
+            if self._store.is_intact(self._name):
+                raise StorageError(
+                    f"can't read {self._store.describe(self._name)}: {error}. "
+                    "The file is intact, so run the command again."
+                ) from error
+            raise self._damage("it isn't the Parquet file that was written") from error
+
+    def _damage(self, cause: str) -> DamagedChunkError:
+        where = self._store.describe(self._name)
+        return DamagedChunkError(
+            f"{where} is damaged: {cause}. Run `freshdex check` for the remedy.", self._name
+        )

@@ -1,0 +1,196 @@
+"""Appending to the corpus. Rows are buffered, then published together as one chunk."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import xxhash
+
+from indexlib.corpus.folders import FETCHES_FOLDER, PAGES_FOLDER
+from indexlib.corpus.locator import update_locator
+from indexlib.corpus.parquet import write_parquet
+from indexlib.corpus.schema import FETCHES, INDEXED, PAGES, TIMESTAMP
+from indexlib.files import DataFolder, Store, open_store
+from indexlib.urls import document_key
+
+CHUNK_BYTES = 48 << 20
+CHUNK_SECONDS = 5.0
+
+_ROWS_PER_BATCH = 256  # Python objects take several times the room of Arrow's columns
+_CHUNKS_PER_LOCATOR_RUN = 16
+
+
+class ChunkWriter:
+    """Writes chunks under names of its own, so that any number of writers can share a corpus.
+
+    A chunk is closed once it has `max_bytes` (before compression), or its first row is
+    `max_seconds` old. `on_durable` is then given the receipts that came with its rows. If the
+    write fails, the rows stay buffered. One thread at a time may use a writer.
+    """
+
+    folder: ClassVar[str]
+    schema: ClassVar[pa.Schema]
+
+    def __init__(
+        self,
+        data: DataFolder | Store,
+        *,
+        max_bytes: int = CHUNK_BYTES,
+        max_seconds: float = CHUNK_SECONDS,
+        on_durable: Callable[[list[Any]], None] | None = None,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._store = open_store(data)
+        self._max_bytes = max_bytes
+        self.max_seconds = max_seconds
+        self._on_durable = on_durable
+        self._clock = clock
+        self._rows: list[Mapping[str, Any]] = []
+        self._tables: list[pa.Table] = []
+        self._receipts: list[Any] = []
+        self._bytes = 0
+        self._opened_at = 0.0
+        self._last_microsecond = 0
+        self.chunks_written = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure is None:
+            self.close()
+
+    @property
+    def buffered(self) -> int:
+        """The number of rows that aren't durable yet."""
+        return len(self._rows) + sum(map(len, self._tables))
+
+    def add(self, row: Mapping[str, Any], receipt: Any = None) -> None:
+        """Buffer one row. Columns that it leaves out are null; `fetched_at` is now."""
+        self._start_chunk()
+        self._rows.append(row)
+        if receipt is not None:
+            self._receipts.append(receipt)
+        self._bytes += 64 + sum(len(v) for v in row.values() if isinstance(v, str | bytes))
+        if len(self._rows) >= _ROWS_PER_BATCH:
+            self._pack_rows()
+        self.flush_if_due()
+
+    def add_table(self, table: pa.Table) -> None:
+        """Buffer many rows, given as some of the schema's columns."""
+        self._pack_rows()
+        step = max(1, len(table) * (self._max_bytes // 8) // max(1, table.nbytes))
+        for start in range(0, len(table), step):
+            self._start_chunk()
+            self._tables.append(self._complete(table.slice(start, step)))
+            self._bytes += self._tables[-1].nbytes
+            self.flush_if_due()
+
+    def flush_if_due(self) -> None:
+        """Close the chunk if it is large or old enough. Call this from a timer."""
+        if self._bytes >= self._max_bytes or self._clock() - self._opened_at >= self.max_seconds:
+            self.flush()
+
+    def flush(self) -> None:
+        """Close the chunk now."""
+        self._pack_rows()
+        if not self._tables:
+            return
+        write_parquet(self._store, self.folder, pa.concat_tables(self._tables))
+        receipts = self._receipts
+        self._tables, self._receipts, self._bytes = [], [], 0
+        self.chunks_written += 1
+        if self._on_durable:
+            self._on_durable(receipts)
+        self._after_chunk()
+
+    def close(self) -> None:
+        self.flush()
+
+    def _after_chunk(self) -> None:
+        """Keep up whatever is derived from the chunks."""
+
+    def _start_chunk(self) -> None:
+        if not self._rows and not self._tables:
+            self._opened_at = self._clock()
+
+    def _pack_rows(self) -> None:
+        if self._rows:
+            self._tables.append(self._complete(pa.Table.from_pylist(self._rows, self.schema)))
+            self._rows = []
+            self._bytes = sum(table.nbytes for table in self._tables)
+
+    def _complete(self, table: pa.Table) -> pa.Table:
+        columns = {
+            field.name: table[field.name].cast(field.type).combine_chunks()
+            if field.name in table.column_names
+            else pa.nulls(len(table), field.type)
+            for field in self.schema
+        }
+        self._fill(columns, len(table))
+        return pa.table(columns, self.schema)
+
+    def _fill(self, columns: dict[str, pa.Array], count: int) -> None:
+        # Strictly increasing, so that of two rows for one page the later one wins.
+        first = max(time.time_ns() // 1000 - count, self._last_microsecond + 1)
+        self._last_microsecond = first + count
+        now = pa.array(np.arange(first, first + count), TIMESTAMP)
+        columns["fetched_at"] = pc.coalesce(columns["fetched_at"], now)
+
+
+class FetchWriter(ChunkWriter):
+    """Appends to the log of fetches."""
+
+    folder = FETCHES_FOLDER
+    schema = FETCHES
+
+
+class PageWriter(ChunkWriter):
+    """Appends documents and tombstones. A row needs an `id` or a `url`; `key` is derived."""
+
+    folder = PAGES_FOLDER
+    schema = PAGES
+
+    def close(self) -> None:
+        super().close()
+        if self.chunks_written:
+            update_locator(self._store)
+
+    def _after_chunk(self) -> None:
+        if self.chunks_written % _CHUNKS_PER_LOCATOR_RUN == 0:
+            update_locator(self._store)
+
+    def _fill(self, columns: dict[str, pa.Array], count: int) -> None:
+        super()._fill(columns, count)
+        columns["id"] = pc.coalesce(columns["id"], columns["url"])
+        if columns["id"].null_count:
+            raise ValueError("a row of the corpus needs an id or a url")
+        if columns["key"].null_count:
+            keys = map(document_key, columns["id"].to_pylist())
+            columns["key"] = pa.array(np.fromiter(keys, np.uint64, count))
+        for flag in ("has_own_id", "deleted", "noindex"):
+            columns[flag] = columns[flag].fill_null(False)
+        columns["text_length"] = pc.binary_length(columns["text"]).fill_null(0)
+        columns["revision"] = _revisions(columns, count)
+
+
+def _revisions(columns: Mapping[str, pa.Array], count: int) -> pa.Array:
+    fields = [_as_text(columns[name]) for name in INDEXED]
+    joined = pc.binary_join_element_wise(*fields, "\x1e", null_handling="replace")
+    hashes = map(xxhash.xxh3_64_intdigest, joined.cast(pa.binary()).to_pylist())
+    return pa.array(np.fromiter(hashes, np.uint64, count))
+
+
+def _as_text(column: pa.Array) -> pa.Array:
+    if pa.types.is_list(column.type):
+        items = _as_text(column.values).fill_null("")
+        return pc.binary_join(pa.ListArray.from_arrays(column.offsets, items), "\x1f")
+    if pa.types.is_struct(column.type):
+        fields = map(_as_text, column.flatten())
+        return pc.binary_join_element_wise(*fields, "\x1d", null_handling="replace")
+    if pa.types.is_timestamp(column.type):
+        column = column.cast(pa.int64())
+    return column.cast(pa.string())

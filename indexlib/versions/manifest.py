@@ -1,0 +1,100 @@
+"""A version of the index is a manifest: the list of its files, and its statistics."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from indexlib.files import FileReference, Store, unique_stem
+from indexlib.versions.sealed_json import read_json, write_json
+
+FORMAT_VERSION = 1
+MANIFESTS_FOLDER = "index/versions"
+FILES_FOLDER = "index/files"
+REMEDY = "Run `freshdex build --full` to make the index again from the corpus."
+
+
+class ChunkEntry(NamedTuple):
+    """One chunk as one version sees it. `data` and `revisions` never change; the rest may."""
+
+    data: FileReference
+    anchors: FileReference
+    signals: FileReference
+    revisions: FileReference  # which corpus record each document was made from
+    documents: int  # live or not
+    live: int
+    lengths: tuple[int, ...]  # of each field, summed over the live documents
+    languages: tuple[str, ...]  # of the live documents
+    shard: int
+    quality: float  # the live documents' summed PageRank
+    anchors_source: str  # a checksum of the texts that `anchors` was encoded from
+
+    @property
+    def files(self) -> tuple[FileReference, ...]:
+        return self.data, self.anchors, self.signals, self.revisions
+
+
+class Layout(NamedTuple):
+    """The options that a build takes over from the version before it."""
+
+    shards: int = 1
+    tiers: bool = False  # shard 0 has the pages of highest PageRank, and so on down
+    seed_bias: float = 0.0  # the share of PageRank's random jumps that go to a seed
+
+
+class Manifest(NamedTuple):
+    """A document's number is its row in its chunk plus the `documents` of all earlier chunks."""
+
+    version: int
+    analyzer: int | str
+    created_at: str
+    layout: Layout
+    chunks: tuple[ChunkEntry, ...]
+    popularity: FileReference | None
+    pages: FileReference | None  # PageRank and duplicates by key; None if there is neither
+    graph: tuple[FileReference, ...]  # the links between `pages`, in blocks
+    sources: FileReference  # the corpus chunks that were read, and the digests of their links
+    inputs: str  # a checksum of all that went in: the same again means nothing is new
+    last_purge: int  # see Takedowns.last_purge
+
+    @property
+    def live(self) -> int:
+        return sum(chunk.live for chunk in self.chunks)
+
+    def files(self) -> Iterator[FileReference]:
+        for chunk in self.chunks:
+            yield from chunk.files
+        yield from filter(None, (self.popularity, self.pages, self.sources, *self.graph))
+
+
+def list_manifests(store: Store) -> dict[str, int]:
+    """The version of each manifest by its name, oldest first."""
+    stems = {
+        name: name.rpartition("/")[2].partition("-")[0] for name in store.list(MANIFESTS_FOLDER)
+    }
+    return {name: int(stem) for name, stem in stems.items() if stem.isdecimal()}
+
+
+def write_manifest(store: Store, manifest: Manifest) -> str:
+    fields = manifest._asdict() | {
+        "layout": manifest.layout._asdict(),
+        "chunks": [chunk._asdict() for chunk in manifest.chunks],
+    }
+    stem = f"{MANIFESTS_FOLDER}/{manifest.version:010d}-{unique_stem()}"
+    return write_json(store, stem, FORMAT_VERSION, fields).name
+
+
+def read_manifest(store: Store, name: str) -> Manifest:
+    fields = read_json(store, name, FORMAT_VERSION, REMEDY)
+    for single in ("popularity", "pages", "sources"):
+        fields[single] = fields[single] and FileReference(*fields[single])
+    fields["graph"] = tuple(FileReference(*block) for block in fields["graph"])
+    fields["layout"] = Layout(**fields["layout"])
+    fields["chunks"] = tuple(map(_chunk_entry, fields["chunks"]))
+    return Manifest(**fields)
+
+
+def _chunk_entry(fields: dict[str, Any]) -> ChunkEntry:
+    for file in ("data", "anchors", "signals", "revisions"):
+        fields[file] = FileReference(*fields[file])
+    for sequence in ("lengths", "languages"):
+        fields[sequence] = tuple(fields[sequence])
+    return ChunkEntry(**fields)
