@@ -1,0 +1,158 @@
+"""The frontier contract, kept by Redis."""
+
+import logging
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any, Self
+
+from redis.exceptions import NoScriptError
+
+from crawler.frontier.contract import (
+    Frontier,
+    FrontierAwayError,
+    FrontierOptions,
+    Reply,
+    Status,
+    Step,
+    Table,
+    Task,
+)
+from crawler.frontier.shared import wire
+from crawler.frontier.shared.scripts import script
+from crawler.frontier.shared.server import Server
+from indexlib.errors import FreshdexError, TooNewError, UsageError
+
+FORMAT_VERSION = 1
+
+_BATCH = 1000  # of a long job, so that Redis keeps serving the other workers
+_QUIET_SECONDS = 2.0  # after Redis restarts
+_START_URLS_KEY = "%(name)s:start_urls"
+
+logger = logging.getLogger(__name__)
+
+
+class SharedFrontier(Frontier):
+    def __init__(self, options: FrontierOptions, server: Server, start_urls_key: str) -> None:
+        if not re.fullmatch(r"[\w.-]+", options.name):
+            raise UsageError(f"The crawl name {options.name!r} may only have letters, digits, .-_")
+        self._options = options
+        self._server = server
+        self._prefix = f"freshdex:{options.name}:"
+        self._start_urls_key = start_urls_key
+        self._lease_time = wire.microseconds(options.lease_seconds)
+        self._serial = 0
+
+    @classmethod
+    def open(cls, options: FrontierOptions, settings: dict[str, object]) -> Self:
+        template = str(settings.get("REDIS_START_URLS_KEY") or _START_URLS_KEY)
+        frontier = cls(options, Server(settings), template.replace("%(name)s", options.name))
+        try:
+            frontier._check_server()
+        except FrontierAwayError as error:
+            # At the start a wrong address is likelier than an outage, so nobody waits for it.
+            raise FreshdexError(
+                f"{error} Check REDIS_URL (rediss:// if it uses TLS), and that Redis is running."
+            ) from None
+        return frontier
+
+    def step(self, step: Step) -> Reply:
+        self._serial = max(self._serial + 1, time.time_ns() // 1000)
+        request = wire.step_request(step)
+        answer = self._run("step", serial=self._serial, lease_time=self._lease_time, **request)
+        return wire.step_reply(answer)
+
+    def leave(self, worker: str) -> None:
+        self._run("leave", worker=worker)
+
+    def wake(self) -> int:
+        return sum(iter(lambda: int(self._run("wake", most=_BATCH)), 0))
+
+    def rerank(self, priorities: Callable[[Sequence[Task]], Sequence[int]]) -> None:
+        entries = self._queued_entries()
+        while batch := list(islice(entries, _BATCH)):
+            tasks = [wire.queued_task(entry, place) for _, entry, place in batch]
+            moved = [
+                (host, entry, int(new))
+                for (host, entry, _), task, new in zip(batch, tasks, priorities(tasks), strict=True)
+                if new != task.priority
+            ]
+            self._run("rerank", entries=moved)
+
+    def records(self) -> Iterator[tuple[str, bytes]]:
+        return self._fields("records")
+
+    def table(self, table: Table) -> dict[str, bytes]:
+        return dict(self._fields(f"table:{table}"))
+
+    def has_seen(self, url: str) -> bool:
+        return bool(self._run("has_seen", id=wire.url_id(url)))
+
+    def status(self, hosts: int = 10) -> Status:
+        return wire.status_reply(self._run("status", hosts=hosts))
+
+    def forget(self) -> None:
+        """Delete this crawl's keys, and no others."""
+        with self._server.explaining():
+            keys = self._server.client.scan_iter(f"{self._prefix}*", count=_BATCH)
+            while batch := list(islice(keys, _BATCH)):
+                self._server.client.unlink(*batch)
+            self._resume()
+
+    def close(self) -> None:
+        self._server.client.close()
+
+    def _check_server(self) -> None:
+        with self._server.explaining():
+            stored = self._server.client.hget(f"{self._prefix}meta", "format")
+            if stored and int(stored) > FORMAT_VERSION:
+                raise TooNewError(
+                    f"A later Freshdex began the crawl {self._options.name!r} in Redis at "
+                    f"{self._server.address}. Upgrade this machine."
+                )
+            self._resume()
+            for risk in [] if self._options.read_only else self._server.risks():
+                logger.warning(risk)
+
+    def _resume(self) -> None:
+        if self._options.read_only:
+            return
+        request = self._arguments(
+            server=str(self._server.info().get("run_id", "")),
+            was_connected=self._serial > 0,
+            lease_time=self._lease_time,
+            quiet_time=wire.microseconds(_QUIET_SECONDS),
+        )
+        self._server.client.eval(script("resume").source, *request)
+
+    def _run(self, name: str, **request: object) -> Any:
+        client, arguments = self._server.client, self._arguments(**request)
+        with self._server.explaining():
+            try:
+                answer = client.evalsha(script(name).sha, *arguments)
+            except NoScriptError:
+                # Redis forgets its scripts when it restarts, which is how a restart shows.
+                self._resume()
+                answer = client.eval(script(name).source, *arguments)
+        return wire.unpack(answer)
+
+    def _arguments(self, **request: object) -> tuple[int, str, str, bytes]:
+        return (
+            2,
+            self._prefix,
+            self._start_urls_key,
+            wire.pack(request | {"format": FORMAT_VERSION}),
+        )
+
+    def _fields(self, name: str) -> Iterator[tuple[str, bytes]]:
+        with self._server.explaining():
+            for field, value in self._server.client.hscan_iter(self._prefix + name, count=_BATCH):
+                yield field.decode(), value
+
+    def _queued_entries(self) -> Iterator[tuple[bytes, bytes, float]]:
+        client, queues = self._server.client, f"{self._prefix}queue:".encode()
+        with self._server.explaining():
+            for host, _ in client.zscan_iter(f"{self._prefix}busiest", count=_BATCH):
+                for entry, place in client.zscan_iter(queues + host, count=_BATCH):
+                    yield host, entry, place

@@ -1,0 +1,3 @@
+-- Frontier.has_seen. Writes nothing.
+
+return pack(seen.get(request.id) ~= nil)

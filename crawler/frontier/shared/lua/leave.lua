@@ -1,0 +1,8 @@
+-- Frontier.leave
+
+if call('ZSCORE', key('deadlines'), request.worker) then
+  dismiss(request.worker, false)
+  save_hosts()
+  save_totals()
+end
+return pack(true)

@@ -1,0 +1,65 @@
+-- A map from 8-byte hashes to values of one width, at little more than their own size.
+--
+-- Entries lie end to end in buckets of about 512 bytes, which are the fields of one Redis hash.
+-- The map grows by linear hashing: each so many entries, the next bucket in turn is split in two.
+-- So no call ever moves more than one bucket, and the count alone gives the layout.
+
+local HASH_BYTES, BUCKET_BYTES = 8, 512
+
+local function packed_map(name, value_bytes)
+  local hash, width = key(name), HASH_BYTES + value_bytes
+  local per_bucket = BUCKET_BYTES / width
+
+  -- The number of buckets, and the least power of two that is no smaller.
+  local function layout()
+    local buckets = math.floor(totals[name] / per_bucket) + 1
+    local _, exponent = math.frexp(buckets - 1)
+    return buckets, 2 ^ exponent
+  end
+
+  local function bucket_of(entry, at, buckets, span)
+    local number = struct.unpack('<I4', entry, at) % span
+    return number < buckets and number or number - span / 2
+  end
+
+  local function split_next()
+    local buckets, span = layout()
+    local new = buckets - 1
+    local old = new - span / 2
+    local entries, parts = call('HGET', hash, old) or '', { [old] = {}, [new] = {} }
+    for at = 1, #entries, width do
+      table.insert(parts[bucket_of(entries, at, buckets, span)], entries:sub(at, at + width - 1))
+    end
+    call('HSET', hash, old, table.concat(parts[old]), new, table.concat(parts[new]))
+  end
+
+  local map = {}
+
+  -- The value or nil, then the bucket's number and bytes.
+  function map.get(id)
+    local number = bucket_of(id, 1, layout())
+    local entries = call('HGET', hash, number) or ''
+    local at = entries:find(id, 1, true)
+    while at and (at - 1) % width ~= 0 do
+      at = entries:find(id, at + 1, true)
+    end
+    return at and entries:sub(at + HASH_BYTES, at + width - 1), number, entries
+  end
+
+  -- Stores the value and returns nil, unless the map has one already: then it returns that.
+  function map.claim(id, value)
+    local present, number, entries = map.get(id)
+    if present then
+      return present
+    end
+    call('HSET', hash, number, entries .. id .. value)
+    totals[name] = totals[name] + 1
+    if totals[name] % per_bucket == 0 then
+      split_next()
+    end
+  end
+
+  return map
+end
+
+local seen, claims = packed_map('seen', 0), packed_map('claims', 8)
