@@ -36,7 +36,7 @@ class WaitTable:
 
     def at_log(self, log_waits: NDArray[np.floating]) -> Beliefs:
         steps = np.rint((log_waits - np.log(WAITS[0])) / _WAIT_STEP).astype(np.int64)
-        return self.values.take(steps, axis=0, mode="clip")
+        return np.asarray(self.values.take(steps, axis=0, mode="clip"))
 
     def expected(self, beliefs: Beliefs, waits: Floats) -> Floats:
         """The function's mean under each page's belief, after each page's wait."""
@@ -62,14 +62,14 @@ class Estimator:
         by_host = np.argsort(pages.host, kind="stable")
         for start in range(0, len(pages), _BLOCK):
             rows = by_host[start : start + _BLOCK]
-            yield rows, _posteriors(pages.history[rows], pages.host[rows], prior)
+            yield rows, _posteriors(pages.history.take(rows), pages.host[rows], prior)
 
     def _fit_prior(self, history: NDArray[np.void], usual_interval: float) -> Beliefs:
         vague = _vague_prior(usual_interval)
         revisited = np.flatnonzero(has_evidence(history))
         if not len(revisited):
             return vague
-        likelihoods = _likelihoods(history[revisited[:: len(revisited) // _BLOCK + 1]])
+        likelihoods = _likelihoods(history.take(revisited[:: len(revisited) // _BLOCK + 1]))
         prior = vague if self._prior is None else self._prior
         for _ in range(_COLD_ITERATIONS if self._prior is None else _WARM_ITERATIONS):
             counts = prior * (np.reciprocal(likelihoods @ prior) @ likelihoods)

@@ -9,13 +9,12 @@ from indexlib.errors import DamagedError, TooNewError
 FORMAT_VERSION = 1
 
 # One struct code for each field of History, after a byte for the format version.
-FIELD_CODES = "dddddfffffIIB??"
+FIELD_CODES = "dddddfffffII?"
 _RECORD = struct.Struct("<B" + FIELD_CODES)
 
 # The chance, at each visit, that the page has changed its habits since the last.
 _HABIT_CHANGE = 0.02
 _SHORTEST_INTERVAL = 0.001
-_MOST_FALSE_HINTS = 2
 
 
 class History(NamedTuple):
@@ -38,8 +37,6 @@ class History(NamedTuple):
     log_interval_variance: float = 0.0
     visits: int = 1
     changes: int = 0
-    false_hints: int = 0  # in a row
-    is_hinted: bool = False
     is_source: bool = False  # a feed or a sitemap, read for the pages that it names
 
     @classmethod
@@ -59,13 +56,11 @@ class History(NamedTuple):
             failing_time=-1.0,
             visits=self.visits + 1,
             changes=self.changes + changed,
-            false_hints=self._false_hints_after(changed),
-            is_hinted=False,
         )
 
     def failed(self, now: float) -> Self:
         """After a visit that met an outage."""
-        return self._replace(tried_at=now, failing_time=self.failing_for(now), is_hinted=False)
+        return self._replace(tried_at=now, failing_time=self.failing_for(now))
 
     def failing_for(self, now: float) -> float:
         """Seconds since the first of the failures that no success has followed; else 0."""
@@ -75,18 +70,7 @@ class History(NamedTuple):
 
     def gone(self, now: float) -> Self:
         """After a visit that removed the page, or found it still absent."""
-        return self._replace(tried_at=now, gone_at=self.gone_at or now, is_hinted=False)
-
-    def hinted(self, modified_at: float, now: float) -> Self:
-        """After a sitemap or a feed said when the page was modified.
-
-        Hints that keep proving false, as where every lastmod is today, are ignored until
-        the page really changes.
-        """
-        is_news = self.tried_at < modified_at <= now + 86_400
-        if not is_news or self.is_hinted or self.false_hints >= _MOST_FALSE_HINTS:
-            return self
-        return self._replace(is_hinted=True)
+        return self._replace(tried_at=now, gone_at=self.gone_at or now)
 
     def to_bytes(self) -> bytes:
         return _RECORD.pack(FORMAT_VERSION, *self)
@@ -101,9 +85,6 @@ class History(NamedTuple):
                 "Delete the frontier: the next crawl rebuilds it from the corpus."
             )
         return cls._make(_RECORD.unpack(record)[1:])
-
-    def _false_hints_after(self, changed: bool) -> int:
-        return 0 if changed else self.false_hints + self.is_hinted
 
     def _with_evidence(self, interval: float, changed: bool) -> Self:
         kept = self._chance_of_same_habits(interval, changed)

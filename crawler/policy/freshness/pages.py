@@ -21,6 +21,7 @@ class Pages:
     host: NDArray[np.int64]
     importance: NDArray[np.float64]
     queued: NDArray[np.bool_]
+    hinted: NDArray[np.bool_]
 
     @classmethod
     def of(
@@ -28,25 +29,28 @@ class Pages:
         histories: Sequence[bytes],
         hosts: Sequence[str] | None = None,
         importance: ArrayLike | None = None,
-        queued: ArrayLike | None = None,
+        queued: ArrayLike = False,
+        hinted: ArrayLike = False,
     ) -> Self:
         """From `History.to_bytes()` records, and optionally a value for each of them.
 
-        `importance` may have any scale. A page that is `queued` already is not planned again.
+        `importance` may have any scale. A page that is `queued` already is not planned again,
+        and one that a sitemap or a feed has `hinted` at goes early.
         """
         count = len(histories)
         return cls(
             _decode(histories),
             np.zeros(count, np.int64) if hosts is None else _numbered(hosts),
             np.ones(count) if importance is None else _around_one(importance),
-            np.zeros(count, np.bool_) if queued is None else np.asarray(queued, np.bool_),
+            np.broadcast_to(np.asarray(queued, np.bool_), count),
+            np.broadcast_to(np.asarray(hinted, np.bool_), count),
         )
 
     def __len__(self) -> int:
         return len(self.history)
 
     def take(self, rows: NDArray[np.int64]) -> "Pages":
-        return Pages(self.history[rows], self.host[rows], self.importance[rows], self.queued[rows])
+        return Pages(*(column.take(rows) for column in vars(self).values()))
 
     def living(self) -> NDArray[np.int64]:
         """The rows of the pages that are not gone."""

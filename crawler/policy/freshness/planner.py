@@ -90,7 +90,7 @@ class Planner:
 
         worth = np.zeros(len(pages))
         worth[living] = self._worth(pages.take(living), waited[living])
-        hinted = np.flatnonzero(history["is_hinted"] & ~pages.queued)
+        hinted = np.flatnonzero(pages.hinted & ~pages.queued)
         # Hints get at most half of a round, so that one busy sitemap can't take the budget.
         hinted = hinted[np.argsort(-waited[hinted], kind="stable")[: (visits + 1) // 2]]
 
