@@ -1,0 +1,73 @@
+"""Feeds Arrow arrays to the inverting kernel, and folds and stems the words that it finds."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from indexlib.chunk import FIELDS
+from indexlib.chunk.file import Bytes
+from indexlib.kernels._native import Inverter
+from indexlib.text.folding import fold
+from indexlib.text.stemming import language_tag, stem_all
+
+
+class Inversion:
+    """One lexicon in the making. `languages` has an entry for each document."""
+
+    def __init__(self, languages: pa.Array) -> None:
+        encoded = one_array(languages).cast(pa.string()).fill_null("").dictionary_encode()
+        tags = [language_tag(code) for code in encoded.dictionary.to_pylist()]
+        self._tags = set(tags)
+        self._inverter = Inverter(np.array(tags, np.uint8)[encoded.indices.to_numpy()].data)
+
+    def add_text(self, field: int, *sources: pa.Array, has_pieces: bool = False) -> None:
+        self._inverter.add_text(field, [string_buffers(array) for array in sources], has_pieces)
+
+    def add_property(self, mark: str, starts: NDArray[Any], values: pa.Array) -> None:
+        """Document d has the values from starts[d] up to starts[d + 1]."""
+        self._inverter.add_property(ord(mark), starts.astype(np.int64).data, string_buffers(values))
+
+    def finish(self, name: str) -> dict[str, Bytes]:
+        """The lexicon's sections, and the lengths of each field that has any words."""
+        for tag in self._tags:
+            # The kernel has lowered ASCII letters already.
+            tokens = self._inverter.tokens(tag).split("\n")[:-1]
+            forms = [token if token.isascii() else fold(token) for token in tokens]
+            self._inverter.set_terms(tag, "\n".join(forms), "\n".join(stem_all(forms, tag)))
+        names = (f"{name}.directory", f"{name}.keys", f"{name}.records")
+        sections: dict[str, Bytes] = dict(zip(names, self._inverter.finish(), strict=True))
+        for field in range(len(FIELDS)):
+            if lengths := encode_column(np.frombuffer(self._inverter.lengths(field), np.uint32)):
+                sections[f"lengths.{field}"] = lengths
+        return sections
+
+
+def one_array(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(array, pa.ChunkedArray):
+        return array
+    return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+
+
+def string_buffers(array: pa.Array) -> tuple[memoryview, memoryview]:
+    """The 64-bit offsets and the bytes of a string or binary array, a null being empty."""
+    array = one_array(array).cast(pa.large_binary())
+    _, offsets, data = (array.fill_null(b"") if array.null_count else array).buffers()
+    if not len(array):
+        return memoryview(bytes(8)), memoryview(b"")
+    start = 8 * array.offset
+    return memoryview(offsets)[start : start + 8 * (len(array) + 1)], memoryview(data or b"")
+
+
+def encode_column(values: NDArray[Any]) -> bytes:
+    """Unsigned numbers, each in as few whole bytes as the largest needs: none, if all are 0."""
+    width = (int(values.max(initial=0)).bit_length() + 7) // 8
+    return values.astype("<u4").view(np.uint8).reshape(-1, 4)[:, :width].tobytes()
+
+
+def decode_column(content: Bytes, count: int) -> NDArray[np.uint32]:
+    padded = np.zeros((count, 4), np.uint8)
+    narrow = np.frombuffer(content, np.uint8).reshape(count, -1)
+    padded[:, : narrow.shape[1]] = narrow
+    return padded.view("<u4").ravel()

@@ -1,0 +1,120 @@
+from collections.abc import Sequence
+from typing import Any
+
+from typing_extensions import Buffer
+
+CHECKED_PAGE: int
+PADDING: int
+
+# The offsets and the data of an Arrow array of large strings.
+_Strings = tuple[Buffer, Buffer]
+# A word, the bits of the fields to score it in, and its weight.
+_Term = tuple[Word, int, float]
+# Nested tuples; indexlib.retrieval.conditions makes them.
+_Condition = tuple[Any, ...]
+# Words with their offsets, and the width in positions.
+_Phrase = tuple[Sequence[tuple[Word, int]], int]
+
+def use_avx2(wanted: bool, /) -> bool:
+    """Choose the AVX2 or the portable decoder. Returns whether AVX2 is now in use."""
+
+def tokenize(text: str, /) -> list[tuple[str, int, int]]:
+    """Each token as it is written, its position and its role."""
+
+def page_checksums(body: Buffer, /) -> bytes: ...
+
+class Inverter:
+    """See inverter.hpp."""
+
+    def __init__(self, tags: Buffer, /) -> None: ...
+    def add_text(self, field: int, sources: list[_Strings], has_pieces: bool, /) -> None: ...
+    def add_property(self, mark: int, starts: Buffer, values: _Strings, /) -> None: ...
+    def tokens(self, tag: int, /) -> str: ...
+    def set_terms(self, tag: int, forms: str, stems: str, /) -> None: ...
+    def finish(self) -> tuple[bytes, bytes, bytes]:
+        """The lexicon's directory, keys and records."""
+    def lengths(self, field: int, /) -> bytes:
+        """A 32-bit length for each document."""
+
+class MappedFile:
+    def __init__(self, memory: Buffer, body_size: int, name: str, /) -> None: ...
+    def verify(self, offset: int, size: int, /) -> None:
+        """Raise DamagedError unless these bytes are whole. Each page is read only once."""
+
+class Word:
+    """A query word's posting lists in one shard."""
+
+    live_documents: list[int]  # by field
+    size: int  # in bytes
+
+class DocumentSet:
+    size: int  # in bytes
+
+class Weights:
+    def __init__(self, k1: float, fields: Sequence[tuple[float, float, float]], /) -> None:
+        """For each field: its weight, 1 - b, and b / its average length."""
+
+class Shard:
+    """`hidden` names documents to leave out, besides those that the version masks."""
+
+    def add_chunk(
+        self,
+        sections: dict[str, tuple[MappedFile, int, int]],
+        first_number: int,
+        documents: int,
+        live: int,
+        tags: int,
+        /,
+    ) -> None: ...
+    def find_word(self, form: str, stems: Sequence[tuple[int, str]], /) -> Word: ...
+    def find_prefix(self, prefix: str, /) -> Word: ...
+    def with_property(self, keys: list[str], prefixes: list[str], /) -> DocumentSet: ...
+    def with_profile(self, wanted_by_chunk: list[list[bool]], /) -> DocumentSet: ...
+    def with_date(self, first: int, last: int, /) -> DocumentSet: ...
+    def evaluate(self, condition: _Condition, /) -> DocumentSet:
+        """All matches, masked or not."""
+    def count(self, documents: DocumentSet, hidden: DocumentSet | None) -> int: ...
+    def count_profiles(
+        self, documents: DocumentSet, hidden: DocumentSet | None
+    ) -> list[list[int]]: ...
+    def numbers(self, documents: DocumentSet, hidden: DocumentSet | None) -> list[int]: ...
+    def describe(
+        self, number: int, hidden: DocumentSet | None
+    ) -> tuple[int, int, int, int, float, bool]:
+        """Its chunk, row, profile, day, PageRank, and whether it is visible; or IndexError."""
+    def completions(self, prefix: str, limit: int, /) -> list[tuple[str, float]]: ...
+    def near_spellings(
+        self, typed: str, prefix: str, most_edits: int, limit: int, /
+    ) -> list[tuple[str, float]]: ...
+    def search(
+        self,
+        weights: Weights,
+        join: int,
+        terms: Sequence[_Term],
+        required: int,
+        condition: _Condition | None,
+        boosts: Sequence[tuple[DocumentSet, float]],
+        hidden: DocumentSet | None,
+        k: int,
+        count_up_to: int,
+        least_score: float,
+        seconds: float,
+        chunks: int,
+    ) -> tuple[list[tuple[float, int, int]], int, bool, int]:
+        """The best (score, key, number); matches seen; if that is all; live documents searched."""
+    def signals(
+        self,
+        weights: Weights,
+        terms: Sequence[_Term],
+        pairs: Sequence[tuple[int, int, int, float]],
+        numbers: list[int],
+        /,
+    ) -> list[tuple[float, float, float, float, float]]:
+        """Nearness, exact form, title, anchor and PageRank of each document; see signals.hpp."""
+    def weighted_hits(
+        self, weights: Weights, terms: Sequence[_Term], number: int, /
+    ) -> list[list[float]]:
+        """For each term, what each field adds to BM25F's x."""
+    def excerpt(
+        self, marks: Sequence[tuple[_Phrase, float]], number: int, text: Buffer, /
+    ) -> tuple[str, list[tuple[int, int]]]: ...

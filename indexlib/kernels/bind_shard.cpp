@@ -1,0 +1,149 @@
+#include "bind_shard.hpp"
+
+#include "spelling.hpp"
+#include "tallies.hpp"
+
+namespace freshdex {
+namespace {
+
+struct MappedFile {
+  MappedFile(nb::handle memory, size_t body_size, const std::string& name)
+      : view(memory), checked(view.data(), body_size, name) {
+    if (view.size() < body_size + 8 * pages_in(body_size)) throw Damaged(name);
+  }
+  View view;
+  CheckedFile checked;
+};
+
+Section section_named(const nb::dict& sections, const std::string& name) {
+  if (!sections.contains(name.c_str())) return {};
+  nb::tuple place = nb::cast<nb::tuple>(sections[name.c_str()]);
+  return {&nb::cast<MappedFile&>(place[0]).checked, nb::cast<size_t>(place[1]),
+          nb::cast<size_t>(place[2])};
+}
+
+void add_chunk(Shard& shard, const nb::dict& sections, u32 first, u32 documents, u32 live,
+               u32 tags) {
+  auto section = [&](const std::string& name) { return section_named(sections, name); };
+  auto lexicon = [&](const std::string& name) {
+    return Lexicon(section(name + ".directory"), section(name + ".keys"),
+                   section(name + ".records"));
+  };
+  std::array<Column, kFields> lengths;
+  for (u32 field = 0; field < kFields; ++field)
+    lengths[field] = Column(section("lengths." + std::to_string(field)), documents);
+  Section pageranks = section("pageranks");
+  shard.chunks.push_back({first, documents, live, tags, lexicon("words"), lexicon("anchors"),
+                          lengths, Column(section("profiles"), documents),
+                          Column(section("dates"), documents), section("keys").whole(),
+                          section("live").whole(), pageranks.whole(),
+                          pageranks.size > sizeof(float) ? u32(sizeof(float)) : 0});
+}
+
+Word find_word(const Shard& shard, std::string_view form,
+               const std::vector<std::pair<u8, std::string_view>>& tagged_stems) {
+  std::vector<Stem> stems;
+  for (auto [tag, stem] : tagged_stems) stems.push_back({tag, stem});
+  return shard.find_word(form, stems);
+}
+
+DocumentSet with_profile(const Shard& shard, const std::vector<std::vector<bool>>& wanted) {
+  return select(shard, [&](size_t index, const Chunk& chunk, u32 document) {
+    return wanted.at(index).at(chunk.profiles[document]);
+  });
+}
+
+DocumentSet with_date(const Shard& shard, u32 first, u32 last) {
+  return select(shard, [&](size_t, const Chunk& chunk, u32 document) {
+    return first <= chunk.dates[document] && chunk.dates[document] <= last;
+  });
+}
+
+u64 count(const Shard& shard, const DocumentSet& set, const DocumentSet* hidden) {
+  u64 total = 0;
+  for_each_visible(shard, set, hidden,
+                   [&](size_t, u32, u64 bits) { total += u64(__builtin_popcountll(bits)); });
+  return total;
+}
+
+auto count_profiles(const Shard& shard, const DocumentSet& set, const DocumentSet* hidden) {
+  std::vector<std::vector<u32>> counts(shard.chunks.size());
+  for_each_visible(shard, set, hidden, [&](size_t index, u32 first, u64 bits) {
+    for_each_bit(bits, first, [&](u32 document) {
+      u32 profile = shard.chunks[index].profiles[document];
+      if (profile >= counts[index].size()) counts[index].resize(size_t(profile) + 1);
+      ++counts[index][profile];
+    });
+  });
+  return counts;
+}
+
+std::vector<u32> numbers(const Shard& shard, const DocumentSet& set, const DocumentSet* hidden) {
+  std::vector<u32> found;
+  for_each_visible(shard, set, hidden, [&](size_t index, u32 first, u64 bits) {
+    for_each_bit(bits, shard.chunks[index].first_number + first,
+                 [&](u32 number) { found.push_back(number); });
+  });
+  return found;
+}
+
+auto describe(const Shard& shard, u32 number, const DocumentSet* hidden) {
+  auto [index, document] = locate(shard, number);
+  const Chunk& chunk = shard.chunks[index];
+  bool visible = chunk.is_live(document) && !(hidden && has_bit(hidden->chunks[index], document));
+  return std::tuple(index, document, chunk.profiles[document], chunk.dates[document],
+                    chunk.pagerank(document), visible);
+}
+
+WordCounts completions(const Shard& shard, std::string_view prefix, size_t limit) {
+  return common_words(shard, prefix, limit, [](std::string_view, u32) { return true; });
+}
+
+WordCounts near_spellings(const Shard& shard, std::string_view typed, std::string_view prefix,
+                          u32 most_edits, size_t limit) {
+  NearSpelling near(typed, most_edits);
+  // What a scan's first key shares with the key before says nothing of the last key seen.
+  return common_words(shard, prefix, limit, [&](std::string_view word, u32 shared) {
+    return near.accepts(word, shared < prefix.size() ? 0 : shared);
+  });
+}
+
+}  // namespace
+
+nb::class_<Shard> bind_shard(nb::module_& module) {
+  nb::class_<MappedFile>(module, "MappedFile")
+      .def(nb::init<nb::handle, size_t, const std::string&>())
+      .def("verify", [](const MappedFile& file, size_t offset, size_t size) {
+        file.checked.span(offset, size);
+      });
+  nb::class_<Word>(module, "Word")
+      .def_ro("live_documents", &Word::live_documents)
+      .def_prop_ro("size", [](const Word& word) {
+        size_t size = sizeof word + word.lists.size() * sizeof(List);
+        for (const Bytes& list : word.made_lists) size += list.size();
+        return size;
+      });
+  nb::class_<DocumentSet>(module, "DocumentSet").def_prop_ro("size", [](const DocumentSet& set) {
+    size_t size = sizeof set;
+    for (const Bits& bits : set.chunks) size += sizeof bits + 8 * bits.size();
+    return size;
+  });
+  auto set = nb::arg("documents"), number = nb::arg("number");
+  auto hidden = nb::arg("hidden").none();
+  return nb::class_<Shard>(module, "Shard")
+      .def(nb::init<>())
+      .def("add_chunk", add_chunk, nb::keep_alive<1, 2>())
+      .def("find_word", find_word, WithoutGil(), nb::keep_alive<0, 1>())
+      .def("find_prefix", &Shard::find_prefix, WithoutGil())
+      .def("with_property", &Shard::with_property, WithoutGil())
+      .def("with_profile", with_profile, WithoutGil())
+      .def("with_date", with_date, WithoutGil())
+      .def("count", count, set, hidden, WithoutGil())
+      .def("count_profiles", count_profiles, set, hidden, WithoutGil())
+      .def("numbers", numbers, set, hidden)
+      .def("describe", describe, number, hidden)
+      .def("completions", completions, WithoutGil())
+      .def("near_spellings", near_spellings, WithoutGil());
+}
+
+}  // namespace freshdex

@@ -1,0 +1,96 @@
+// A mapped file whose pages are verified the first time that they are read. Opening costs
+// nothing whatever the size, and the decoders never see a damaged byte.
+#pragma once
+
+#include <atomic>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "bytes.hpp"
+
+namespace freshdex {
+
+constexpr size_t kCheckedPage = 16384;
+
+// Its message is the file's name.
+struct Damaged : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Every step is a bijection, so damage within one 8-byte word always changes the sum.
+inline u64 checksum(const u8* page, size_t size) {
+  auto mix = [](u64 state, u64 word) {
+    state = (state ^ word) * 0x9E3779B97F4A7C15ull;
+    return state ^ (state >> 29);
+  };
+  u64 lanes[8] = {1, 2, 3, 4, 5, 6, 7, 8};
+  size_t at = 0;
+  for (; at + sizeof lanes <= size; at += sizeof lanes)
+    for (size_t lane = 0; lane < 8; ++lane)
+      lanes[lane] = mix(lanes[lane], load<u64>(page + at + 8 * lane));
+  u64 sum = size;
+  for (u64 lane : lanes) sum = mix(sum, lane);
+  for (; at < size; ++at) sum = mix(sum, page[at]);
+  return sum;
+}
+
+inline size_t pages_in(size_t size) { return (size + kCheckedPage - 1) / kCheckedPage; }
+
+inline u64 page_checksum(const u8* body, size_t size, size_t page) {
+  size_t start = page * kCheckedPage;
+  return checksum(body + start, std::min(kCheckedPage, size - start));
+}
+
+class CheckedFile {
+ public:
+  // `size` bytes of body, followed by a checksum for each of its pages.
+  CheckedFile(const u8* body, size_t size, std::string name)
+      : body_(body), size_(size), name_(std::move(name)), verified_(pages_in(size)) {}
+
+  const u8* span(size_t offset, size_t length) const {
+    if (offset > size_ || length > size_ - offset) throw Damaged(name_);
+    for (size_t page = offset / kCheckedPage; page < pages_in(offset + length); ++page) {
+      if (verified_[page].load(std::memory_order_relaxed)) continue;
+      if (page_checksum(body_, size_, page) != load<u64>(body_ + size_ + 8 * page))
+        throw Damaged(name_);
+      verified_[page].store(true, std::memory_order_relaxed);
+    }
+    return body_ + offset;
+  }
+
+ private:
+  const u8* body_;
+  size_t size_;
+  std::string name_;
+  mutable std::vector<std::atomic<bool>> verified_;
+};
+
+// A named part of a file. The default one is empty.
+struct Section {
+  const CheckedFile* file = nullptr;
+  size_t offset = 0, size = 0;
+
+  const u8* span(size_t start, size_t length) const { return file->span(offset + start, length); }
+  const u8* whole() const { return size ? span(0, size) : nullptr; }
+};
+
+// An unsigned number for each document, in as few whole bytes as the largest needs.
+class Column {
+ public:
+  Column() = default;
+  Column(const Section& section, u32 count) {
+    if (!section.size || !count) return;
+    values_ = section.whole();
+    width_ = u32(section.size / count);
+    mask_ = u32((u64(1) << 8 * width_) - 1);
+  }
+  u32 operator[](u32 index) const { return load<u32>(values_ + size_t(index) * width_) & mask_; }
+
+ private:
+  static constexpr u8 kZeros[4] = {};
+  const u8* values_ = kZeros;
+  u32 width_ = 0, mask_ = 0;
+};
+
+}  // namespace freshdex

@@ -1,0 +1,122 @@
+// Keeps the best documents so far, and so owns the threshold that the joins prune by.
+#pragma once
+
+#include <chrono>
+#include <limits>
+
+#include "matcher.hpp"
+#include "scorer.hpp"
+
+namespace freshdex {
+
+constexpr double kNoThreshold = -std::numeric_limits<double>::infinity();
+
+struct Candidate {
+  double score;
+  u64 key;
+  u32 number;
+
+  // Better first. Ties break by key, which depends on no chunk or shard.
+  bool operator<(const Candidate& other) const {
+    return score != other.score ? score > other.score : key < other.key;
+  }
+};
+
+struct Boost {
+  const DocumentSet* documents;
+  double score;
+};
+
+struct Goal {
+  u32 k;
+  u64 count_up_to;  // nothing is pruned until this many matches are counted
+  double least_score;
+  double seconds;
+  const DocumentSet* hidden;
+  std::vector<Boost> boosts;
+};
+
+class Collector {
+ public:
+  explicit Collector(const Goal& goal) : goal_(goal), least_(goal.least_score) {
+    if (!goal.k) least_ = -kNoThreshold;
+    for (const Boost& boost : goal.boosts) most_boost_ += quantise(boost.score);
+    if (goal.seconds < kForever) started_ = Clock::now();
+  }
+
+  // `check` is what a document must meet beyond the join; it may be null.
+  void enter(const Shard& shard, size_t chunk, Matcher* check) {
+    chunk_ = &shard.chunks[chunk];
+    chunk_index_ = chunk;
+    check_ = check;
+  }
+
+  // A join may skip any document whose words score less.
+  double threshold() {
+    if (matches_ < goal_.count_up_to || least_ == kNoThreshold) return kNoThreshold;
+    has_pruned_ = true;
+    return least_ - most_boost_;
+  }
+
+  void offer(const Batch& batch) {
+    double least = threshold();
+    for (u32 index = 0; index < batch.size; ++index) {
+      if (batch.values[index] < least || !accepts(batch.documents[index])) continue;
+      ++matches_;
+      keep(batch.documents[index], batch.values[index]);
+      if (index + 1 < batch.size) least = threshold();
+    }
+  }
+
+  bool is_out_of_time() {
+    if (goal_.seconds >= kForever || out_of_time_ || ++asked_ % 8) return out_of_time_;
+    std::chrono::duration<double> spent = Clock::now() - started_;
+    return out_of_time_ = spent.count() > goal_.seconds;
+  }
+
+  u64 matches() const { return matches_; }
+  bool has_pruned() const { return has_pruned_; }
+
+  std::vector<Candidate> take_best() {
+    std::sort_heap(best_.begin(), best_.end());
+    return std::move(best_);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr double kForever = 1e9;
+
+  bool accepts(u32 document) {
+    if (!chunk_->is_live(document)) return false;
+    if (goal_.hidden && has_bit(goal_.hidden->chunks[chunk_index_], document)) return false;
+    return !check_ || check_->has(document);
+  }
+
+  void keep(u32 document, double score) {
+    for (const Boost& boost : goal_.boosts)
+      if (has_bit(boost.documents->chunks[chunk_index_], document)) score += quantise(boost.score);
+    if (score < least_) return;
+    Candidate candidate{score, chunk_->key(document), chunk_->first_number + document};
+    if (best_.size() == goal_.k) {
+      if (!(candidate < best_.front())) return;
+      std::pop_heap(best_.begin(), best_.end());
+      best_.pop_back();
+    }
+    best_.push_back(candidate);
+    std::push_heap(best_.begin(), best_.end());
+    if (best_.size() == goal_.k) least_ = best_.front().score;
+  }
+
+  const Goal& goal_;
+  const Chunk* chunk_ = nullptr;
+  size_t chunk_index_ = 0;
+  Matcher* check_ = nullptr;
+  std::vector<Candidate> best_;  // a heap, the worst on top
+  double least_, most_boost_ = 0;
+  u64 matches_ = 0;
+  bool has_pruned_ = false, out_of_time_ = false;
+  u32 asked_ = 0;
+  Clock::time_point started_;
+};
+
+}  // namespace freshdex

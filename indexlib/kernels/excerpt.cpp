@@ -1,0 +1,147 @@
+#include "excerpt.hpp"
+
+#include "tokenizer.hpp"
+
+namespace freshdex {
+namespace {
+
+constexpr u32 kWindow = 24;                                           // positions
+constexpr size_t kLeadIn = 80, kUsualSize = 240, kLargestSize = 600;  // bytes
+
+struct Match {
+  u32 start, end, mark;
+};
+using Span = std::pair<size_t, size_t>;
+
+std::vector<Match> find_matches(const Shard& shard, size_t chunk, u32 document,
+                                const std::vector<Mark>& marks) {
+  const auto& lengths = shard.chunks[chunk].lengths;
+  u32 body_length = lengths[kText][document] - lengths[kTitle][document];
+  std::vector<Match> matches;
+  for (u32 mark = 0; mark < marks.size(); ++mark) {
+    Sequence sequence(marks[mark].phrase, chunk, kText);
+    if (!sequence.is_possible() || sequence.align(document) != document) continue;
+    const Buffer<u32>& starts = sequence.starts();
+    size_t earlier = matches.size();
+    for (size_t index = 0; index < starts.size() && starts[index] < body_length; ++index)
+      matches.push_back({starts[index], starts[index] + marks[mark].phrase.width, mark});
+    std::inplace_merge(
+        matches.begin(), matches.begin() + earlier, matches.end(),
+        [](const Match& left, const Match& right) { return left.start < right.start; });
+  }
+  return matches;
+}
+
+// The first match of the window with the weightiest distinct marks; of those, the one where
+// most stand side by side; of those, the earliest.
+size_t best_window(const std::vector<Match>& matches, const std::vector<Mark>& marks) {
+  std::vector<size_t> seen_in(marks.size(), matches.size());
+  size_t best = 0;
+  double best_score = -1;
+  for (size_t first = 0; first < matches.size(); ++first) {
+    double score = 0;
+    for (size_t index = first;
+         index < matches.size() && matches[index].start < matches[first].start + kWindow; ++index) {
+      const Match& match = matches[index];
+      if (std::exchange(seen_in[match.mark], first) == first) continue;
+      bool follows = index > first && matches[index - 1].end == match.start;
+      score += marks[match.mark].weight * (follows ? 1.25 : 1);
+    }
+    if (score > best_score + 1e-9) best = first, best_score = score;
+  }
+  return best;
+}
+
+// The bytes of each matched word, from a little before match `first` to as far as could be shown.
+// Returns those of that match's first word too.
+Span locate(const std::vector<Match>& matches, size_t first, std::string_view text,
+            std::vector<Span>& spans) {
+  u32 anchor_position = matches[first].start, marked_end = 0;
+  while (first && matches[first - 1].start + kLeadIn > anchor_position) --first;
+  Span anchor{text.size(), text.size()};
+  Tokenizer([&](std::string_view token, u32 position, Role role) {
+    if (role != Role::kWord && role != Role::kCharacter) return true;
+    for (; first < matches.size() && matches[first].start <= position; ++first)
+      marked_end = std::max(marked_end, matches[first].end);
+    size_t start = size_t(token.data() - text.data());
+    if (position == anchor_position) anchor = {start, start + token.size()};
+    if (position < marked_end) {
+      // Characters, and the parts of a name, are marked as one.
+      bool joins = !spans.empty() && text.find_first_not_of('_', spans.back().second) >= start;
+      if (!joins) spans.push_back({start, start});
+      spans.back().second = start + token.size();
+    }
+    return start < anchor.first + kLargestSize && (first < matches.size() || position < marked_end);
+  }).read(text);
+  return anchor;
+}
+
+bool is_space(char byte) { return u8(byte) <= ' '; }
+
+bool starts_sentence(std::string_view text, size_t at) {
+  if (!at || text[at - 1] == '\n') return true;
+  std::string_view before = text.substr(at < 3 ? 0 : at - 3, std::min<size_t>(at, 3));
+  if (before == "。") return true;
+  return at > 1 && text[at - 1] == ' ' && std::string_view(".!?").find(text[at - 2]) < 3;
+}
+
+size_t choose_start(std::string_view text, size_t anchor) {
+  size_t earliest = anchor < kLeadIn ? 0 : anchor - kLeadIn, start = anchor;
+  while (start > earliest && !starts_sentence(text, start)) --start;
+  if (!starts_sentence(text, start)) {
+    start += kLeadIn / 3;
+    size_t space = text.substr(0, anchor).find(' ', start);
+    if (space != text.npos) start = space;
+  }
+  while (start < anchor && (is_space(text[start]) || is_continuation(text[start]))) ++start;
+  return start;
+}
+
+size_t choose_end(std::string_view text, size_t start, size_t least) {
+  size_t end = std::min(text.size(), std::max(least, start + kUsualSize));
+  if (end < text.size()) {
+    size_t space = text.find_last_of(" \n", end);
+    if (space != text.npos && space >= least && space + kLeadIn > end) end = space;
+    while (end > least && is_continuation(text[end])) --end;
+  }
+  while (end > least && is_space(text[end - 1])) --end;
+  return end;
+}
+
+u32 code_points_in(std::string_view text) {
+  return u32(text.size() - size_t(std::count_if(text.begin(), text.end(), is_continuation)));
+}
+
+}  // namespace
+
+Excerpt excerpt(const Shard& shard, size_t chunk, u32 document, const std::vector<Mark>& marks,
+                std::string_view text) {
+  std::vector<Match> matches = find_matches(shard, chunk, document, marks);
+  std::vector<Span> spans;
+  size_t start = 0, least_end = 0;
+  if (!matches.empty()) {
+    Span anchor = locate(matches, best_window(matches, marks), text, spans);
+    start = choose_start(text, anchor.first);
+    least_end = anchor.second;
+    // A match that starts within the usual size, or goes on from one that does, is shown whole.
+    for (Span span : spans)
+      if (span.first < std::max(start + kUsualSize, least_end + 3) &&
+          span.second <= start + kLargestSize)
+        least_end = std::max(least_end, span.second);
+  }
+  size_t end = choose_end(text, start, least_end), counted = start;
+  Excerpt result{text.substr(start, end - start), {}};
+  u32 code_points = 0;
+  auto offset = [&](size_t at) {
+    at = std::clamp(at, start, end);
+    code_points += code_points_in(text.substr(counted, at - counted));
+    counted = at;
+    return code_points;
+  };
+  for (Span span : spans)
+    if (span.second > start && span.first < end)
+      result.highlights.push_back({offset(span.first), offset(span.second)});
+  return result;
+}
+
+}  // namespace freshdex

@@ -1,0 +1,23 @@
+// Chooses the stretch of a text that shows the query best. The index says where the matches are,
+// so the text is only tokenised as far as that stretch, and never stemmed.
+#pragma once
+
+#include "sequence.hpp"
+
+namespace freshdex {
+
+struct Mark {
+  Phrase phrase;
+  double weight;
+};
+
+struct Excerpt {
+  std::string_view text;
+  std::vector<std::pair<u32, u32>> highlights;  // in code points
+};
+
+// `text` is the document's body; it gives its opening where nothing in it matches.
+Excerpt excerpt(const Shard& shard, size_t chunk, u32 document, const std::vector<Mark>& marks,
+                std::string_view text);
+
+}  // namespace freshdex

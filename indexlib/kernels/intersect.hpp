@@ -1,0 +1,38 @@
+// Block-max intersection. The rarest required word proposes a block of documents at a time; the
+// other words are sought only for those that could still reach the threshold.
+#pragma once
+
+#include "collector.hpp"
+
+namespace freshdex {
+
+// The first `required` scorers must all have a document; the rest only add to its score.
+// Returns the document at which time ran out, or kEnd.
+inline u32 intersect(std::vector<Scorer>& scorers, size_t required, Collector& collector,
+                     Batch& batch) {
+  std::sort(scorers.begin(), scorers.begin() + required,
+            [](const Scorer& left, const Scorer& right) { return left.cost() < right.cost(); });
+  Scorer& lead = scorers[0];
+  // still_to_come[i] bounds what scorers i and later can add.
+  std::vector<double> still_to_come(scorers.size() + 1);
+  for (u32 start = 0, end; (end = lead.block_end(start)) != kEnd; start = end) {
+    if (collector.is_out_of_time()) return start;
+    double threshold = collector.threshold();
+    bool prunes = threshold != kNoThreshold;
+    if (prunes) {
+      for (size_t index = scorers.size(); index-- > 0;)
+        still_to_come[index] =
+            still_to_come[index + 1] + std::max(scorers[index].bound(start, end), 0.0);
+      if (still_to_come[0] < threshold) continue;
+    }
+    lead.read(start, end, batch);
+    for (size_t index = 1; index < scorers.size() && batch.size; ++index) {
+      if (prunes) batch.drop_below(threshold - still_to_come[index]);
+      scorers[index].add(batch, index < required);
+    }
+    collector.offer(batch);
+  }
+  return kEnd;
+}
+
+}  // namespace freshdex

@@ -1,0 +1,235 @@
+#include "matcher.hpp"
+
+namespace freshdex {
+namespace {
+
+using Matchers = std::vector<std::unique_ptr<Matcher>>;
+
+class ListMatcher : public Matcher {
+ public:
+  explicit ListMatcher(const List& list) : cursor_(list) {}
+
+  void fill(u64* bits) override {
+    for (u32 next = 0; cursor_.seek(next) != kEnd; next = cursor_.block_end()) {
+      const u32* documents = cursor_.documents();
+      // Gathering a word's bits in a register spares each one the wait for the last store.
+      u64 word = 0;
+      for (u32 index = 0, count = cursor_.count(), place = kEnd; index < count; ++index) {
+        word &= -u64(documents[index] / 64 == place);
+        place = documents[index] / 64;
+        word |= u64(1) << documents[index] % 64;
+        bits[place] |= word;
+      }
+    }
+  }
+
+ private:
+  u32 find(u32 target) override { return cursor_.seek(target); }
+  Cursor cursor_;
+};
+
+// Documents that have all the words, and then the right positions.
+class PositionMatcher : public Matcher {
+  virtual u32 align(u32 target) = 0;
+  virtual bool positions_hold() = 0;
+
+  bool test(u32 target) override { return align(target) == target && positions_hold(); }
+
+  u32 find(u32 target) override {
+    while (target != kEnd) {
+      u32 aligned = align(target);
+      if (aligned == target && positions_hold()) break;
+      target = std::max(aligned, target + 1);
+    }
+    return target;
+  }
+};
+
+class PhraseMatcher : public PositionMatcher {
+ public:
+  explicit PhraseMatcher(Sequence sequence) : sequence_(std::move(sequence)) {}
+
+ private:
+  u32 align(u32 target) override { return sequence_.align(target); }
+  bool positions_hold() override { return sequence_.starts().size(); }
+  Sequence sequence_;
+};
+
+// In either order, without overlapping; neighbours are 1 apart.
+class NearMatcher : public PositionMatcher {
+ public:
+  NearMatcher(Sequence left, Sequence right, const Condition& near)
+      : left_(std::move(left)), right_(std::move(right)), near_(near) {}
+
+ private:
+  u32 align(u32 target) override {
+    u32 aligned = left_.align(target);
+    return aligned == target ? right_.align(target) : aligned;
+  }
+
+  bool positions_hold() override {
+    const Buffer<u32>&left = left_.starts(), &right = right_.starts();
+    return follows(left, near_.phrases[0].width, right) ||
+           follows(right, near_.phrases[1].width, left);
+  }
+
+  bool follows(const Buffer<u32>& first, u32 width, const Buffer<u32>& second) const {
+    for (size_t index = 0, next = 0; index < first.size(); ++index) {
+      u32 end = first[index] + width;
+      while (next < second.size() && second[next] < end) ++next;
+      if (next < second.size() && second[next] - end < near_.distance) return true;
+    }
+    return false;
+  }
+
+  Sequence left_, right_;
+  const Condition& near_;
+};
+
+class SetMatcher : public Matcher {
+ public:
+  explicit SetMatcher(const Bits& bits) : bits_(bits) {}
+
+  void fill(u64* bits) override {
+    for (size_t word = 0; word < bits_.size(); ++word) bits[word] |= bits_[word];
+  }
+
+ private:
+  bool test(u32 target) override { return has_bit(bits_, target); }
+
+  u32 find(u32 target) override {
+    u64 wanted = ~u64(0) << target % 64;
+    for (u32 word = target / 64; word < bits_.size(); ++word, wanted = ~u64(0))
+      if (bits_[word] & wanted) return word * 64 + u32(__builtin_ctzll(bits_[word] & wanted));
+    return kEnd;
+  }
+
+  const Bits& bits_;
+};
+
+class AllMatcher : public Matcher {
+ public:
+  explicit AllMatcher(Matchers children) : children_(std::move(children)) {}
+
+ private:
+  bool hold_from(size_t child, u32 target) {
+    while (child < children_.size() && children_[child]->has(target)) ++child;
+    return child == children_.size();
+  }
+
+  bool test(u32 target) override { return hold_from(0, target); }
+
+  u32 find(u32 target) override {
+    while ((target = children_[0]->seek(target)) != kEnd && !hold_from(1, target)) ++target;
+    return target;
+  }
+
+  Matchers children_;
+};
+
+class AnyMatcher : public Matcher {
+ public:
+  explicit AnyMatcher(Matchers children) : children_(std::move(children)) {}
+
+  void fill(u64* bits) override {
+    for (auto& child : children_) child->fill(bits);
+  }
+
+ private:
+  bool test(u32 target) override {
+    for (auto& child : children_)
+      if (child->has(target)) return true;
+    return false;
+  }
+
+  u32 find(u32 target) override {
+    u32 first = kEnd;
+    for (auto& child : children_) first = std::min(first, child->seek(target));
+    return first;
+  }
+
+  Matchers children_;
+};
+
+class NotMatcher : public Matcher {
+ public:
+  NotMatcher(std::unique_ptr<Matcher> child, u32 documents)
+      : child_(std::move(child)), documents_(documents) {}
+
+ private:
+  bool test(u32 target) override { return !child_ || !child_->has(target); }
+
+  u32 find(u32 target) override {
+    while (target < documents_ && !test(target)) ++target;
+    return target < documents_ ? target : kEnd;
+  }
+
+  std::unique_ptr<Matcher> child_;
+  u32 documents_;
+};
+
+template <class Join>
+std::unique_ptr<Matcher> joined(Matchers children) {
+  if (children.size() > 1) return std::make_unique<Join>(std::move(children));
+  return children.empty() ? nullptr : std::move(children[0]);
+}
+
+std::unique_ptr<Matcher> in_any_field(const Condition& condition, size_t chunk) {
+  Matchers matchers;
+  const Phrase& phrase = condition.phrases[0];
+  if (condition.kind == Condition::kPhrase && phrase.members.size() == 1) {
+    phrase.members[0].word->for_each_list(chunk, condition.fields, [&](const List& list) {
+      matchers.push_back(std::make_unique<ListMatcher>(list));
+    });
+    return joined<AnyMatcher>(std::move(matchers));
+  }
+  for_each_bit(condition.fields, 0, [&](u32 field) {
+    Sequence first(phrase, chunk, Field(field));
+    if (!first.is_possible()) return;
+    if (condition.kind == Condition::kPhrase)
+      return matchers.push_back(std::make_unique<PhraseMatcher>(std::move(first)));
+    Sequence second(condition.phrases[1], chunk, Field(field));
+    if (!second.is_possible()) return;
+    matchers.push_back(
+        std::make_unique<NearMatcher>(std::move(first), std::move(second), condition));
+  });
+  return joined<AnyMatcher>(std::move(matchers));
+}
+
+}  // namespace
+
+std::unique_ptr<Matcher> make_matcher(const Condition& condition, const Shard& shard,
+                                      size_t chunk) {
+  if (condition.kind == Condition::kPhrase || condition.kind == Condition::kNear)
+    return in_any_field(condition, chunk);
+  if (condition.kind == Condition::kSet) {
+    const Bits& bits = condition.set->chunks.at(chunk);
+    return bits.empty() ? nullptr : std::make_unique<SetMatcher>(bits);
+  }
+  if (condition.kind == Condition::kNot)
+    return std::make_unique<NotMatcher>(make_matcher(condition.children.at(0), shard, chunk),
+                                        shard.chunks[chunk].documents);
+  Matchers children;
+  for (const Condition& child : condition.children) {
+    if (auto matcher = make_matcher(child, shard, chunk))
+      children.push_back(std::move(matcher));
+    else if (condition.kind == Condition::kAll)
+      return nullptr;
+  }
+  return condition.kind == Condition::kAll ? joined<AllMatcher>(std::move(children))
+                                           : joined<AnyMatcher>(std::move(children));
+}
+
+DocumentSet evaluate(const Condition& condition, const Shard& shard) {
+  DocumentSet set;
+  for (size_t chunk = 0; chunk < shard.chunks.size(); ++chunk) {
+    Bits& bits = set.chunks.emplace_back();
+    if (auto matcher = make_matcher(condition, shard, chunk)) {
+      bits.resize(words_for(shard.chunks[chunk].documents));
+      matcher->fill(bits.data());
+    }
+  }
+  return set;
+}
+
+}  // namespace freshdex

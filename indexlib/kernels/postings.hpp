@@ -1,0 +1,55 @@
+// A posting list: one term's hits of one kind, in blocks of 128 documents.
+//
+//   Skip, one for each block          only where there are several blocks
+//   document gaps, frequencies        a pair of codec blocks for each block
+//   position gaps [, word forms]      for each block, as many codec blocks as its hits need
+//
+// Word forms are there only if the term has several. Gaps and frequencies are stored less one.
+#pragma once
+
+#include "bytes.hpp"
+#include "codec.hpp"
+
+namespace freshdex {
+
+// The kinds of hit. Text is body and title together; the others add to it or lie outside it.
+enum Field : u8 { kText, kTitle, kUrl, kHeading, kEmphasis, kMeta, kAnchor, kFields };
+
+// Later than every document, and positive as an int, which compares faster in SIMD.
+constexpr u32 kEnd = 0x7FFFFFFF;
+constexpr u32 kNoForm = ~0u;
+
+// The last two fields bound a block's scores whatever the weights and the average length.
+struct Skip {
+  static constexpr u32 kUnbounded = 0xFFFF, kRatioScale = 8;
+  u32 last_document;
+  u32 documents_offset, hits_offset;
+  u16 most_hits;
+  u16 least_length_per_hit;
+};
+
+struct List {
+  const u8* data;
+  u32 documents;
+  Field field;
+  bool has_forms;
+  u32 exact_form = kNoForm;  // the number of the form that the query used
+
+  u32 blocks() const { return (documents + kBlock - 1) / kBlock; }
+};
+
+// Document, position and word form in one number, which sorts in that order.
+struct Hit {
+  static constexpr u32 kMostDocuments = 1 << 24, kLastPosition = (1 << 28) - 1, kLastForm = 4095;
+  u64 bits;
+
+  static Hit of(u32 document, u32 position, u32 form) {
+    return {u64(document) << 40 | u64(std::min(position, kLastPosition)) << 12 | form};
+  }
+  u32 document() const { return u32(bits >> 40); }
+  u32 position() const { return u32(bits >> 12) & kLastPosition; }
+  u32 form() const { return u32(bits) & kLastForm; }
+  bool operator<(Hit other) const { return bits < other.bits; }
+};
+
+}  // namespace freshdex

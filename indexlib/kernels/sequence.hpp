@@ -1,0 +1,110 @@
+// Where a phrase occurs in one field of one document. A single word is a phrase of one.
+#pragma once
+
+#include "shard.hpp"
+
+namespace freshdex {
+
+struct Phrase {
+  struct Member {
+    const Word* word;
+    u32 offset;
+  };
+  std::vector<Member> members;
+  u32 width;  // in positions
+};
+
+// A word's lists in one field: one for each language, so at most one holds any document.
+class FieldCursor {
+ public:
+  FieldCursor(const Word& word, size_t chunk, Field field) {
+    word.for_each_list(chunk, 1u << field, [&](const List& list) { cursors_.emplace_back(list); });
+  }
+
+  bool empty() const { return cursors_.empty(); }
+
+  u32 documents() const {
+    u32 total = 0;
+    for (const Cursor& cursor : cursors_) total += cursor.list().documents;
+    return total;
+  }
+
+  u32 seek(u32 target) {
+    u32 first = kEnd;
+    for (Cursor& cursor : cursors_)
+      if (u32 found = cursor.seek(target); found < first) first = found, current_ = &cursor;
+    return first;
+  }
+
+  Cursor& current() { return *current_; }
+
+ private:
+  std::vector<Cursor> cursors_;
+  Cursor* current_ = nullptr;
+};
+
+class Sequence {
+ public:
+  Sequence(const Phrase& phrase, size_t chunk, Field field) {
+    members_.reserve(phrase.members.size());
+    for (const Phrase::Member& member : phrase.members) {
+      FieldCursor cursor(*member.word, chunk, field);
+      if (cursor.empty()) {
+        members_.clear();
+        return;
+      }
+      members_.push_back({std::move(cursor), member.offset});
+    }
+    std::sort(members_.begin(), members_.end(), [](const Member& left, const Member& right) {
+      return left.cursor.documents() < right.cursor.documents();
+    });
+  }
+
+  bool is_possible() const { return !members_.empty(); }
+
+  // `target` if it has all the words; else a later document, before which none has them all.
+  u32 align(u32 target) {
+    for (Member& member : members_)
+      if (u32 found = member.cursor.seek(target); found != target) return found;
+    return target;
+  }
+
+  // The positions at which the phrase starts in the document that `align` accepted.
+  const Buffer<u32>& starts() {
+    members_[0].cursor.current().read_hits(starts_);
+    u32* kept = starts_.data();
+    for (size_t index = 0; index < starts_.size(); ++index) {
+      *kept = starts_[index] - members_[0].offset;
+      kept += starts_[index] >= members_[0].offset;
+    }
+    starts_.end_at(kept);
+    for (size_t member = 1; member < members_.size() && starts_.size(); ++member)
+      keep_followed_by(members_[member]);
+    return starts_;
+  }
+
+ private:
+  struct Member {
+    FieldCursor cursor;
+    u32 offset;
+  };
+
+  void keep_followed_by(Member& member) {
+    member.cursor.current().read_hits(positions_);
+    positions_.push(~0u);
+    const u32* position = positions_.data();
+    u32* kept = starts_.data();
+    for (size_t index = 0; index < starts_.size(); ++index) {
+      u32 wanted = starts_[index] + member.offset;
+      while (*position < wanted) ++position;
+      *kept = starts_[index];
+      kept += *position == wanted;
+    }
+    starts_.end_at(kept);
+  }
+
+  std::vector<Member> members_;
+  Buffer<u32> starts_, positions_;
+};
+
+}  // namespace freshdex

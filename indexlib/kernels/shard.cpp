@@ -1,0 +1,123 @@
+#include "shard.hpp"
+
+#include <map>
+
+#include "postings_writer.hpp"
+
+namespace freshdex {
+namespace {
+
+void add_lists(const Lexicon& lexicon, std::string_view form, const Stem& stem, Word& word) {
+  std::string tag(stem.tag ? 1 : 0, char(stem.tag));
+  std::optional<Record> term = lexicon.find(std::string(stem.text) + tag);
+  if (!term) return;
+  std::optional<Record> spelt =
+      form == stem.text ? term : lexicon.find(std::string(form) + tag + kAliasMark);
+  std::optional<Form> exact = spelt ? lexicon.form_of(*spelt) : std::nullopt;
+  lexicon.for_each_list(*term, [&](List list) {
+    if (exact) list.exact_form = exact->number;
+    word.lists.push_back(list);
+  });
+}
+
+using HitsByField = std::array<std::vector<Hit>, kFields>;
+
+void gather_hits(const List& list, const std::vector<u32>& wanted_forms, std::vector<Hit>& hits) {
+  Buffer<u32> positions, forms;
+  Cursor cursor(list);
+  for (u32 document = cursor.seek(0); document != kEnd; document = cursor.seek(document + 1)) {
+    cursor.read_hits(positions, &forms);
+    for (size_t hit = 0; hit < positions.size(); ++hit)
+      if (std::find(wanted_forms.begin(), wanted_forms.end(), forms[hit]) != wanted_forms.end())
+        hits.push_back(Hit::of(document, positions[hit], 0));
+  }
+}
+
+// By words, not stems: `runn*` finds "running" but not "run".
+void gather_prefix(const Lexicon& lexicon, std::string_view prefix, HitsByField& hits) {
+  std::map<std::pair<u32, u32>, std::vector<u32>> forms_by_term;
+  lexicon.scan(prefix, [&](std::string_view, u32, Record record) {
+    if (std::optional<Form> form = lexicon.form_of(record))
+      forms_by_term[{form->term.offset, form->term.size}].push_back(form->number);
+    return true;
+  });
+  for (const auto& [term, forms] : forms_by_term)
+    lexicon.for_each_list({term.first, term.second}, [&, &forms = forms](const List& list) {
+      gather_hits(list, forms, hits[list.field]);
+    });
+}
+
+// A counting sort by document leaves only short runs to compare.
+void sort_hits(std::vector<Hit>& hits, u32 documents) {
+  std::vector<u32> ends(size_t(documents) + 1);
+  for (Hit hit : hits) ++ends[hit.document() + 1];
+  for (u32 document = 0; document < documents; ++document) ends[document + 1] += ends[document];
+  std::vector<Hit> sorted(hits.size());
+  for (Hit hit : hits) sorted[ends[hit.document()]++] = hit;
+  for (u32 document = 0, start = 0; document < documents; start = ends[document++])
+    if (ends[document] - start > 1) std::sort(&sorted[start], sorted.data() + ends[document]);
+  // A whole name and its first part share a position, and often the prefix too.
+  auto same = [](Hit left, Hit right) { return left.bits == right.bits; };
+  sorted.erase(std::unique(sorted.begin(), sorted.end(), same), sorted.end());
+  hits.swap(sorted);
+}
+
+}  // namespace
+
+Word Shard::find_word(std::string_view form, const std::vector<Stem>& stems) const {
+  Word word;
+  for (const Chunk& chunk : chunks) {
+    for (const Stem& stem : stems) {
+      if (!(chunk.tags >> stem.tag & 1)) continue;
+      add_lists(chunk.words, form, stem, word);
+      add_lists(chunk.anchors, form, stem, word);
+    }
+    word.end_chunk(chunk);
+  }
+  return word;
+}
+
+Word Shard::find_prefix(std::string_view prefix) const {
+  Word word;
+  PostingsWriter writer;
+  for (const Chunk& chunk : chunks) {
+    HitsByField hits;
+    gather_prefix(chunk.words, prefix, hits);
+    gather_prefix(chunk.anchors, prefix, hits);
+    for (u32 field = 0; field < kFields; ++field) {
+      if (hits[field].empty()) continue;
+      sort_hits(hits[field], chunk.documents);
+      const Hit* first = hits[field].data();
+      Bytes& list = word.made_lists.emplace_back();
+      u32 count =
+          writer.write(first, first + hits[field].size(), false, chunk.lengths[field], list);
+      word.lists.push_back({list.data(), count, Field(field), false});
+    }
+    word.end_chunk(chunk);
+  }
+  return word;
+}
+
+DocumentSet Shard::with_property(const std::vector<std::string_view>& keys,
+                                 const std::vector<std::string_view>& prefixes) const {
+  DocumentSet set;
+  for (const Chunk& chunk : chunks) {
+    Bits& bits = set.chunks.emplace_back();
+    auto add = [&](std::string_view, u32, Record record) {
+      bits.resize(words_for(chunk.documents));
+      chunk.words.for_each_list(record, [&](const List& list) {
+        for_each_block(list, [&](const Cursor& cursor) {
+          for (u32 index = 0; index < cursor.count(); ++index)
+            set_bit(bits.data(), cursor.documents()[index]);
+        });
+      });
+      return true;
+    };
+    for (std::string_view key : keys)
+      if (std::optional<Record> record = chunk.words.find(key)) add(key, 0, *record);
+    for (std::string_view prefix : prefixes) chunk.words.scan(prefix, add);
+  }
+  return set;
+}
+
+}  // namespace freshdex

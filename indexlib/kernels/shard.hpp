@@ -1,0 +1,107 @@
+// The chunks that one process searches, and a query word's posting lists in them.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "cursor.hpp"
+#include "lexicon.hpp"
+
+namespace freshdex {
+
+// A bit for each document of a chunk; empty where none is set.
+using Bits = std::vector<u64>;
+
+inline size_t words_for(u32 documents) { return (size_t(documents) + 63) / 64; }
+inline void set_bit(u64* bits, u32 index) { bits[index / 64] |= u64(1) << index % 64; }
+inline bool has_bit(const Bits& bits, u32 index) {
+  return !bits.empty() && bits[index / 64] >> index % 64 & 1;
+}
+
+template <class Visit>
+void for_each_bit(u64 word, u32 first, Visit visit) {
+  for (; word; word &= word - 1) visit(first + u32(__builtin_ctzll(word)));
+}
+
+// Documents of a whole shard.
+struct DocumentSet {
+  std::vector<Bits> chunks;
+};
+
+struct Chunk {
+  u32 first_number, documents, live_documents;
+  u32 tags;  // a bit for each language tag in use
+  Lexicon words, anchors;
+  std::array<Column, kFields> lengths;
+  Column profiles, dates;
+  const u8* keys;
+  const u8* live;  // a bit for each document; null where all are live
+  const u8* pageranks;
+  u32 pagerank_stride;  // 0 where all documents have the same
+
+  u64 key(u32 document) const { return load<u64>(keys + size_t(document) * 8); }
+  bool is_live(u32 document) const { return !live || live[document / 8] >> document % 8 & 1; }
+  float pagerank(u32 document) const {
+    return load<float>(pageranks + size_t(document) * pagerank_stride);
+  }
+};
+
+// Calls `visit(cursor)` with each block of the list decoded in turn.
+template <class Visit>
+void for_each_block(const List& list, Visit visit) {
+  Cursor cursor(list);
+  for (u32 next = 0; cursor.seek(next) != kEnd; next = cursor.block_end()) visit(cursor);
+}
+
+struct Word {
+  std::vector<List> lists;     // by chunk, then by field
+  std::vector<u32> starts{0};  // of each chunk's lists
+  std::array<u32, kFields> live_documents{};
+  std::vector<Bytes> made_lists;  // a prefix's lists are merged on demand
+
+  Word() = default;
+  Word(Word&&) = default;
+
+  // Those of one chunk whose field has its bit in `fields`.
+  template <class Visit>
+  void for_each_list(size_t chunk, u32 fields, Visit visit) const {
+    for (u32 index = starts[chunk]; index < starts[chunk + 1]; ++index)
+      if (fields >> lists[index].field & 1) visit(lists[index]);
+  }
+
+  // Call after adding each chunk's lists.
+  void end_chunk(const Chunk& chunk) {
+    auto first = lists.begin() + starts.back();
+    // Scores add up field by field, and must do so alike in every chunk.
+    std::sort(first, lists.end(), [](const List& a, const List& b) { return a.field < b.field; });
+    for (auto list = first; list != lists.end(); ++list) {
+      u32& count = live_documents[list->field];
+      count += list->documents;
+      if (!chunk.live) continue;
+      for_each_block(*list, [&](const Cursor& cursor) {
+        for (u32 index = 0; index < cursor.count(); ++index)
+          count -= !chunk.is_live(cursor.documents()[index]);
+      });
+    }
+    starts.push_back(u32(lists.size()));
+  }
+};
+
+// A word's stem in the language that `tag` stands for.
+struct Stem {
+  u8 tag;
+  std::string_view text;
+};
+
+struct Shard {
+  std::vector<Chunk> chunks;
+
+  Word find_word(std::string_view form, const std::vector<Stem>& stems) const;
+  // One list a field, merged from every word that starts with `prefix`.
+  Word find_prefix(std::string_view prefix) const;
+  // The documents that have one of these property keys, or one that starts with one of `prefixes`.
+  DocumentSet with_property(const std::vector<std::string_view>& keys,
+                            const std::vector<std::string_view>& prefixes) const;
+};
+
+}  // namespace freshdex

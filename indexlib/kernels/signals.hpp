@@ -1,0 +1,119 @@
+// What the second phase of ranking reads from a candidate's positions and word forms.
+#pragma once
+
+#include "scorer.hpp"
+#include "sequence.hpp"
+
+namespace freshdex {
+
+// Two query words that stand `offset` positions apart in the query.
+struct Pair {
+  size_t first, second;
+  u32 offset;
+  double weight;
+};
+
+struct Signals {
+  double nearness = 0;  // BM25F of the pairs, a near hit counting less than an exact one
+  double exact = 0;     // BM25F of the hits that have the query's own word form
+  double title = 0;     // the weight of the words in the title, by the share of it that they fill
+  double anchor = 0;    // likewise for the anchor text
+  double pagerank = 0;
+};
+
+// Documents are asked for in rising order.
+class SignalReader {
+ public:
+  SignalReader(const std::vector<Term>& terms, const std::vector<Pair>& pairs,
+               const Weights& weights, const Shard& shard, size_t chunk)
+      : terms_(terms),
+        pairs_(pairs),
+        weights_(weights),
+        chunk_(shard.chunks[chunk]),
+        positions_(terms.size()) {
+    for (u32 field = 0; field < kFields; ++field)
+      for (size_t term = 0; term < terms.size(); ++term) {
+        if (!(terms[term].fields >> field & 1)) continue;
+        FieldCursor cursor(*terms[term].word, chunk, Field(field));
+        if (!cursor.empty()) cursors_[field].push_back({term, std::move(cursor)});
+      }
+  }
+
+  Signals read(u32 document) {
+    Signals signals;
+    exact_.assign(terms_.size(), 0);
+    near_.assign(pairs_.size(), 0);
+    for (u32 field = 0; field < kFields; ++field) {
+      if (!read_field(Field(field), document)) continue;
+      if (field == kTitle) signals.title = filled_weight(chunk_.lengths[field][document]);
+      if (field == kAnchor) signals.anchor = filled_weight(chunk_.lengths[field][document]);
+      for (Buffer<u32>& positions : positions_) positions.clear();
+    }
+    for (size_t term = 0; term < terms_.size(); ++term)
+      signals.exact += weights_.saturate(terms_[term].weight, exact_[term]);
+    for (size_t pair = 0; pair < pairs_.size(); ++pair)
+      signals.nearness += weights_.saturate(pairs_[pair].weight, near_[pair]);
+    signals.pagerank = chunk_.pagerank(document);
+    return signals;
+  }
+
+ private:
+  static constexpr int kFarthest = 7;
+
+  bool read_field(Field field, u32 document) {
+    const FieldWeight& weight = weights_.fields[field];
+    u32 length = chunk_.lengths[field][document], present = 0;
+    for (auto& [term, lists] : cursors_[field]) {
+      if (lists.seek(document) != document) continue;
+      Cursor& cursor = lists.current();
+      cursor.read_hits(positions_[term], &forms_);
+      auto exact =
+          std::count(forms_.data(), forms_.data() + forms_.size(), cursor.list().exact_form);
+      exact_[term] += weight.of(double(exact), length);
+      ++present;
+    }
+    if (present > 1)
+      for (size_t pair = 0; pair < pairs_.size(); ++pair)
+        near_[pair] += weight.of(closeness(pairs_[pair]), length);
+    return present;
+  }
+
+  // Each hit of the first word counts 1/(1 + d)², the second being d from where the query has it.
+  double closeness(const Pair& pair) const {
+    const Buffer<u32>&first = positions_[pair.first], &second = positions_[pair.second];
+    double sum = 0;
+    if (!second.size()) return sum;
+    for (size_t index = 0, next = 0; index < first.size(); ++index) {
+      int wanted = int(first[index] + pair.offset);
+      while (next + 1 < second.size() && int(second[next]) < wanted) ++next;
+      int distance = std::abs(int(second[next]) - wanted);
+      if (next) distance = std::min(distance, std::abs(wanted - int(second[next - 1])));
+      if (distance <= kFarthest) sum += 1.0 / ((1 + distance) * (1 + distance));
+    }
+    return sum;
+  }
+
+  double filled_weight(u32 length) {
+    double weight = 0;
+    filled_.clear();
+    for (size_t term = 0; term < terms_.size(); ++term) {
+      const Buffer<u32>& positions = positions_[term];
+      if (positions.size()) weight += terms_[term].weight;
+      filled_.insert(filled_.end(), positions.data(), positions.data() + positions.size());
+    }
+    std::sort(filled_.begin(), filled_.end());
+    return weight * double(std::unique(filled_.begin(), filled_.end()) - filled_.begin()) / length;
+  }
+
+  const std::vector<Term>& terms_;
+  const std::vector<Pair>& pairs_;
+  const Weights& weights_;
+  const Chunk& chunk_;
+  std::array<std::vector<std::pair<size_t, FieldCursor>>, kFields> cursors_;
+  std::vector<Buffer<u32>> positions_;
+  Buffer<u32> forms_;
+  std::vector<double> exact_, near_;
+  std::vector<u32> filled_;
+};
+
+}  // namespace freshdex

@@ -1,0 +1,96 @@
+#include "simd.hpp"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+namespace freshdex {
+namespace {
+
+void unpack_portable(const u8* in, u32 width, u32 count, u32* out) {
+  u64 mask = (u64(1) << width) - 1;
+  for (u32 index = 0, bit = 0; index < count; ++index, bit += width)
+    out[index] = u32(load<u64>(in + bit / 8) >> bit % 8 & mask);
+}
+
+void sum_gaps_portable(u32* values, u32 count, u32 previous) {
+  for (u32 index = 0; index < count; ++index) values[index] = previous += values[index] + 1;
+}
+
+#if defined(__x86_64__)
+
+// A wider number may straddle five bytes, which a 32-bit lane can't hold.
+constexpr u32 kWidestShuffled = 25;
+
+// Eight numbers take exactly `width` bytes. Each half of a register loads four of them, a shuffle
+// moves each number's bytes into its lane, and a shift drops the bits below it.
+struct Shuffles {
+  alignas(32) u8 bytes[kWidestShuffled + 1][32] = {};
+  alignas(32) u32 shifts[kWidestShuffled + 1][8] = {};
+
+  constexpr Shuffles() {
+    for (u32 width = 0; width <= kWidestShuffled; ++width)
+      for (u32 lane = 0; lane < 8; ++lane) {
+        u32 bit = lane * width - (lane < 4 ? 0 : width / 2 * 8);
+        shifts[width][lane] = bit % 8;
+        for (u32 byte = 0; byte < 4; ++byte) bytes[width][4 * lane + byte] = u8(bit / 8 + byte);
+      }
+  }
+};
+constexpr Shuffles kShuffles;
+
+__attribute__((target("avx2"))) void unpack_avx2(const u8* in, u32 width, u32 count, u32* out) {
+  __m256i shuffle = _mm256_load_si256(reinterpret_cast<const __m256i*>(kShuffles.bytes[width]));
+  __m256i shifts = _mm256_load_si256(reinterpret_cast<const __m256i*>(kShuffles.shifts[width]));
+  __m256i mask = _mm256_set1_epi32((1 << width) - 1);
+  for (u32 index = 0; index < count; index += 8, in += width) {
+    __m256i lanes = _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(in + width / 2),
+                                        reinterpret_cast<const __m128i*>(in));
+    lanes = _mm256_srlv_epi32(_mm256_shuffle_epi8(lanes, shuffle), shifts);
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + index), _mm256_and_si256(lanes, mask));
+  }
+}
+
+__attribute__((target("avx2"))) void sum_gaps_avx2(u32* values, u32 count, u32 previous) {
+  __m256i carry = _mm256_set1_epi32(int(previous));
+  for (u32 index = 0; index < count; index += 8) {
+    auto* place = reinterpret_cast<__m256i*>(values + index);
+    __m256i sums = _mm256_add_epi32(_mm256_loadu_si256(place), _mm256_set1_epi32(1));
+    sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 4));
+    sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
+    __m256i halves = _mm256_shuffle_epi32(sums, 0xFF);
+    sums = _mm256_add_epi32(sums, _mm256_permute2x128_si256(halves, halves, 0x08));
+    _mm256_storeu_si256(place, _mm256_add_epi32(sums, carry));
+    carry = _mm256_add_epi32(carry, _mm256_permutevar8x32_epi32(sums, _mm256_set1_epi32(7)));
+  }
+}
+
+bool avx2_in_use = false;
+
+#endif
+
+}  // namespace
+
+bool use_avx2([[maybe_unused]] bool wanted) {
+#if defined(__x86_64__)
+  return avx2_in_use = wanted && __builtin_cpu_supports("avx2");
+#else
+  return false;
+#endif
+}
+
+void unpack(const u8* in, u32 width, u32 count, u32* out) {
+#if defined(__x86_64__)
+  if (avx2_in_use && width <= kWidestShuffled) return unpack_avx2(in, width, count, out);
+#endif
+  unpack_portable(in, width, count, out);
+}
+
+void sum_gaps(u32* values, u32 count, u32 previous) {
+#if defined(__x86_64__)
+  if (avx2_in_use) return sum_gaps_avx2(values, count, previous);
+#endif
+  sum_gaps_portable(values, count, previous);
+}
+
+}  // namespace freshdex

@@ -1,0 +1,17 @@
+// The two loops that have an AVX2 form, chosen at run time, beside their portable form.
+#pragma once
+
+#include "bytes.hpp"
+
+namespace freshdex {
+
+// Turns AVX2 on, where the processor has it, or off. Returns whether it is now in use.
+bool use_avx2(bool wanted);
+
+// Reads `count` numbers of `width` bits each. May write up to seven more.
+void unpack(const u8* in, u32 width, u32 count, u32* out);
+
+// Turns gaps, each stored less one, into the numbers that follow `previous`. May touch seven more.
+void sum_gaps(u32* values, u32 count, u32 previous);
+
+}  // namespace freshdex

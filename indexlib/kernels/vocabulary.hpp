@@ -1,0 +1,115 @@
+// Numbers the distinct tokens of a chunk. This lookup is the hottest step of a build, so a token
+// of up to 15 bytes is lowered, hashed and compared as two machine words.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bytes.hpp"
+
+namespace freshdex {
+
+class Vocabulary {
+ public:
+  Vocabulary() : slots_(1 << 12) { starts_.push(0); }
+
+  u32 size() const { return u32(groups_.size()); }
+  u8 group(u32 number) const { return groups_[number]; }
+  std::string_view text(u32 number) const {
+    return {texts_.data() + starts_[number], starts_[number + 1] - starts_[number]};
+  }
+
+  // With ASCII letters lowered. The same token in another group has another number. Memory may be
+  // read up to `readable_end`.
+  u32 number_of_word(std::string_view token, u8 group, const char* readable_end) {
+    size_t size = token.size();
+    if (size >= 16 || readable_end - token.data() < 16) return number_of_copy(token, group);
+    u64 head = lowered(load<u64>(token.data()) & first_bytes(size));
+    u64 tail = lowered(load<u64>(token.data() + 8) & first_bytes(size < 8 ? 0 : size - 8));
+    Key key{head, tail | u64(group) << 56};
+    for (size_t index = home(key);; index = (index + 1) & (slots_.size() - 1)) {
+      Slot& slot = slots_[index];
+      if (slot.key == key) return slot.number;
+      if (slot.number == kEmpty)
+        return add(slot, key, {reinterpret_cast<const char*>(&key), size}, group);
+    }
+  }
+
+  u32 number_of_exact(std::string_view token, u8 group) {
+    Key key{std::hash<std::string_view>()(token), kHashedKey};
+    for (size_t index = home(key);; index = (index + 1) & (slots_.size() - 1)) {
+      Slot& slot = slots_[index];
+      if (slot.number == kEmpty) return add(slot, key, token, group);
+      if (slot.key == key && groups_[slot.number] == group && text(slot.number) == token)
+        return slot.number;
+    }
+  }
+
+ private:
+  static constexpr u32 kEmpty = ~0u;
+  static constexpr u64 kHashedKey = ~u64(0);
+
+  struct __attribute__((packed, aligned(4))) Key {
+    u64 head, tail;
+    bool operator==(const Key& other) const { return !((head ^ other.head) | (tail ^ other.tail)); }
+  };
+  struct Slot {
+    Key key{0, 0};
+    u32 number = kEmpty;
+  };
+
+  static u64 first_bytes(size_t count) { return count >= 8 ? ~u64(0) : (u64(1) << 8 * count) - 1; }
+
+  static u64 lowered(u64 bytes) {
+    constexpr u64 kEach = 0x0101010101010101ull;
+    u64 ascii = bytes & kEach * 0x7F;
+    u64 upper = (ascii + kEach * (0x80 - 'A')) & ~(ascii + kEach * (0x7F - 'Z')) & ~bytes;
+    return bytes | (upper & kEach * 0x80) >> 2;
+  }
+
+  size_t home(const Key& key) const {
+    u64 mixed = key.head * 0x9E3779B97F4A7C15ull + key.tail * 0xC2B2AE3D27D4EB4Full;
+    return size_t(mixed >> shift_);
+  }
+
+  __attribute__((noinline)) u32 number_of_copy(std::string_view token, u8 group) {
+    copy_.assign(token);
+    if (token.size() < 16) {
+      copy_.resize(16);
+      return number_of_word({copy_.data(), token.size()}, group, copy_.data() + 16);
+    }
+    for (char& byte : copy_) byte = byte >= 'A' && byte <= 'Z' ? char(byte + 32) : byte;
+    return number_of_exact(copy_, group);
+  }
+
+  __attribute__((noinline)) u32 add(Slot& slot, Key key, std::string_view token, u8 group) {
+    u32 number = size();
+    slot = {key, number};
+    texts_.append(token.data(), token.size());
+    starts_.push(texts_.size());
+    groups_.push(group);
+    if (2 * size_t(size()) > slots_.size()) grow();
+    return number;
+  }
+
+  void grow() {
+    std::vector<Slot> old(slots_.size() * 2);
+    old.swap(slots_);
+    --shift_;
+    for (const Slot& slot : old) {
+      if (slot.number == kEmpty) continue;
+      size_t index = home(slot.key);
+      while (slots_[index].number != kEmpty) index = (index + 1) & (slots_.size() - 1);
+      slots_[index] = slot;
+    }
+  }
+
+  std::vector<Slot> slots_;
+  int shift_ = 64 - 12;
+  Buffer<char> texts_;
+  Buffer<size_t> starts_;
+  Bytes groups_;
+  std::string copy_;
+};
+
+}  // namespace freshdex
