@@ -13,7 +13,7 @@ FIELD_CODES = "dddddfffffII?"
 _RECORD = struct.Struct("<B" + FIELD_CODES)
 
 # The chance, at each visit, that the page has changed its habits since the last.
-_HABIT_CHANGE = 0.02
+_HABIT_CHANGE = 0.05
 _SHORTEST_INTERVAL = 0.001
 
 
