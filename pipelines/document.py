@@ -46,7 +46,7 @@ class Document:
     contains: list[str] = field(default_factory=list)
     lang: str | None = None
     date: datetime | None = None
-    content_type: str = "application/octet-stream"
+    content_type: str = ""
     filetype: str = ""
     canonical: str | None = None
     noindex: bool = False

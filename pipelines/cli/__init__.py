@@ -1,0 +1,1 @@
+"""The commands that work on stored pages: `freshdex reconvert` and `freshdex analysis`."""

@@ -1,0 +1,79 @@
+"""Which function converts which type, and the running of one."""
+
+from dataclasses import replace
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+from pipelines.convert.options import Options
+from pipelines.document import ConversionError, Document, Source
+
+MAX_TEXT_CHARACTERS = 20_000_000
+MAX_LINKS = 200_000
+
+
+class Format(NamedTuple):
+    filetype: str
+    function: str
+    """The import path of a `(Source, Options) -> Document`, so that it loads only when needed."""
+    version: str
+    """Raised when the same bytes would give another result, which `reconvert` then brings in."""
+    is_isolated: bool = False
+    """Whether it always runs in a worker process."""
+
+    @property
+    def converter(self) -> str:
+        """The value of the corpus column of that name."""
+        return (
+            f"{self.function.removeprefix('pipelines.convert.').replace(':', '.')}/{self.version}"
+        )
+
+
+_HTML = Format("html", "pipelines.convert.html:convert", "1")
+_XHTML = Format("html", "pipelines.convert.html:convert_xhtml", "1")
+_FEED = Format("feed", "pipelines.convert.listings:convert_feed", "1")
+_OFFICE = Format("", "pipelines.convert.office:convert", "1", is_isolated=True)
+
+FORMATS = {
+    "text/html": _HTML,
+    "application/xhtml+xml": _XHTML,
+    "text/plain": Format("txt", "pipelines.convert.plain:convert", "1"),
+    "text/markdown": Format("md", "pipelines.convert.markdown:convert", "1", is_isolated=True),
+    "application/xml": Format("xml", "pipelines.convert.xml:convert", "1"),
+    "application/sitemap+xml": Format("sitemap", "pipelines.convert.listings:convert_sitemap", "1"),
+    "text/uri-list": Format("sitemap", "pipelines.convert.listings:convert_url_list", "1"),
+    "application/rss+xml": _FEED,
+    "application/atom+xml": _FEED,
+    "application/pdf": Format("pdf", "pipelines.convert.pdf:convert", "1", is_isolated=True),
+    "application/postscript": Format(
+        "ps", "pipelines.convert.postscript:convert", "1", is_isolated=True
+    ),
+    "application/rtf": _OFFICE,
+    "application/zip": _OFFICE,
+    "application/x-ole-storage": _OFFICE,
+}
+
+
+def run_converter(function: str, source: Source, options: Options) -> Document:
+    """Call a converter. Its failure, or a result past the limits, becomes the page's problem."""
+    try:
+        return _within_limits(resolve_name(function)(source, options))
+    except ConversionError as error:
+        return Document(problem=str(error))
+    except MemoryError:
+        return Document(problem=over_memory(options))
+    except Exception as error:  # whatever one file causes must cost only that file
+        return Document(problem=f"the converter failed: {type(error).__name__}: {error}")
+
+
+def over_memory(options: Options) -> str:
+    return f"converting it took more than {options.memory_mb} MB (CONVERT_MEMORY_MB)"
+
+
+def _within_limits(document: Document) -> Document:
+    if len(document.text) > MAX_TEXT_CHARACTERS:
+        problem = f"only its first {MAX_TEXT_CHARACTERS:,} characters were kept"
+        document = replace(document, text=document.text[:MAX_TEXT_CHARACTERS], problem=problem)
+    if max(len(document.links), len(document.listed)) > MAX_LINKS:
+        document.links, document.listed = document.links[:MAX_LINKS], document.listed[:MAX_LINKS]
+        document.problem = f"only its first {MAX_LINKS:,} links were kept"
+    return document

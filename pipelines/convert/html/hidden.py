@@ -1,0 +1,171 @@
+"""Text that no reader can see. Tabs and collapsed sections can be opened, so they stay."""
+
+import re
+from collections import Counter
+from functools import cached_property, lru_cache
+from itertools import islice
+
+from pipelines.convert.html.tree import Node, Tree, ancestors, names_of, size_of
+
+_SWITCHED_OFF = re.compile(
+    r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden|opacity\s*:\s*0(?:\.0+)?(?![\d.])"
+    r"|(?:text-indent|(?:margin-)?(?:left|top|right))\s*:\s*-(?:\d{4,}|999|\d{3}r?em)"
+    r"|(?:max-)?(?:height|width)\s*:\s*[01](?:px)?\s*(?:;|$)(?=.*overflow\s*:\s*hidden)"
+    r"|overflow\s*:\s*hidden(?=.*[;\s](?:max-)?(?:height|width)\s*:\s*[01](?:px)?\s*(?:;|$)))",
+    re.I | re.S,
+)
+_UNREADABLE = re.compile(
+    r"(?<![\w-])(?:font-size\s*:\s*(?:0(?:r?em|%)?|[0-2](?:\.\d+)?p[xt])(?![\w.%])"
+    r"|color\s*:\s*transparent)",
+    re.I,
+)
+_COLOUR = re.compile(r"(?<![\w-])color\s*:\s*([^;!]+)", re.I)
+_BACKGROUND = re.compile(r"background(?:-color|-image)?\s*:\s*([^;!]+)", re.I)
+_COLOUR_NAMES = {
+    "white": "ffffff",
+    "black": "000000",
+    "rgb(255,255,255)": "ffffff",
+    "rgb(0,0,0)": "000000",
+}
+_OPENS = re.compile(
+    r"(?<![a-z])(?:tab(?!le)|collaps|accordion|pane|toggle|spoiler|answer|more|slide|carousel"
+    r"|expand|fold|detail|faq|drop|(?:sub)?menu|(?:sub)?nav|step|solution|modal|dialog)"
+)
+_OPENED_BY_SCRIPT = ("aria-labelledby", "aria-expanded", "data-state", "x-show", "v-show")
+_CONTROLS = "[aria-controls],[data-target],[data-bs-target],[data-tab],[onclick],a[href^='#']"
+_BUTTONS = "button,summary,[onclick],[aria-expanded],[role=button],[role=tab]"
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
+_SIMPLE_SELECTOR = re.compile(r"[a-z0-9]*([.#][a-z_][\w-]*)", re.I | re.A)
+_WORD = re.compile(r"[\w-]+")
+_MOST_SELECTORS = 200
+
+
+def remove_hidden(tree: Tree, sheet: str, scripts: str, has_stylesheet: bool) -> None:
+    """`sheet` is the text of the page's style elements; linked style sheets aren't fetched."""
+    suspects = [
+        node
+        for node in tree.body.css("[style],[hidden],font[color]")
+        if _is_hidden_inline(node, has_stylesheet)
+    ]
+    if selector := _hiding_selector(sheet):
+        suspects += tree.body.css(selector)
+    openers = _Openers(tree, scripts)
+    hidden = {
+        node.mem_id: node
+        for node in suspects
+        if node.tag != "body" and size_of(node) and not openers.can_open(node)
+    }
+    if not hidden:
+        return
+    outermost = [n for n in hidden.values() if all(a.mem_id not in hidden for a in ancestors(n))]
+    if sum(map(size_of, outermost)) >= size_of(tree.body):
+        # A page that shows nothing at all is waiting for a script to reveal it.
+        del hidden[max(outermost, key=size_of).mem_id]
+    for node in hidden.values():
+        node.decompose()
+
+
+class _Openers:
+    """The signs that a reader can bring a hidden element into view."""
+
+    def __init__(self, tree: Tree, scripts: str) -> None:
+        self._tree = tree
+        self._scripts = scripts
+
+    def can_open(self, node: Node) -> bool:
+        attributes = node.attributes
+        return (
+            attributes.get("hidden") == "until-found"
+            or any(name in attributes for name in _OPENED_BY_SCRIPT)
+            or any(_is_named_as_opening(each) for each in (node, *islice(ancestors(node), 2)))
+            or _follows_button(node)
+            or (bool(attributes.get("id")) and attributes["id"] in self._mentioned)
+            or node.css_first("main,article,[role=main]") is not None
+        )
+
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        controls = self._tree.body.css(_CONTROLS)
+        values = (v for node in controls for k, v in node.attributes.items() if v and k != "id")
+        return set(_WORD.findall(" ".join((self._scripts, *values))))
+
+
+def _is_named_as_opening(node: Node) -> bool:
+    if node.tag in ("body", "html"):
+        return False
+    return node.tag in ("details", "nav") or _OPENS.search(names_of(node)) is not None
+
+
+def _follows_button(node: Node) -> bool:
+    before = node.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    return before is not None and size_of(before) < 200 and before.css_first(_BUTTONS) is not None
+
+
+def _is_hidden_inline(node: Node, has_stylesheet: bool) -> bool:
+    attributes = node.attributes
+    style = attributes.get("style") or ""
+    if "hidden" in attributes or _SWITCHED_OFF.search(style):
+        return True
+    colour = match[1] if (match := _COLOUR.search(style)) else attributes.get("color")
+    is_unreadable = _UNREADABLE.search(style) or (
+        colour and _plain_colour(colour) == _background(node, has_stylesheet)
+    )
+    # Size and colour are inherited, and what lies inside may well set them again.
+    return bool(is_unreadable) and not any(
+        child.css_first("[class],[style],[color]") for child in node.iter()
+    )
+
+
+def _background(node: Node, has_stylesheet: bool) -> str | None:
+    """The colour behind an element, where the markup alone settles it."""
+    for each in (node, *ancestors(node)):
+        attributes = each.attributes
+        match = _BACKGROUND.search(attributes.get("style") or "")
+        stated = match[1] if match else attributes.get("background") or attributes.get("bgcolor")
+        if stated:
+            return _plain_colour(stated)
+        if has_stylesheet:
+            return None
+    return _COLOUR_NAMES["white"]
+
+
+def _plain_colour(colour: str) -> str:
+    colour = colour.lower().replace(" ", "")
+    if len(colour) == 4 and colour.startswith("#"):
+        return "".join(digit * 2 for digit in colour[1:])
+    return _COLOUR_NAMES.get(colour, colour.removeprefix("#"))
+
+
+@lru_cache(maxsize=16)
+def _hiding_selector(sheet: str) -> str:
+    """The classes and ids that the sheet hides always, and that no other rule could show again."""
+    hiding: list[re.Match[str]] = []
+    mentions: Counter[str] = Counter()
+    depth = 0
+    for rule in _COMMENT.sub("", sheet).split("}"):
+        *preludes, declarations = rule.split("{")
+        depth += len(preludes)
+        if preludes:
+            mentions.update(name[1] for name in _SIMPLE_SELECTOR.finditer(preludes[-1]))
+            if depth == 1 and _hides(declarations):
+                selectors = preludes[-1].rpartition(";")[2].split(",")
+                hiding += filter(None, (_SIMPLE_SELECTOR.fullmatch(s.strip()) for s in selectors))
+        depth = max(0, depth - 1)
+    return ",".join([each[0] for each in hiding if mentions[each[1]] == 1][:_MOST_SELECTORS])
+
+
+def _hides(declarations: str) -> bool:
+    if "animation" in declarations or "transition" in declarations:
+        return False
+    colour, background = _COLOUR.search(declarations), _BACKGROUND.search(declarations)
+    if colour and background and _plain_colour(colour[1]) == _plain_colour(background[1]):
+        return True
+    is_spacing_trick = "display" in declarations or "letter-spacing" in declarations
+    return bool(
+        _SWITCHED_OFF.search(declarations)
+        or (
+            _UNREADABLE.search(declarations) and not is_spacing_trick and "clip" not in declarations
+        )
+    )

@@ -1,0 +1,85 @@
+"""What an element's tag, role, classes and id say that it is."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from pipelines.convert.html.tree import Node
+
+
+class Landmark(Enum):
+    MAIN = auto()
+    ARTICLE = auto()
+    HEADER = auto()
+    FOOTER = auto()
+    NAVIGATION = auto()
+    ASIDE = auto()
+    NOTICE = auto()
+    """An advert, a cookie notice, a row of buttons."""
+    MENU = auto()
+    """Named like navigation, but a restaurant has a menu too: its links decide."""
+
+
+_OF_TAG = {
+    "main": Landmark.MAIN,
+    "article": Landmark.ARTICLE,
+    "header": Landmark.HEADER,
+    "footer": Landmark.FOOTER,
+    "nav": Landmark.NAVIGATION,
+    "aside": Landmark.ASIDE,
+}
+_OF_ROLE = {
+    "main": Landmark.MAIN,
+    "article": Landmark.ARTICLE,
+    "banner": Landmark.HEADER,
+    "contentinfo": Landmark.FOOTER,
+    "navigation": Landmark.NAVIGATION,
+    "menubar": Landmark.NAVIGATION,
+    "search": Landmark.NOTICE,
+    "complementary": Landmark.ASIDE,
+}
+_PLACE = r"(?:(?:site|page|main|global|top|bottom|left|right|primary|mobile|sub|the)[-_]?)?"
+_BOX = r"(?:[-_]*(?:wrap|wrapper|container|bar|area|box|inner|links|top|bottom|banner|slot|unit))?"
+_WHOLE_NAMES = {
+    Landmark.HEADER: r"header|masthead|topbar|branding",
+    Landmark.FOOTER: r"footer|colophon",
+    Landmark.NAVIGATION: r"nav[-_]?(?:bar|header|footer)?|navigation|bread[-_]?crumbs?|pagination",
+    Landmark.NOTICE: r"ads?|advert(?:isement|ising)?s?|adsbygoogle|sponsored|skip[-_]?(?:link|nav)"
+    r"|(?:cookies?|consent|gdpr)[-_]?(?:banner|bar|notice|consent|popup)"
+    r"|(?:share|social)[-_]?(?:buttons|links|icons|share)",
+    Landmark.ARTICLE: r"(?:post|entry|article)(?:[-_]?(?:content|body))?|hentry",
+}
+_WHOLE_NAME = re.compile(
+    "|".join(f"(?P<{kind.name}>{_PLACE}(?:{names}){_BOX})" for kind, names in _WHOLE_NAMES.items())
+)
+_PART_OF_NAME = re.compile(
+    r"menu|sidebar|crumb|footer|pager|banner|(?<![a-z])(?:top|sub|side|main|doc)?nav(?!y|al)"
+)
+_SIDEBAR = re.compile(rf"{_PLACE}side[-_]?bar{_BOX}", re.I)
+_SECTION_CLASS = re.compile(r"\b(?:sect(?:ion|\d)|chapter|refsect\d)\b")
+
+
+def landmark_of(node: Node) -> Landmark | None:
+    attributes = node.attributes
+    tag = node.tag or ""
+    if not attributes:
+        return _OF_TAG.get(tag)
+    stated = _OF_ROLE.get(attributes.get("role") or "") or _OF_TAG.get(tag)
+    classes = attributes.get("class") or ""
+    named = _named(classes)
+    if stated or named:
+        return named if named is Landmark.NOTICE else stated or named
+    # A section's id is made from its heading, which may well be "Navigation".
+    element_id = attributes.get("id")
+    if not element_id or tag == "section" or _SECTION_CLASS.search(classes):
+        return None
+    return Landmark.ASIDE if _SIDEBAR.fullmatch(element_id) else _named(element_id)
+
+
+@lru_cache(maxsize=4096)
+def _named(names: str) -> Landmark | None:
+    names = names.lower()
+    for name in names.split():
+        if match := _WHOLE_NAME.fullmatch(name):
+            return Landmark[match.lastgroup or ""]
+    return Landmark.MENU if _PART_OF_NAME.search(names) else None

@@ -1,0 +1,79 @@
+"""The words of a page: blocks separate them, and inline elements don't."""
+
+import re
+
+from pipelines.convert.html.tree import BREAK, Node, Tree, ancestors, line_of
+from pipelines.convert.spacing import tidy_lines
+from pipelines.document import Document
+
+_LONGEST_ALT = 300
+# Anything longer is a styled passage, or a tag that was never closed.
+_LONGEST_STRESSED = 500
+_LONGEST_SCRIPT_NOTICE = 300
+_BREAK = BREAK.encode()
+_FILE_NAME = re.compile(r"\S+\.(?:png|jpe?g|gif|svg|webp)", re.I)
+_VIDEO_PLAYER = re.compile(r"youtube(?:-nocookie)?\.com/embed|player\.vimeo\.com|/videos?/embed")
+
+
+def remove_unread(tree: Tree) -> None:
+    """Remove what a browser doesn't show as text."""
+    for part in ("scripts", "styles", "unread", "metadata"):
+        for node in tree[part]:
+            node.decompose()
+    for node in tree["frames"] + tree["videos"]:
+        for child in node.iter(include_text=True):
+            child.decompose()
+    for node in tree["fallbacks"]:
+        text = node.text().strip()
+        is_notice = len(text) < _LONGEST_SCRIPT_NOTICE and "javascript" in text.lower()
+        if is_notice or not text or node.tag == "noframes":
+            node.decompose()
+
+
+def mark_blocks(tree: Tree) -> None:
+    """Put a break at the edges of every block, and each image's description in its place."""
+    for part in ("containers", "blocks", "headings", "preformatted", "fallbacks"):
+        for node in tree[part]:
+            node.insert_before(_BREAK)
+            node.insert_after(_BREAK)
+    for node in tree["breaks"]:
+        node.insert_after(_BREAK)
+    for node in tree["images"]:
+        alt = node.attrs.get("alt") or ""
+        node.insert_after(" " if _FILE_NAME.fullmatch(alt) else f" {alt[:_LONGEST_ALT]} ")
+    for node in tree["superscripts"]:
+        if node.text()[:1].isdigit():
+            node.insert_before(" ")  # a footnote's number is no part of the word before it
+
+
+def read_text(tree: Tree, content: list[Node]) -> Document:
+    """The text of the `content` elements, and what stands out in it."""
+    inside = {node.mem_id for node in content}
+
+    def part(name: str) -> list[Node]:
+        if tree.body.mem_id in inside:
+            return list(tree.remaining(name))
+        return [n for n in tree[name] if any(e.mem_id in inside for e in (n, *ancestors(n)))]
+
+    is_present = {
+        "image": part("images"),
+        "video": part("videos")
+        or any(_VIDEO_PLAYER.search(node.attrs.get("src") or "") for node in part("frames")),
+        "code": part("preformatted") or any(node.css_first("code") for node in content),
+        "table": any(node.css_first("table") for node in content),
+    }
+    headings, emphasis = _short_lines(part("headings")), _short_lines(part("emphasis"))
+    for node in part("preformatted"):
+        if node.mem_id not in inside and node.css_first("h1") is None:
+            node.replace_with(node.text().replace("\n", BREAK))
+    blocks = BREAK.join(node.text() for node in content).split(BREAK)
+    return Document(
+        text="\n".join(tidy_lines(blocks)),
+        headings=headings,
+        emphasis=emphasis,
+        contains=[name for name, present in is_present.items() if present],
+    )
+
+
+def _short_lines(nodes: list[Node]) -> list[str]:
+    return [line for line in map(line_of, nodes) if 0 < len(line) <= _LONGEST_STRESSED]

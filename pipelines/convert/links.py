@@ -1,0 +1,70 @@
+"""Turning the references of one page into canonical links."""
+
+from functools import lru_cache
+from urllib.parse import quote
+
+from indexlib.urls import canonical_url, resolve_url
+from pipelines.document import Link
+
+MAX_ANCHOR_CHARACTERS = 300
+
+_LONGEST_CACHED = 200
+_ASCII = bytes(range(0x20, 0x7F))
+# A site's pages repeat the same menus, so most references were resolved for an earlier page.
+_cached_canonical_url = lru_cache(maxsize=16384)(canonical_url)
+
+
+class LinkCollector:
+    """Gathers each distinct link of a page, in order."""
+
+    def __init__(self, url: str | None, base: str | None = None, encoding: str = "utf-8") -> None:
+        self._url = url
+        self._encoding = encoding
+        self._base = url
+        declared = resolve_url(base, url) if base else None
+        if declared and self._is_followable(declared):
+            self._base = declared
+        path = (self._base or "").partition("#")[0].partition("?")[0]
+        self._folder = path[: path.rfind("/") + 1] if path.count("/") > 2 else self._base
+        self._links: dict[tuple[str, str], bool] = {}
+
+    def resolve(self, reference: str | None) -> str | None:
+        """The canonical URL of a reference, or None if it is malformed or leads to no page."""
+        if reference is None:
+            return None
+        reference = reference.partition("#")[0]
+        if not reference.isascii():
+            reference = self._with_encoded_query(reference)
+        starts_with_path = reference[:1].isalnum() or reference.startswith((".", "/", "_"))
+        if starts_with_path and len(reference) < _LONGEST_CACHED and ":?" not in reference:
+            target = _cached_canonical_url(reference, self._folder)
+        else:
+            target = canonical_url(reference, self._base)
+        return target if target and self._is_followable(target) else None
+
+    def add(self, reference: str | None, text: str = "", nofollow: bool = False) -> None:
+        target = self.resolve(reference)
+        if target is not None and target != self._url:
+            key = (target, text[:MAX_ANCHOR_CHARACTERS])
+            self._links[key] = nofollow and self._links.get(key, True)
+
+    def links(self) -> list[Link]:
+        return [Link(target, text, nofollow) for (target, text), nofollow in self._links.items()]
+
+    def _is_followable(self, target: str) -> bool:
+        if target.startswith(("http://", "https://")):
+            return True
+        scheme, _, rest = target.partition(":")
+        if scheme == "file":
+            return (self._url or "").startswith("file:")
+        return rest.startswith("//") and scheme not in ("javascript", "mailto", "data", "tel")
+
+    def _with_encoded_query(self, reference: str) -> str:
+        """Browsers send a query in the page's own encoding, and a path in UTF-8."""
+        path, mark, query = reference.partition("?")
+        if not query or self._encoding.startswith("utf"):
+            return reference
+        try:
+            return path + mark + quote(query.strip(), _ASCII, self._encoding)
+        except UnicodeEncodeError:
+            return reference

@@ -1,0 +1,55 @@
+"""Sitemaps and feeds: lists of other pages, which are no results themselves."""
+
+from pipelines.charset import decode
+from pipelines.convert.dates import parse_date
+from pipelines.convert.links import LinkCollector
+from pipelines.convert.options import Options
+from pipelines.convert.xml import Element, parse_xml, text_of
+from pipelines.document import Document, Listed, Source
+
+_XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+
+
+def convert_sitemap(source: Source, options: Options) -> Document:
+    links = LinkCollector(source.url)
+    listed = [
+        Listed(url, parse_date(_field(entry, "lastmod")), entry.tag.endswith("sitemap"))
+        for entry in parse_xml(source).iter("{*}url", "{*}sitemap")
+        if (url := links.resolve(_field(entry, "loc")))
+    ]
+    return Document(listed=listed, noindex=True)
+
+
+def convert_url_list(source: Source, options: Options) -> Document:
+    links = LinkCollector(source.url)
+    lines = map(str.strip, decode(source.body, is_markup=False).text.splitlines())
+    urls = (links.resolve(line) for line in lines if line.startswith(("http://", "https://")))
+    return Document(listed=[Listed(url) for url in urls if url], noindex=True)
+
+
+def convert_feed(source: Source, options: Options) -> Document:
+    root = parse_xml(source)
+    base = LinkCollector(source.url).resolve(root.get(_XML_BASE)) or source.url
+    listed = [
+        Listed(url, parse_date(_field(entry, "updated", "pubDate", "date", "published")))
+        for entry in root.iter("{*}item", "{*}entry")
+        if (url := LinkCollector(source.url, base).resolve(_entry_link(entry)))
+    ]
+    return Document(title=root.findtext(".//{*}title") or "", listed=listed, noindex=True)
+
+
+def _entry_link(entry: Element) -> str | None:
+    for link in entry.iterchildren("{*}link"):
+        reference: str = link.get("href") or text_of(link).strip()
+        if reference and link.get("rel", "alternate") == "alternate":
+            return reference
+    guid = entry.find("{*}guid")
+    if guid is not None and guid.get("isPermaLink") != "false" and "://" in text_of(guid):
+        return text_of(guid).strip()
+    return None
+
+
+def _field(entry: Element, *names: str) -> str | None:
+    """The text of the first of these children that has any."""
+    texts = ((entry.findtext(f"{{*}}{name}") or "").strip() for name in names)
+    return next(filter(None, texts), None)

@@ -1,0 +1,30 @@
+"""Markdown, by way of the HTML that it stands for."""
+
+import re
+
+from markdown_it import MarkdownIt
+
+from pipelines.charset import decode
+from pipelines.convert.dates import parse_date
+from pipelines.convert.html import convert_markup
+from pipelines.convert.options import Options
+from pipelines.convert.plain import first_line
+from pipelines.document import Document, Source
+
+_FRONT_MATTER = re.compile(r"---\r?\n(\w+:.*?)\n---\r?\n", re.S)
+_FIELD = re.compile(r"""^(\w+):[ \t]*["']?(.*?)["']?\r?$""", re.M)
+_PARSER = MarkdownIt().enable(["table", "strikethrough"])
+
+
+def convert(source: Source, options: Options) -> Document:
+    text = decode(source.body, source.headers.get("content-type", ""), is_markup=False).text
+    stated: dict[str, str] = {}
+    if front_matter := _FRONT_MATTER.match(text):
+        stated = dict(_FIELD.findall(front_matter[1]))
+        text = text[front_matter.end() :]
+    document = convert_markup(f"<article>{_PARSER.render(text)}", source.url, options)
+    document.title = stated.get("title") or document.title or first_line(document.text)
+    document.description = stated.get("description", "")
+    document.date = parse_date(stated.get("date"))
+    document.lang = stated.get("lang")
+    return document

@@ -1,0 +1,20 @@
+"""The choices that a user has about conversion."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Options:
+    """docs/documents.md names the setting behind each."""
+
+    robot_name: str = "freshdex"
+    content_selector: str = ""
+    boilerplate_selector: str = ""
+    converters: Mapping[str, str | None] = field(default_factory=dict)
+    """The import path of a function for each MIME type or `.extension`; None turns one off."""
+    timeout: float = 60
+    memory_mb: int = 2048
+    workers: int = 2
+    in_worker: bool = False
+    """Set by a worker process. HTML goes there only if it looks heavy, so it gets more checks."""

@@ -1,0 +1,113 @@
+"""The store stage. Chunks are written on a thread, so that a slow disk never delays a fetch."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, Self
+
+import pyarrow as pa
+from scrapy.crawler import Crawler
+
+from indexlib.corpus.writer import CHUNK_BYTES, CHUNK_SECONDS, PageWriter
+from indexlib.errors import FreshdexError
+from pipelines.items import PageItem
+from pipelines.stages.settings import positive_number
+
+pages_stored = object()
+"""The signal that pages are durable. Its argument is `urls`."""
+store_failed = object()
+"""The signal that nothing more will be stored. Its argument is `error`, a FreshdexError."""
+
+# The first chunks close early, so that a new crawl can be searched within seconds.
+_FIRST_CHUNK_SECONDS = 1.0
+_TICK_SECONDS = 0.2
+_MOST_WAITING_BYTES = 16 * 1024 * 1024
+
+
+class StorePipeline:
+    """Appends each page to the corpus."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        settings = crawler.settings
+        self._signals = crawler.signals
+        self._longest_seconds = positive_number(settings, "CHUNK_MAX_SECONDS", CHUNK_SECONDS)
+        self._writer = PageWriter(
+            settings.get("DATA_DIR") or "data",
+            max_bytes=int(positive_number(settings, "CHUNK_MAX_BYTES", CHUNK_BYTES)),
+            max_seconds=min(_FIRST_CHUNK_SECONDS, self._longest_seconds),
+            on_durable=self._note_durable,
+        )
+        self._waiting: list[dict[str, Any]] = []
+        self._waiting_bytes = 0
+        self._durable: list[str] = []
+        self._writing = asyncio.Lock()
+        self._closing = asyncio.Event()
+        self._ticker: asyncio.Task[None] | None = None
+        self._has_failed = False
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def open_spider(self) -> None:
+        self._ticker = asyncio.create_task(self._tick())
+
+    async def close_spider(self) -> None:
+        self._closing.set()
+        if self._ticker:
+            await self._ticker
+        await self._write(then=PageWriter.close)
+
+    async def process_item(self, item: Any) -> Any:
+        if isinstance(item, PageItem):
+            self.store(item)
+            if self._waiting_bytes > _MOST_WAITING_BYTES:
+                await self._write(then=PageWriter.flush_if_due)
+        return item
+
+    def store(self, item: PageItem) -> None:
+        """Add a page or a tombstone that doesn't pass through the other pipelines."""
+        self._waiting.append(item.row())
+        self._waiting_bytes += len(item.body or b"") + len(item.text)
+
+    async def flush(self) -> None:
+        """Close the chunk now. One of the two signals has been sent when this returns."""
+        await self._write(then=PageWriter.flush)
+
+    async def _tick(self) -> None:
+        while not self._closing.is_set():
+            try:
+                await asyncio.wait_for(self._closing.wait(), _TICK_SECONDS)
+            except TimeoutError:
+                await self._write(then=PageWriter.flush_if_due)
+
+    async def _write(self, then: Callable[[PageWriter], None]) -> None:
+        async with self._writing:
+            rows, self._waiting, self._waiting_bytes = self._waiting, [], 0
+            if self._has_failed:
+                return
+            error = await asyncio.to_thread(self._write_rows, rows, then)
+            urls, self._durable = self._durable, []
+            if urls:
+                self._signals.send_catch_log(pages_stored, urls=urls)
+            if error:
+                self._has_failed = True
+                self._signals.send_catch_log(store_failed, error=error)
+
+    def _write_rows(
+        self, rows: list[dict[str, Any]], then: Callable[[PageWriter], None]
+    ) -> FreshdexError | None:
+        try:
+            for row in rows:
+                self._writer.add(row, row["id"])
+            then(self._writer)
+        except FreshdexError as error:
+            return error
+        except OSError as error:
+            return FreshdexError(f"Can't write the corpus: {error}. Mend that, then run again.")
+        except (pa.ArrowException, ValueError, TypeError) as error:
+            return FreshdexError(f"A page can't be stored: {error}. Check your ITEM_PIPELINES.")
+        return None
+
+    def _note_durable(self, urls: list[str]) -> None:
+        self._durable += urls
+        self._writer.max_seconds = min(2 * self._writer.max_seconds, self._longest_seconds)
