@@ -1,10 +1,22 @@
 """Where the corpus's chunks are. Light enough to import before knowing there is work to do."""
 
+from indexlib.errors import DamagedError
 from indexlib.files import Store
 
 PAGES_FOLDER = "corpus/pages"
 FETCHES_FOLDER = "corpus/fetches"
 KEYS_FOLDER = "corpus/keys"
+
+
+class DamagedChunkError(DamagedError):
+    """One file of the corpus can't be read. The others can."""
+
+    def __init__(self, message: str, name: str) -> None:
+        super().__init__(message, name)
+        self.name = name
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 def list_chunks(store: Store, folder: str = PAGES_FOLDER) -> dict[str, int]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from indexlib.corpus.parquet import DamagedChunkError, ParquetChunk
+from indexlib.corpus.folders import DamagedChunkError
+from indexlib.corpus.parquet import ParquetChunk
 from indexlib.files import Store
 
 OnDamage = Callable[[DamagedChunkError], None]

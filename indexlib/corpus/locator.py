@@ -13,9 +13,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from indexlib.corpus.folders import KEYS_FOLDER, list_chunks
-from indexlib.corpus.parquet import DamagedChunkError, ParquetChunk, write_parquet
+from indexlib.corpus.folders import KEYS_FOLDER, DamagedChunkError, list_chunks
+from indexlib.corpus.latest import OnDamage
+from indexlib.corpus.parquet import ParquetChunk, write_parquet
 from indexlib.files import Store
+from indexlib.urls import document_key
 
 _ROWS_PER_GROUP = 16_384
 _MAX_RUN_ROWS = 2_000_000  # a run is sorted in memory
@@ -27,6 +29,7 @@ class Location(NamedTuple):
     fetched_at: int
     chunk: str
     row: int
+    is_by_url: bool  # the key is that of the URL of a row that has another id
 
 
 class _Run(NamedTuple):
@@ -35,7 +38,7 @@ class _Run(NamedTuple):
     chunks: list[str]
 
 
-def locate(store: Store, key: int) -> list[Location]:
+def locate(store: Store, key: int, on_damage: OnDamage) -> list[Location]:
     """Every record of a page, newest first. Raises FileNotFoundError if files moved meanwhile."""
     chunks = list_chunks(store).keys()
     uncovered = set(chunks)
@@ -46,8 +49,10 @@ def locate(store: Store, key: int) -> list[Location]:
             found.update(_matches(run.read(groups=_groups_with(run, key)), key, covered))
             uncovered.difference_update(covered)
     for name in uncovered:
-        with suppress(DamagedChunkError):
+        try:
             found.update(_matches(_entries(store, name, 0), key, [name]))
+        except DamagedChunkError as damage:
+            on_damage(damage)
     return sorted((place for place in found if place.chunk in chunks), reverse=True)
 
 
@@ -71,6 +76,7 @@ def _sound_runs(store: Store) -> list[_Run]:
     for name in store.list(KEYS_FOLDER):
         try:
             with ParquetChunk(store, name) as run:
+                run.verify()
                 runs.append(_Run(run.metadata.num_rows, name, run.notes["chunks"]))
         except DamagedChunkError:
             store.delete(name)
@@ -114,9 +120,20 @@ def _write_run(
 
 def _entries(store: Store, name: str, number: int) -> pa.Table:
     with ParquetChunk(store, name) as chunk:
-        table = chunk.read(["key", "fetched_at"])
-    table = table.append_column("chunk", pa.array(np.full(len(table), number, np.int32)))
-    return table.append_column("row", pa.array(np.arange(len(table), dtype=np.int32)))
+        table = chunk.read(["key", "fetched_at", "has_own_id"])
+        named = np.flatnonzero(table["has_own_id"].to_numpy())
+        urls = chunk.take(named, ["url"])["url"]
+    named = named[urls.is_valid().to_numpy()]
+    url_keys = np.fromiter(map(document_key, urls.drop_null().to_pylist()), np.uint64)
+    rows = np.append(np.arange(len(table)), named).astype(np.int32)
+    columns = {
+        "key": np.append(table["key"].to_numpy(), url_keys),
+        "fetched_at": table["fetched_at"].take(rows),
+        "chunk": np.full(len(rows), number, np.int32),
+        "row": rows,
+        "is_by_url": np.arange(len(rows)) >= len(table),
+    }
+    return pa.table(columns)
 
 
 def _groups_with(run: ParquetChunk, key: int) -> range:
@@ -126,5 +143,5 @@ def _groups_with(run: ParquetChunk, key: int) -> range:
 
 def _matches(entries: pa.Table, key: int, chunks: list[str]) -> Iterator[Location]:
     for at in np.flatnonzero(entries["key"].to_numpy() == np.uint64(key)).tolist():
-        chunk, row = entries["chunk"][at].as_py(), entries["row"][at].as_py()
-        yield Location(entries["fetched_at"][at].value, chunks[chunk], row)
+        chunk, row, is_by_url = (entries[name][at].as_py() for name in Location._fields[1:])
+        yield Location(entries["fetched_at"][at].value, chunks[chunk], row, is_by_url)

@@ -10,8 +10,8 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from indexlib.corpus.folders import DamagedChunkError
 from indexlib.corpus.schema import FORMAT_VERSION
-from indexlib.errors import DamagedError
 from indexlib.files import FileReference, StorageError, Store, checksum, refuse_newer, unique_stem
 
 _NOTES = b"freshdex"
@@ -26,17 +26,6 @@ _REPETITIVE = (
 )
 
 
-class DamagedChunkError(DamagedError):
-    """One file of the corpus can't be read. The others can."""
-
-    def __init__(self, message: str, name: str) -> None:
-        super().__init__(message, name)
-        self.name = name
-
-    def __str__(self) -> str:
-        return str(self.args[0])
-
-
 def write_parquet(
     store: Store,
     folder: str,
@@ -44,6 +33,7 @@ def write_parquet(
     *,
     rows_per_group: int | None = None,
     notes: Mapping[str, Any] | None = None,
+    stem: str | None = None,
 ) -> FileReference:
     """Publish a table as a new file in a folder, with `notes` in its footer."""
     groups = -(-table.nbytes // _ROW_GROUP_BYTES) or 1
@@ -58,7 +48,7 @@ def write_parquet(
         write_statistics=["key", "fetched_at"],
         write_page_checksum=True,
     )
-    return store.write_sealed(f"{folder}/{unique_stem()}", "parquet", [sink.getvalue()])
+    return store.write_sealed(f"{folder}/{stem or unique_stem()}", "parquet", [sink.getvalue()])
 
 
 class ParquetChunk:

@@ -1,16 +1,17 @@
 """Reading the corpus, also beside a crawl or a compaction. Damaged chunks are stepped over."""
 
 import warnings
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from indexlib.corpus.folders import FETCHES_FOLDER, list_chunks
+from indexlib.corpus.folders import FETCHES_FOLDER, DamagedChunkError, list_chunks
 from indexlib.corpus.latest import OnDamage, find_winners
-from indexlib.corpus.locator import locate
-from indexlib.corpus.parquet import DamagedChunkError, ParquetChunk
+from indexlib.corpus.locator import Location, locate
+from indexlib.corpus.parquet import ParquetChunk
 from indexlib.corpus.schema import FETCHES, PAGES
 from indexlib.errors import UsageError
 from indexlib.files import DataFolder, Store, open_store
@@ -85,22 +86,38 @@ def _scan_latest(
 
 
 def latest_record(
-    data: DataFolder | Store, id_: str, columns: Sequence[str] | None = None
+    data: DataFolder | Store,
+    id_: str,
+    columns: Sequence[str] | None = None,
+    *,
+    or_url: bool = False,
+    on_damage: OnDamage = _warn,
 ) -> dict[str, Any] | None:
-    """The latest record with exactly this id, be it a tombstone or taken down."""
+    """The latest record with exactly this id, be it a tombstone or taken down.
+
+    With `or_url`, failing that, a record that has its own id, and this as its URL.
+    """
     store = open_store(data)
     while True:
         try:
-            places = locate(store, document_key(id_))
-            if not places:
-                return None
-            with ParquetChunk(store, places[0].chunk) as chunk:
-                record: dict[str, Any] = chunk.take(np.array([places[0].row]), columns).to_pylist()[
-                    0
-                ]
+            places = locate(store, document_key(id_), on_damage)
+            for place in places:
+                if not place.is_by_url:
+                    return _record_at(store, place, columns)
+            for place in places if or_url else ():
+                own_id = _record_at(store, place, ["id"])["id"]
+                rivals = locate(store, document_key(own_id), on_damage)
+                if all(rival.is_by_url or rival[:3] <= place[:3] for rival in rivals):
+                    return _record_at(store, place, columns)
         except FileNotFoundError:
             continue  # a compaction moved the record
-        return record
+        return None
+
+
+def _record_at(store: Store, place: Location, columns: Sequence[str] | None) -> dict[str, Any]:
+    with ParquetChunk(store, place.chunk) as chunk:
+        record: dict[str, Any] = chunk.take(np.array([place.row]), columns).to_pylist()[0]
+    return record
 
 
 def scan_fetches(
@@ -109,14 +126,24 @@ def scan_fetches(
     """The log of fetches, a chunk at a time, oldest first."""
     store = open_store(data)
     wanted = _empty(FETCHES, columns).column_names
-    for name in list_chunks(store, FETCHES_FOLDER):
+    # A compaction joins chunks, and notes the parts. Each is given once, from wherever it is.
+    given: set[str] = set()
+    waiting = deque(list_chunks(store, FETCHES_FOLDER))
+    while waiting:
         try:
-            with ParquetChunk(store, name) as chunk:
+            with ParquetChunk(store, name := waiting.popleft()) as chunk:
                 table = chunk.read(wanted)
+        except FileNotFoundError:
+            waiting = deque(n for n in list_chunks(store, FETCHES_FOLDER) if n not in given)
+            continue
         except DamagedChunkError as damage:
             on_damage(damage)
         else:
-            yield table
+            parts = chunk.notes.get("parts", {name: len(table)})
+            is_new = np.repeat([part not in given for part in parts], [*parts.values()])
+            given.update(parts)
+            yield table if is_new.all() else table.filter(is_new)
+        given.add(name)
 
 
 def read_fetches(

@@ -13,7 +13,7 @@ from indexlib.corpus.folders import FETCHES_FOLDER, PAGES_FOLDER
 from indexlib.corpus.locator import update_locator
 from indexlib.corpus.parquet import write_parquet
 from indexlib.corpus.schema import FETCHES, INDEXED, PAGES, TIMESTAMP
-from indexlib.files import DataFolder, Store, open_store
+from indexlib.files import DataFolder, FileReference, Store, open_store
 from indexlib.urls import document_key
 
 CHUNK_BYTES = 48 << 20
@@ -99,7 +99,7 @@ class ChunkWriter:
         self._pack_rows()
         if not self._tables:
             return
-        write_parquet(self._store, self.folder, pa.concat_tables(self._tables))
+        self._write(pa.concat_tables(self._tables))
         receipts = self._receipts
         self._tables, self._receipts, self._bytes = [], [], 0
         self.chunks_written += 1
@@ -109,6 +109,9 @@ class ChunkWriter:
 
     def close(self) -> None:
         self.flush()
+
+    def _write(self, table: pa.Table) -> None:
+        write_parquet(self._store, self.folder, table)
 
     def _after_chunk(self) -> None:
         """Keep up whatever is derived from the chunks."""
@@ -159,6 +162,9 @@ class PageWriter(ChunkWriter):
         if self.chunks_written:
             update_locator(self._store)
 
+    def _write(self, table: pa.Table) -> None:
+        write_pages(self._store, table)
+
     def _after_chunk(self) -> None:
         if self.chunks_written % _CHUNKS_PER_LOCATOR_RUN == 0:
             update_locator(self._store)
@@ -175,6 +181,12 @@ class PageWriter(ChunkWriter):
             columns[flag] = columns[flag].fill_null(False)
         columns["text_length"] = pc.binary_length(columns["text"]).fill_null(0)
         columns["revision"] = _revisions(columns, count)
+
+
+def write_pages(store: Store, table: pa.Table) -> FileReference:
+    """Publish complete rows as one chunk. Its footer tells a build whether it has links."""
+    links = pc.sum(pc.list_value_length(table["links"])).as_py() or 0
+    return write_parquet(store, PAGES_FOLDER, table, notes={"links": links})
 
 
 def _revisions(columns: Mapping[str, pa.Array], count: int) -> pa.Array:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from indexlib.errors import DamagedError
 from indexlib.files import FileReference, Store, unique_stem
 from indexlib.versions.sealed_json import read_json, write_json
 
@@ -49,9 +50,10 @@ class Manifest(NamedTuple):
     layout: Layout
     chunks: tuple[ChunkEntry, ...]
     popularity: FileReference | None
-    pages: FileReference | None  # PageRank and duplicates by key; None if there is neither
-    graph: tuple[FileReference, ...]  # the links between `pages`, in blocks
-    sources: FileReference  # the corpus chunks that were read, and the digests of their links
+    duplicates: FileReference | None  # the page that stands for each duplicate
+    ranks: FileReference | None  # PageRank by URL; None if the corpus has no links
+    graph: tuple[FileReference, ...]  # the links between the nodes of `ranks`, in blocks
+    sources: FileReference  # the corpus chunks that were read; see `read_sources`
     inputs: str  # a checksum of all that went in: the same again means nothing is new
     last_purge: int  # see Takedowns.last_purge
 
@@ -62,7 +64,8 @@ class Manifest(NamedTuple):
     def files(self) -> Iterator[FileReference]:
         for chunk in self.chunks:
             yield from chunk.files
-        yield from filter(None, (self.popularity, self.pages, self.sources, *self.graph))
+        yield from filter(None, (self.popularity, self.duplicates, self.ranks, self.sources))
+        yield from self.graph
 
 
 def list_manifests(store: Store) -> dict[str, int]:
@@ -84,12 +87,33 @@ def write_manifest(store: Store, manifest: Manifest) -> str:
 
 def read_manifest(store: Store, name: str) -> Manifest:
     fields = read_json(store, name, FORMAT_VERSION, REMEDY)
-    for single in ("popularity", "pages", "sources"):
+    for single in ("popularity", "duplicates", "ranks", "sources"):
         fields[single] = fields[single] and FileReference(*fields[single])
     fields["graph"] = tuple(FileReference(*block) for block in fields["graph"])
     fields["layout"] = Layout(**fields["layout"])
     fields["chunks"] = tuple(map(_chunk_entry, fields["chunks"]))
     return Manifest(**fields)
+
+
+Sources = dict[str, FileReference | None]
+
+
+def write_sources(store: Store, sources: Sources) -> FileReference:
+    return write_json(store, f"{FILES_FOLDER}/{unique_stem()}", FORMAT_VERSION, {"chunks": sources})
+
+
+def read_sources(store: Store, manifest: Manifest) -> Sources:
+    """Each corpus chunk that the version was built from, with the digest of its links, if any.
+
+    They lie apart from the manifest because they can be many, and searching needs none of them.
+    """
+    try:
+        chunks = read_json(store, manifest.sources.name, FORMAT_VERSION, REMEDY)["chunks"]
+    except FileNotFoundError as error:
+        raise DamagedError(
+            f"{store.describe(manifest.sources.name)} is missing. {REMEDY}"
+        ) from error
+    return {name: digest and FileReference(*digest) for name, digest in chunks.items()}
 
 
 def _chunk_entry(fields: dict[str, Any]) -> ChunkEntry:

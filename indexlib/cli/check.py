@@ -1,0 +1,22 @@
+"""`check`: verify every stored file. Exits with 1 if any is damaged."""
+
+from argparse import ArgumentParser, Namespace
+
+from indexlib.cli.reporting import add_json_option, counted, report
+from indexlib.files import open_store
+from indexlib.upkeep.checking import check
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_json_option(parser)
+
+
+def run(arguments: Namespace) -> int:
+    store = open_store(arguments.data)
+    files, problems = check(store)
+    lines = [line for p in problems for line in (f"{p.file} {p.problem}.", f"  {p.remedy}")]
+    found = counted(len(problems), "problem") if problems else "all are intact"
+    lines.append(f"Checked {counted(files, 'file')}: {found}.")
+    fields = {"ok": not problems, "files": files, "problems": [p._asdict() for p in problems]}
+    report(arguments, fields, lines if files else [f"Nothing is stored in {store.describe('')}."])
+    return 1 if problems else 0

@@ -1,0 +1,87 @@
+"""`get`: one stored document, found through the URL-hash index."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from datetime import datetime
+from typing import Any
+
+from indexlib.cli.reporting import add_json_option, warn
+from indexlib.corpus.reader import latest_record
+from indexlib.corpus.schema import PAGES
+from indexlib.errors import FreshdexError, UsageError
+from indexlib.files import Store, open_store
+from indexlib.terminal import printable
+from indexlib.versions.removal import spellings
+from indexlib.versions.takedowns import Takedowns
+
+_MAX_REDIRECTS = 32
+_INTERNAL = ("key", "sketch", "body", "text_length", "revision")
+_HEADLINES = (
+    "url",
+    "title",
+    "description",
+    "fetched_at",
+    "date",
+    "content_type",
+    "lang",
+    "problem",
+)
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("url", metavar="URL", help="a page's URL, or an imported id")
+    parser.add_argument("--raw", action="store_true", help="write the bytes as they were fetched")
+    add_json_option(parser)
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.raw and arguments.json:
+        raise UsageError("--raw and --json don't go together. Choose one.")
+    columns = [name for name in PAGES.names if name not in _INTERNAL] + ["body"] * arguments.raw
+    record = _find(open_store(arguments.data), arguments.url, columns)
+    if arguments.raw:
+        _write_raw(record)
+    elif arguments.json:
+        record["analysis"] = record["analysis"] and json.loads(record["analysis"])
+        print(json.dumps(record, default=datetime.isoformat))
+    else:
+        for name in _HEADLINES if record["id"] == record["url"] else ("id", *_HEADLINES):
+            if record[name]:
+                print(f"{name + ':':14}{printable(str(record[name]))}")
+        print(f"\n{printable(record['text'] or '', keep_lines=True)}")
+    return 0
+
+
+def _find(store: Store, typed: str, columns: list[str]) -> dict[str, Any]:
+    takedowns = Takedowns(store)
+    names = spellings(typed)
+    for _ in range(_MAX_REDIRECTS):
+        records = (latest_record(store, n, columns, or_url=True, on_damage=warn) for n in names)
+        record = next(filter(None, records), None)
+        known_as = [record["id"], record["url"] or ""] if record else names
+        if any(map(takedowns.hides, known_as)):
+            raise FreshdexError(f"{typed} is taken down. `freshdex restore` undoes that.")
+        if record is None:
+            raise FreshdexError(
+                f"{typed} is not in {store.describe('corpus')}. `freshdex why URL` says why a "
+                "page wasn't stored; --data names another data folder."
+            )
+        if not record["deleted"]:
+            return record
+        if not record["redirect_to"]:
+            raise FreshdexError(
+                f"{typed} was gone on {record['fetched_at']:%Y-%m-%d}, and is no longer kept. "
+                "`freshdex why URL` gives the reason."
+            )
+        names = [record["redirect_to"]]
+    raise FreshdexError(f"{typed} redirects in a loop, so no page is stored for it.")
+
+
+def _write_raw(record: dict[str, Any]) -> None:
+    # A document that was imported as text has no other bytes.
+    body = (record["text"] or "").encode() if record["body"] is None else record["body"]
+    if sys.stdout.isatty():
+        print(printable(body.decode(errors="replace"), keep_lines=True))
+    else:
+        sys.stdout.buffer.write(body)

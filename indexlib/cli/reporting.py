@@ -1,0 +1,37 @@
+"""How the commands that look after the corpus and the index report: as text, or as JSON."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from typing import Any
+
+from indexlib.terminal import printable
+
+
+def add_json_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def report(arguments: Namespace, fields: Any, lines: Iterable[str]) -> None:
+    if arguments.json:
+        print(json.dumps(fields))
+    else:
+        for line in lines:
+            print(printable(line))
+
+
+def warn(message: object) -> None:
+    print(f"warning: {printable(str(message))}", file=sys.stderr)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def size(length: float) -> str:
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if length < 1000:
+            return f"{length:.{0 if unit == 'bytes' else 1}f} {unit}"
+        length /= 1000
+    return f"{length:.1f} TB"

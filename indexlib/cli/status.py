@@ -1,0 +1,51 @@
+"""`status`: the state of the corpus and the index."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from indexlib.cli.reporting import add_json_option, counted, report, size, warn
+from indexlib.upkeep.status import Status, read_status
+
+_TAKEDOWNS_SHOWN = 10
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_json_option(parser)
+
+
+def run(arguments: Namespace) -> int:
+    status = read_status(arguments.data)
+    for problem in status.problems:
+        warn(problem)
+    report(arguments, status.to_json(), _lines(status))
+    return 0
+
+
+def _lines(status: Status) -> Iterator[str]:
+    corpus, index = status.corpus, status.index
+    yield f"Data       {status.location}"
+    if corpus.chunks:
+        yield (
+            f"Corpus     {counted(corpus.documents, 'document')}, "
+            f"{counted(corpus.tombstones, 'tombstone')}, {corpus.superseded:,} superseded; "
+            f"{counted(corpus.chunks, 'chunk')}, {size(corpus.bytes)}"
+        )
+    else:
+        yield "Corpus     empty: run `freshdex crawl URL` or `freshdex import FILE`"
+    if index:
+        yield (
+            f"Index      version {index.version} of {index.created_at}: "
+            f"{counted(index.documents, 'document')} in {counted(index.chunks, 'chunk')} and "
+            f"{counted(index.shards, 'shard')}"
+        )
+        yield f"           {counted(index.versions, 'version')} kept, {size(index.bytes)}"
+        if index.unread_chunks:
+            unread = counted(index.unread_chunks, "corpus chunk")
+            yield f"           {unread} not read yet: run `freshdex build`"
+    else:
+        yield "Index      none: run `freshdex build`"
+    removed = [*(f"{prefix}*" for prefix in status.removed_prefixes), *status.removed]
+    yield f"Takedowns  {len(removed) or 'none'}"
+    yield from (f"           {target}" for target in removed[:_TAKEDOWNS_SHOWN])
+    if len(removed) > _TAKEDOWNS_SHOWN:
+        yield "           ... (--json lists all)"

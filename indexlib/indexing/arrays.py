@@ -1,0 +1,57 @@
+"""The array types of the build, and the few operations on them that several stages share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+Keys = npt.NDArray[np.uint64]
+Numbers = npt.NDArray[np.signedinteger[Any]]
+Mask = npt.NDArray[np.bool_]
+Scores = npt.NDArray[np.float64]
+
+NONE = -1  # in Numbers: no such page, node or document
+
+
+def hash_each(strings: Sequence[Any], function: Callable[[Any], int]) -> Keys:
+    return np.fromiter(map(function, strings), np.uint64, len(strings))
+
+
+def look_up(sorted_keys: Keys, values: Numbers, keys: Keys) -> Numbers:
+    """For each of `keys`, the value beside it in `sorted_keys`, or NONE."""
+    if not len(sorted_keys):
+        return np.full(len(keys), NONE, values.dtype)
+    places = np.minimum(np.searchsorted(sorted_keys, keys), len(sorted_keys) - 1)
+    return np.where(sorted_keys[places] == keys, values[places], NONE)
+
+
+def run_starts(*columns: npt.NDArray[Any]) -> Numbers:
+    """Where each run of equal rows begins."""
+    begins = np.zeros(len(columns[0]), np.bool_)
+    begins[:1] = True
+    for column in columns:
+        begins[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(begins)
+
+
+def run_lengths(starts: Numbers, total: int) -> Numbers:
+    return np.diff(starts, append=total)
+
+
+def pack(high: npt.NDArray[Any], low: npt.NDArray[Any]) -> Numbers:
+    """Two numbers below 2**31 as one, since NumPy sorts single numbers fastest by far."""
+    packed: Numbers = high.astype(np.int64)
+    packed <<= 32
+    packed |= low
+    return packed
+
+
+def unpack(packed: Numbers) -> tuple[Numbers, Numbers]:
+    return (packed >> 32).astype(np.int32), packed.astype(np.int32)
+
+
+def sorted_distinct(values: Numbers) -> Numbers:
+    """Like `np.unique`, but quicker. Sorts `values` in place."""
+    values.sort()
+    return values[run_starts(values)]

@@ -1,0 +1,234 @@
+"""`build`: decide what there is to do, have it done, and publish the result as a version."""
+
+import json
+import time
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from indexlib.corpus.folders import PAGES_FOLDER, DamagedChunkError, list_chunks
+from indexlib.errors import DamagedError, NoIndexError, TooOldError, UsageError
+from indexlib.files import DataFolder, StorageError, Store, checksum, open_store
+from indexlib.indexing.job import Job, Progress
+from indexlib.text import ANALYZER_VERSION
+from indexlib.versions.history import INDEX_LOCK, next_version, publish
+from indexlib.versions.manifest import (
+    FILES_FOLDER,
+    Layout,
+    Manifest,
+    read_manifest,
+    read_sources,
+    write_sources,
+)
+from indexlib.versions.opening import find_manifest
+from indexlib.versions.retention import tidy, versions_to_keep
+from indexlib.versions.takedowns import Takedowns
+
+if TYPE_CHECKING:
+    from indexlib.indexing.dataflow import Built
+    from indexlib.indexing.runner import Runner
+
+MAX_SHARDS = 1024
+
+
+class EmptyCorpusError(NoIndexError):
+    """There is nothing to index."""
+
+
+class BuildReport(NamedTuple):
+    version: int  # the current one, after the build
+    published: bool  # False if there was nothing new
+    documents: int  # that can be found
+    indexed: int  # encoded by this build, merges included
+    chunks: int
+    seconds: float
+    warnings: list[str]
+
+
+def build(
+    data: DataFolder = "data",
+    *,
+    full: bool = False,
+    shards: int | None = None,
+    tiers: bool | None = None,
+    seed_bias: float | None = None,
+    cluster: str | None = None,
+    threads: int | None = None,
+    keep: int | None = None,
+    progress: Progress | None = None,
+) -> BuildReport:
+    """Index what is new in the corpus, and publish a version. Waits for any other build.
+
+    `shards`, `tiers` and `seed_bias` stay as they were unless given. `keep` is the number of
+    versions to retain. `full` reuses nothing, and drops earlier versions that are damaged.
+    """
+    started = time.monotonic()
+    keep = versions_to_keep(keep)
+    _check_options(shards, seed_bias, threads)
+    store = open_store(data)
+    if not store.list(PAGES_FOLDER) and not store.list(FILES_FOLDER):
+        raise _empty_corpus(store)
+    warnings: list[str] = []
+    with _runner(store, cluster, threads) as runner, store.lock(INDEX_LOCK) as is_alone:
+        current = _current(store, warnings)
+        earlier = current.layout if current else Layout()
+        layout = Layout(
+            earlier.shards if shards is None else shards,
+            earlier.tiers if tiers is None else tiers,
+            earlier.seed_bias if seed_bias is None else float(seed_bias),
+        )
+        job = Job(store, {}, layout, _popularity(data), None, {}, progress or (lambda *_: None))
+        manifest, indexed = _update(job, runner, current, full, warnings)
+        tidy(store, keep, is_alone, verify=full or bool(warnings))
+    return BuildReport(
+        version=manifest.version,
+        published=current is None or manifest.version != current.version,
+        documents=manifest.live,
+        indexed=indexed,
+        chunks=len(manifest.chunks),
+        seconds=round(time.monotonic() - started, 3),
+        warnings=warnings,
+    )
+
+
+def _check_options(shards: int | None, seed_bias: float | None, threads: int | None) -> None:
+    if shards is not None and not 1 <= shards <= MAX_SHARDS:
+        raise UsageError(f"--shards must be from 1 to {MAX_SHARDS}, not {shards}.")
+    if seed_bias is not None and not 0 <= seed_bias < 1:
+        raise UsageError(f"--seed-bias must be at least 0 and less than 1, not {seed_bias}.")
+    if threads is not None and threads < 1:
+        raise UsageError(f"--threads must be at least 1, not {threads}.")
+
+
+def _runner(
+    store: Store, cluster: str | None, threads: int | None
+) -> "AbstractContextManager[Runner]":
+    if cluster is not None:
+        from indexlib.indexing.dask_runner import on_cluster
+
+        return on_cluster(cluster, store)
+    from indexlib.indexing.runner import on_threads
+
+    return on_threads(threads)
+
+
+def _current(store: Store, warnings: list[str]) -> Manifest | None:
+    try:
+        return read_manifest(store, find_manifest(store))
+    except NoIndexError:
+        return None
+    except DamagedError as damage:
+        warnings.append(_starting_over(damage))
+        return None
+
+
+def _popularity(data: DataFolder) -> bytes | None:
+    if not Path(data, "logs").is_dir():
+        return None
+    from indexlib.clicks.tally import popularity_from_logs
+
+    return popularity_from_logs(Path(data))
+
+
+def _update(
+    job: Job, runner: "Runner", current: Manifest | None, full: bool, warnings: list[str]
+) -> tuple[Manifest, int]:
+    """Bring the index up to date, stepping around damage. Gives the documents encoded too."""
+    store = job.store
+    last_purge = Takedowns(store).last_purge
+    is_purging = current is not None and current.last_purge != last_purge
+    full = full or is_purging or current is None or current.analyzer != ANALYZER_VERSION
+    unreadable: set[str] = set()
+    while True:
+        corpus = {name: size for name, size in list_chunks(store).items() if name not in unreadable}
+        if not corpus and not is_purging and (current is None or current.live):
+            raise _empty_corpus(store)
+        job = job._replace(corpus=corpus, base=None, earlier_sources={})
+        try:
+            if current and not full:
+                job = _on_top_of(current, job)
+                if current.inputs == _inputs(job):
+                    return current, 0
+            from indexlib.indexing.dataflow import run_stages  # imports Arrow and NumPy
+
+            built = run_stages(job, runner)
+        except DamagedChunkError as damage:
+            warnings.append(str(damage))
+            unreadable.add(damage.name)
+        except (DamagedError, TooOldError) as damage:
+            if full:
+                raise
+            warnings.append(_starting_over(damage))
+            full = True
+        except FileNotFoundError as error:
+            # In a bucket, a compaction can move records while a build reads them.
+            if corpus.keys() <= list_chunks(store).keys():
+                raise StorageError(
+                    f"a file is missing: {error}. On a cluster, every worker must see the data "
+                    "folder at the same path, or FRESHDEX_STORE_URL must name a bucket."
+                ) from error
+        else:
+            warnings += built.damage
+            if not built.chunks and current is None:
+                raise _empty_corpus(store, has_records=True, damage=built.damage)
+            return _publish(job, built, last_purge), built.indexed
+
+
+def _on_top_of(current: Manifest, job: Job) -> Job:
+    sources = read_sources(job.store, current)
+    stored = job.store.list(FILES_FOLDER)
+    for file in (*current.files(), *filter(None, sources.values())):
+        if stored.get(file.name) != file.length:
+            raise DamagedError(f"{job.store.describe(file.name)} is truncated or missing")
+    if (current.layout.shards, current.layout.tiers) != (job.layout.shards, job.layout.tiers):
+        current = current._replace(chunks=())
+    return job._replace(base=current, earlier_sources=sources)
+
+
+def _inputs(job: Job) -> str:
+    return checksum([json.dumps([job.corpus, job.layout]).encode(), job.popularity or b""])
+
+
+def _publish(job: Job, built: "Built", last_purge: int) -> Manifest:
+    manifest = Manifest(
+        version=next_version(job.store),
+        analyzer=ANALYZER_VERSION,
+        created_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        layout=job.layout,
+        chunks=built.chunks,
+        popularity=built.popularity,
+        duplicates=built.duplicates,
+        ranks=built.ranks,
+        graph=built.graph,
+        sources=write_sources(job.store, built.sources),
+        # A damaged chunk may be put back from a backup under the same name and length.
+        inputs="" if built.damage else _inputs(job),
+        last_purge=last_purge,
+    )
+    answering = ("layout", "chunks", "popularity", "duplicates")
+    if job.base and all(getattr(job.base, n) == getattr(manifest, n) for n in answering):
+        # Records moved or were repeated, but no answer changes: it is still the same version.
+        manifest = manifest._replace(version=job.base.version, created_at=job.base.created_at)
+    publish(job.store, manifest)
+    return manifest
+
+
+def _starting_over(damage: Exception) -> str:
+    return f"{str(damage).partition('. Run ')[0]}, so the index was built afresh from the corpus."
+
+
+def _empty_corpus(
+    store: Store, *, has_records: bool = False, damage: list[str] | None = None
+) -> EmptyCorpusError:
+    where = store.describe(PAGES_FOLDER)
+    if damage:
+        return EmptyCorpusError(f"the corpus has nothing readable to index: {damage[0]}")
+    if has_records:
+        return EmptyCorpusError(
+            f"there is nothing to index: every page in {where} is gone, a redirect or marked "
+            "noindex. `freshdex report` shows what the crawl found."
+        )
+    return EmptyCorpusError(
+        f"the corpus is empty: there are no documents in {where}. Run `freshdex crawl URL` or "
+        "`freshdex import FILE` first, or name another data folder with --data."
+    )

@@ -1,0 +1,114 @@
+"""The catalogue: a few numbers about each page's latest record, in the order of the keys.
+
+A *page* is a row of the catalogue. Since the order depends on nothing but the keys, so does all
+that is computed from it, however the records arrived.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from indexlib.corpus.folders import DamagedChunkError
+from indexlib.corpus.latest import latest_records
+from indexlib.corpus.parquet import ParquetChunk
+from indexlib.corpus.schema import PAGES
+from indexlib.files import Store
+from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers
+
+_COLUMNS = ("key", "fetched_at", "revision", "text_length", "deleted", "noindex", "has_own_id")
+_SCHEMA = pa.schema([*map(PAGES.field, _COLUMNS), ("lang", pa.dictionary(pa.int32(), pa.string()))])
+
+
+class Source(NamedTuple):
+    """A corpus chunk that can be read."""
+
+    name: str
+    records: int
+    has_links: bool
+    may_have_duplicates: bool
+
+
+class Survey(NamedTuple):
+    """What was found in some corpus chunks."""
+
+    sources: list[Source]
+    damage: list[str]
+    records: list[pa.Table]
+
+
+class Catalogue(NamedTuple):
+    sources: list[Source]
+    starts: Numbers  # of each source, the position of its first record; then the total
+    positions: Numbers  # of each page, its record's among the records of all sources
+    keys: Keys
+    revisions: Keys
+    text_lengths: Numbers
+    is_present: Mask  # no tombstone
+    is_indexable: Mask  # no tombstone, and not marked noindex
+    languages: pa.DictionaryArray
+
+    def pages_of(self, number: int, keys: Keys) -> Numbers:
+        """Given the keys of one source's records, the page of each; NONE if it is superseded."""
+        pages = np.searchsorted(self.keys, keys)
+        is_latest = self.positions[pages] == self.starts[number] + np.arange(len(keys))
+        return np.where(is_latest, pages, NONE)
+
+    def in_corpus_order(self, pages: Numbers) -> Numbers:
+        return pages[np.argsort(self.positions[pages])]
+
+    def read(self, store: Store, pages: Numbers, columns: Sequence[str]) -> pa.Table:
+        """Some columns of pages that are given in corpus order."""
+        positions = self.positions[pages]
+        bounds = np.searchsorted(positions, self.starts)
+        tables = []
+        for number in np.flatnonzero(np.diff(bounds)).tolist():
+            rows = positions[bounds[number] : bounds[number + 1]] - self.starts[number]
+            with ParquetChunk(store, self.sources[number].name) as chunk:
+                tables.append(chunk.take(rows, columns))
+        return pa.concat_tables(tables)
+
+
+def survey(store: Store, is_trusted: dict[str, bool]) -> Survey:
+    """Read the catalogue's columns of some chunks, verifying those that no build has verified."""
+    found = Survey([], [], [])
+    for name, trusted in is_trusted.items():
+        try:
+            with ParquetChunk(store, name, dictionaries=["lang"]) as chunk:
+                if not trusted:
+                    chunk.verify()
+                records = chunk.read(_SCHEMA.names)
+        except DamagedChunkError as damage:
+            found.damage.append(str(damage))
+            continue
+        has_links = chunk.notes.get("links") != 0
+        may_have_duplicates = not records["has_own_id"].to_numpy().all()
+        found.sources.append(Source(name, len(records), has_links, may_have_duplicates))
+        found.records.append(records)
+    return found
+
+
+def findings(surveyed: Survey) -> Survey:
+    """A survey without its bulk, for the driver."""
+    return surveyed._replace(records=[])
+
+
+def compile_catalogue(surveys: list[Survey]) -> Catalogue:
+    sources = [source for part in surveys for source in part.sources]
+    tables = [table for part in surveys for table in part.records]
+    records = pa.concat_tables(tables) if tables else pa.Table.from_batches([], _SCHEMA)
+    keys = records["key"].to_numpy()
+    latest = latest_records(keys, records["fetched_at"].to_numpy().view(np.int64))
+    is_present = ~records["deleted"].to_numpy()[latest]
+    return Catalogue(
+        sources=sources,
+        starts=np.cumsum([0, *(source.records for source in sources)]),
+        positions=latest,
+        keys=keys[latest],
+        revisions=records["revision"].to_numpy()[latest],
+        text_lengths=records["text_length"].to_numpy()[latest],
+        is_present=is_present,
+        is_indexable=is_present & ~records["noindex"].to_numpy()[latest],
+        languages=records["lang"].combine_chunks().take(latest),
+    )

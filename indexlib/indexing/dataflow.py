@@ -1,0 +1,172 @@
+"""The stages of a build, in order.
+
+    corpus chunks -> catalogue -> duplicates -> links, PageRank, anchor text -> plan -> chunks
+
+Each task is a function of its arguments and of files that never change, so it can run anywhere,
+and again. The driver sees only names and counts.
+"""
+
+import operator
+from typing import NamedTuple
+
+import numpy as np
+
+from indexlib.files import FileReference, Store
+from indexlib.indexing.anchors import AnchorTable, join_anchors
+from indexlib.indexing.arrays import NONE, Scores
+from indexlib.indexing.catalogue import Catalogue, Source, compile_catalogue, findings, survey
+from indexlib.indexing.chunks import write_chunk
+from indexlib.indexing.duplicates import (
+    Duplicates,
+    group_duplicates,
+    join_duplicates,
+    split_candidates,
+)
+from indexlib.indexing.job import Job
+from indexlib.indexing.nodes import Nodes
+from indexlib.indexing.plan import PlannedChunk, plan_chunks
+from indexlib.indexing.runner import Runner, Task, in_batches, shuffle
+from indexlib.indexing.side_files import encode_arrays, write_file
+from indexlib.versions.manifest import ChunkEntry, Sources
+
+
+class Built(NamedTuple):
+    """The files of a version, written but not published."""
+
+    chunks: tuple[ChunkEntry, ...]
+    popularity: FileReference | None
+    duplicates: FileReference | None
+    ranks: FileReference | None
+    graph: tuple[FileReference, ...]
+    sources: Sources
+    indexed: int
+    damage: list[str]
+
+
+def run_stages(job: Job, runner: Runner) -> Built:
+    store, base, submit = job.store, job.base, runner.submit
+    job.progress("Reading the corpus", 0, 0)
+    catalogue, sources, damage = _catalogue(job, runner)
+    job.progress("Finding duplicates", 0, 0)
+    duplicates = _duplicates(store, runner, catalogue, sources)
+    aliases = submit(_write_duplicates, store, catalogue, duplicates, base and base.duplicates)
+    duplicates_file = aliases.result()
+
+    links = None
+    if any(source.has_links for source in sources):
+        from indexlib.indexing.link_analysis import analyse_links  # imports SciPy
+
+        job.progress("Following links", 0, 0)
+        links = analyse_links(job, runner, [s.name for s in sources], catalogue, duplicates)
+    scores = submit(_scores, catalogue, duplicates, links and links.nodes, links and links.ranks)
+    anchors = submit(join_anchors, catalogue, links.anchors if links else [])
+
+    earlier = base.chunks if base else ()
+    plan = submit(plan_chunks, store, catalogue, scores, earlier, job.layout, runner.slots)
+    chunks, indexed = _chunks(job, runner, plan, catalogue, scores, anchors)
+    ranks = None
+    if links:
+        ranks = submit(_write_ranks, store, links.nodes, links.ranks, plan, base and base.ranks)
+    popularity = None
+    if job.popularity:
+        popularity = write_file(store, "popularity", [job.popularity], [base and base.popularity])
+    return Built(
+        chunks=chunks,
+        popularity=popularity,
+        duplicates=duplicates_file,
+        ranks=ranks.result() if ranks else None,
+        graph=links.graph if links else (),
+        sources=links.digests if links else {source.name: None for source in sources},
+        indexed=indexed,
+        damage=damage,
+    )
+
+
+def _catalogue(job: Job, runner: Runner) -> tuple[Task[Catalogue], list[Source], list[str]]:
+    surveys = [
+        runner.submit(survey, job.store, {name: name in job.earlier_sources for name in batch})
+        for batch in in_batches(runner, [*job.corpus])
+    ]
+    found = [task.result() for task in [runner.submit(findings, part) for part in surveys]]
+    sources = [source for part in found for source in part.sources]
+    damage = [message for part in found for message in part.damage]
+    return runner.submit(compile_catalogue, surveys), sources, damage
+
+
+def _duplicates(
+    store: Store, runner: Runner, catalogue: Task[Catalogue], sources: list[Source]
+) -> Task[Duplicates]:
+    numbers = [number for number, source in enumerate(sources) if source.may_have_duplicates]
+    splits = [
+        runner.submit(split_candidates, store, catalogue, batch, runner.slots)
+        for batch in in_batches(runner, numbers)
+    ]
+    partitions = shuffle(runner, splits) if splits else []
+    groups = [runner.submit(group_duplicates, store, catalogue, pieces) for pieces in partitions]
+    return runner.submit(join_duplicates, groups)
+
+
+def _chunks(
+    job: Job,
+    runner: Runner,
+    plan: Task[list[PlannedChunk]],
+    catalogue: Task[Catalogue],
+    scores: Task[Scores],
+    anchors: Task[AnchorTable],
+) -> tuple[tuple[ChunkEntry, ...], int]:
+    """Write the planned chunks. Also gives the number of documents that were encoded."""
+    work = runner.submit(_new_documents, plan).result()
+    planned = [runner.submit(operator.getitem, plan, number) for number in range(len(work))]
+    tasks = [runner.submit(write_chunk, job.store, catalogue, scores, anchors, p) for p in planned]
+    entries = []
+    for number, task in enumerate(tasks):
+        job.progress("Indexing", sum(work[:number]), sum(work))
+        entries.append(task.result())
+    job.progress("Indexing", sum(work), sum(work))
+    return tuple(entries), sum(work)
+
+
+def _new_documents(plan: list[PlannedChunk]) -> list[int]:
+    return [0 if chunk.kept else len(chunk.pages) for chunk in plan]
+
+
+def _scores(
+    catalogue: Catalogue, duplicates: Duplicates, nodes: Nodes | None, ranks: Scores | None
+) -> Scores:
+    """Each page's share of the PageRank of all results, or NaN for a page that is no result."""
+    is_result = catalogue.is_indexable.copy()
+    is_result[duplicates.aliases] = False
+    scores = np.full(len(is_result), np.nan)
+    own = np.ones(is_result.sum())
+    if nodes is not None and ranks is not None:
+        own = ranks[nodes.of_page[is_result]]
+    scores[is_result] = own / own.sum()
+    return scores
+
+
+def _write_duplicates(
+    store: Store, catalogue: Catalogue, duplicates: Duplicates, earlier: FileReference | None
+) -> FileReference | None:
+    if not len(duplicates.aliases):
+        return None
+    arrays = {"keys": catalogue.keys[duplicates.aliases], "ids": duplicates.representative_ids}
+    return write_file(store, "duplicates", encode_arrays(arrays), [earlier])
+
+
+def _write_ranks(
+    store: Store,
+    nodes: Nodes,
+    ranks: Scores,
+    plan: list[PlannedChunk],
+    earlier: FileReference | None,
+) -> FileReference:
+    pages = np.concatenate([np.empty(0, np.int32), *(chunk.pages for chunk in plan)])
+    documents = np.full(nodes.total, NONE, np.int32)
+    documents[nodes.of_page[pages[pages != NONE]]] = np.flatnonzero(pages != NONE)
+    arrays = {
+        "url_keys": nodes.url_keys,
+        "nodes": nodes.of_url,
+        "ranks": ranks,
+        "documents": documents,
+    }
+    return write_file(store, "ranks", encode_arrays(arrays), [earlier])

@@ -1,0 +1,20 @@
+"""What one build starts from."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from indexlib.files import Store
+from indexlib.versions.manifest import Layout, Manifest, Sources
+
+# Told the name of the stage, how much of it is done, and its total (0 if that isn't known).
+Progress = Callable[[str, int, int], None]
+
+
+class Job(NamedTuple):
+    store: Store
+    corpus: dict[str, int]  # the chunks to read, and their lengths
+    layout: Layout
+    popularity: bytes | None
+    base: Manifest | None  # the version to build on; None for a full build
+    earlier_sources: Sources  # the base's
+    progress: Progress

@@ -1,0 +1,104 @@
+"""The stages that turn links into PageRank and anchor text. A corpus without links skips them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from indexlib.files import FileReference, Store
+from indexlib.indexing.anchors import Anchors, credit_anchors
+from indexlib.indexing.arrays import Numbers, Scores
+from indexlib.indexing.catalogue import Catalogue
+from indexlib.indexing.digests import Digest, make_digest, read_digest, write_digest
+from indexlib.indexing.duplicates import Duplicates
+from indexlib.indexing.job import Job
+from indexlib.indexing.links import Edges, split_links, weigh_edges
+from indexlib.indexing.nodes import Nodes, addresses_of, number_nodes
+from indexlib.indexing.pagerank import DAMPING, Walk, pagerank_of_blocks
+from indexlib.indexing.runner import Runner, Task, in_batches, shuffle
+from indexlib.indexing.side_files import encode_arrays, write_file
+from indexlib.versions.manifest import Sources
+
+
+class LinkAnalysis(NamedTuple):
+    digests: Sources
+    graph: tuple[FileReference, ...]
+    nodes: Task[Nodes]
+    ranks: Task[Scores]  # of each node
+    anchors: list[Task[Anchors]]
+
+
+def analyse_links(
+    job: Job,
+    runner: Runner,
+    names: list[str],
+    catalogue: Task[Catalogue],
+    duplicates: Task[Duplicates],
+) -> LinkAnalysis:
+    submit, slots = runner.submit, runner.slots
+    wanted = [(number, name, job.earlier_sources.get(name)) for number, name in enumerate(names)]
+    batches = in_batches(runner, wanted)
+    digests = [submit(_load_digests, job.store, batch) for batch in batches]
+    files = [submit(_keep_digests, job.store, *pair) for pair in zip(batches, digests, strict=True)]
+    addresses = [submit(addresses_of, catalogue, batch) for batch in digests]
+    nodes = submit(number_nodes, catalogue, duplicates, addresses)
+
+    incoming = shuffle(runner, [submit(split_links, catalogue, nodes, d, slots) for d in digests])
+    edges = [submit(weigh_edges, nodes, pieces, n, slots) for n, pieces in enumerate(incoming)]
+    anchors = [submit(credit_anchors, nodes, pieces) for pieces in incoming]
+    del digests, incoming  # the bulk of the links, which is freed once these tasks have run
+    earlier_graph = job.base.graph if job.base else ()
+    graph = [submit(_write_edges, job.store, block, earlier_graph) for block in edges]
+
+    degrees = submit(sum, [submit(_count_links_from, nodes, block) for block in edges])
+    blocks = [submit(_transitions, block, degrees) for block in edges]
+    walk = pagerank_of_blocks(runner, blocks, submit(_jumps, nodes, job.layout.seed_bias))
+    return LinkAnalysis(
+        digests={name: file for part in files for name, file in part.result().items()},
+        graph=tuple(file.result() for file in graph),
+        nodes=nodes,
+        ranks=submit(_ranks, walk),
+        anchors=anchors,
+    )
+
+
+_Batch = tuple[tuple[int, str, FileReference | None], ...]
+
+
+def _load_digests(store: Store, batch: _Batch) -> dict[int, Digest]:
+    return {
+        number: read_digest(store, file) if file else make_digest(store, name)
+        for number, name, file in batch
+    }
+
+
+def _keep_digests(store: Store, batch: _Batch, digests: dict[int, Digest]) -> Sources:
+    return {name: file or write_digest(store, digests[number]) for number, name, file in batch}
+
+
+def _write_edges(store: Store, edges: Edges, earlier: tuple[FileReference, ...]) -> FileReference:
+    arrays = edges._replace(weights=edges.weights.astype(np.float32))._asdict()
+    return write_file(store, "graph", encode_arrays(arrays), earlier)
+
+
+def _count_links_from(nodes: Nodes, edges: Edges) -> Numbers:
+    return np.bincount(edges.sources, minlength=nodes.total)
+
+
+def _transitions(edges: Edges, degrees: Numbers) -> Any:
+    # A discount isn't handed to the page's other links: a farm's pages have no other links.
+    shares = (DAMPING / np.maximum(degrees, 1))[edges.sources] * edges.weights
+    shape = len(edges.offsets) - 1, len(degrees)
+    return sparse.csr_array((shares, edges.sources, edges.offsets.astype(np.int32)), shape)
+
+
+def _jumps(nodes: Nodes, seed_bias: float) -> Scores:
+    anywhere = np.ones(nodes.total) / max(1, nodes.total)
+    if not nodes.is_seed.any():
+        return anywhere
+    jumps: Scores = (1 - seed_bias) * anywhere + seed_bias * nodes.is_seed / nodes.is_seed.sum()
+    return jumps
+
+
+def _ranks(walk: Walk) -> Scores:
+    return walk.ranks

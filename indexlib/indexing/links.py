@@ -1,0 +1,112 @@
+"""Links go to the partition of their target, and there become a block of PageRank's matrix.
+
+Links to a page from the page itself, or to pages that the corpus doesn't have, are dropped.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from indexlib.indexing.arrays import (
+    NONE,
+    Keys,
+    Mask,
+    Numbers,
+    Scores,
+    pack,
+    run_lengths,
+    run_starts,
+    sorted_distinct,
+    unpack,
+)
+from indexlib.indexing.catalogue import Catalogue
+from indexlib.indexing.digests import Digest
+from indexlib.indexing.nodes import Nodes
+
+# So many of a site's own pages can link to one page before their links are discounted.
+FULL_LINKS_WITHIN_SITE = 16
+
+
+class Mentions(NamedTuple):
+    """How many pages of a site link to a node with a text."""
+
+    targets: Numbers
+    sites: Keys
+    text_keys: Keys
+    counts: Numbers
+    texts: pa.Array
+
+
+class Incoming(NamedTuple):
+    """Some of the links to one partition's nodes."""
+
+    edges: Numbers  # packed (target, source)
+    mentions: Mentions
+
+
+class Edges(NamedTuple):
+    """All links to the consecutive nodes of one partition, as compressed sparse rows."""
+
+    offsets: Numbers
+    sources: Numbers
+    weights: Scores  # 1 for a link that counts in full
+
+
+def split_links(
+    catalogue: Catalogue, nodes: Nodes, digests: dict[int, Digest], partitions: int
+) -> list[list[Incoming]]:
+    """Resolve the links of the latest records in some digests, and divide them by target."""
+    bounds = nodes.bounds(partitions)
+    pieces: list[list[Incoming]] = [[] for _ in range(partitions)]
+    for number, digest in digests.items():
+        pages = catalogue.pages_of(number, digest.keys)
+        edges, mentions = _resolve(
+            digest, np.where(pages == NONE, NONE, nodes.of_page[pages]), nodes
+        )
+        cuts = np.searchsorted(edges, bounds << 32)
+        for partition, piece in enumerate(pieces):
+            inside = (mentions.targets >= bounds[partition]) & (
+                mentions.targets < bounds[partition + 1]
+            )
+            *columns, texts = mentions
+            own = Mentions._make([*(column[inside] for column in columns), texts.filter(inside)])
+            piece.append(Incoming(edges[cuts[partition] : cuts[partition + 1]], own))
+    return pieces
+
+
+def _resolve(digest: Digest, record_nodes: Numbers, nodes: Nodes) -> Incoming:
+    label_nodes = nodes.find(digest.target_keys)[digest.label_targets]
+    sources = np.repeat(record_nodes, digest.link_counts)
+    targets = label_nodes[digest.labels]
+    counted = (sources != NONE) & (targets != NONE) & (sources != targets)
+    counts = np.bincount(digest.labels[counted], minlength=len(label_nodes))
+    used = np.flatnonzero(counts)
+    texts = digest.label_texts[used]
+    mentions = Mentions(
+        label_nodes[used],
+        digest.label_sites[used],
+        digest.text_keys[texts],
+        counts[used],
+        digest.texts.take(texts),
+    )
+    return Incoming(sorted_distinct(pack(targets[counted], sources[counted])), mentions)
+
+
+def weigh_edges(nodes: Nodes, pieces: list[list[Incoming]], partition: int, of: int) -> Edges:
+    edges = sorted_distinct(np.concatenate([each.edges for piece in pieces for each in piece]))
+    first, end = nodes.bounds(of)[partition : partition + 2]
+    offsets = np.searchsorted(edges, np.arange(first, end + 1) << 32)
+    targets, sources = unpack(edges)
+    sites = nodes.sites[sources]
+    starts = run_starts(targets, sites)
+    counts = run_lengths(starts, len(edges))
+    worth = _joint_worth(counts, sites[starts] == nodes.sites[targets[starts]])
+    return Edges(offsets, sources, np.repeat(worth / counts, counts))
+
+
+def _joint_worth(links: Numbers, is_own_site: Mask) -> Scores:
+    """How many full links so many links from one site to one page are worth together."""
+    full = FULL_LINKS_WITHIN_SITE
+    within = np.where(links <= full, links, full * (1 + np.log(links / full)))
+    return np.where(is_own_site, within, 2 - 1 / links)

@@ -1,0 +1,154 @@
+"""Which chunks the new version keeps, and which it writes.
+
+*Wanted* are the pages that can be results. A document that a chunk holds but that isn't wanted in
+that revision is masked; a wanted page that no kept chunk holds is new. Merging is no separate
+step: a chunk that isn't kept leaves its pages new.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from indexlib.files import Store
+from indexlib.indexing.arrays import NONE, Mask, Numbers, Scores, look_up
+from indexlib.indexing.catalogue import Catalogue
+from indexlib.indexing.side_files import read_arrays
+from indexlib.versions.manifest import ChunkEntry, Layout
+
+CHUNK_BYTES = 48 << 20  # of text. Fewer chunks search faster; encoding one takes 5 times this
+MIN_PARALLEL_BYTES = 2 << 20  # less than this isn't worth a core of its own
+MAX_SMALL_CHUNKS = 8  # in a shard; past that they are merged
+MIN_LIVE_SHARE = 0.5  # a chunk with less is written again
+
+_BYTES_PER_DOCUMENT = 64
+
+
+class PlannedChunk(NamedTuple):
+    kept: ChunkEntry | None  # None for a chunk to encode
+    shard: int
+    pages: Numbers  # of each document; NONE where it is masked
+
+
+def plan_chunks(
+    store: Store,
+    catalogue: Catalogue,
+    scores: Scores,
+    earlier: tuple[ChunkEntry, ...],
+    layout: Layout,
+    slots: int,
+) -> list[PlannedChunk]:
+    """Plan the chunks for the pages whose score isn't NaN."""
+    is_wanted = ~np.isnan(scores)
+    sizes = catalogue.text_lengths + _BYTES_PER_DOCUMENT
+    tiers = _tiers(scores, is_wanted, layout.shards) if layout.tiers else None
+    chunks = _worth_keeping(_masked(store, catalogue, is_wanted, earlier, tiers), sizes)
+    is_new = is_wanted.copy()
+    for chunk in chunks:
+        is_new[chunk.pages[chunk.pages != NONE]] = False
+    new = catalogue.in_corpus_order(np.flatnonzero(is_new)).astype(np.int32)
+    if tiers is not None:
+        for shard in range(layout.shards):
+            pages = new[tiers[new] == shard]
+            count = _chunk_count(int(sizes[pages].sum()), -(-slots // layout.shards))
+            chunks += [PlannedChunk(None, shard, piece) for piece in _cut(pages, sizes, count)]
+    else:
+        chunks += _spread(new, sizes, chunks, layout.shards, slots)
+    return sorted(chunks, key=lambda chunk: chunk.shard)
+
+
+def _tiers(scores: Scores, is_wanted: Mask, shards: int) -> Numbers:
+    pages = np.flatnonzero(is_wanted)
+    tiers = np.full(len(scores), NONE, np.int32)
+    best_first = pages[np.argsort(-scores[pages], kind="stable")]
+    tiers[best_first] = np.arange(len(pages)) * shards // max(1, len(pages))
+    return tiers
+
+
+def _masked(
+    store: Store,
+    catalogue: Catalogue,
+    is_wanted: Mask,
+    earlier: tuple[ChunkEntry, ...],
+    tiers: Numbers | None,
+) -> list[PlannedChunk]:
+    if not earlier:
+        return []
+    wanted = np.flatnonzero(is_wanted).astype(np.int32)
+    wanted = wanted[np.argsort(catalogue.revisions[wanted])]
+    revisions = catalogue.revisions[wanted]
+    # A page that changed and changed back can be held twice. One copy is enough.
+    is_held = np.zeros(len(is_wanted), np.bool_)
+    chunks = []
+    for entry in earlier:
+        pages = look_up(revisions, wanted, read_arrays(store, entry.revisions)["revisions"])
+        found = np.flatnonzero(pages != NONE)
+        unwanted = is_held[pages[found]]
+        if tiers is not None:
+            unwanted |= tiers[pages[found]] != entry.shard
+        pages[found[unwanted]] = NONE
+        is_held[pages[pages != NONE]] = True
+        chunks.append(PlannedChunk(entry, entry.shard, pages))
+    return chunks
+
+
+def _size(chunk: PlannedChunk, sizes: Numbers) -> int:
+    return int(sizes[chunk.pages[chunk.pages != NONE]].sum())
+
+
+def _worth_keeping(chunks: list[PlannedChunk], sizes: Numbers) -> list[PlannedChunk]:
+    chunks = [chunk for chunk in chunks if np.mean(chunk.pages != NONE) >= MIN_LIVE_SHARE]
+    small = defaultdict(list)
+    for number, chunk in enumerate(chunks):
+        if (size := _size(chunk, sizes)) < CHUNK_BYTES // 4:
+            small[chunk.shard].append((size, number))
+    merged = {number for shard in small.values() for number in _to_merge(sorted(shard))}
+    return [chunk for number, chunk in enumerate(chunks) if number not in merged]
+
+
+def _to_merge(small: list[tuple[int, int]]) -> list[int]:
+    """The smaller half, and then each that is no larger than all before it together."""
+    if len(small) < MAX_SMALL_CHUNKS:
+        return []
+    merged: list[int] = []
+    total = 0
+    for size, number in small:
+        if len(small) - len(merged) <= MAX_SMALL_CHUNKS // 2 and size > total:
+            break
+        merged.append(number)
+        total += size
+    return merged
+
+
+def _chunk_count(size: int, slots: int) -> int:
+    """Enough to keep each under CHUNK_BYTES, and to leave no core idle at the end."""
+    busy = max(1, min(slots, size // MIN_PARALLEL_BYTES))
+    return busy * -(-size // (busy * CHUNK_BYTES))
+
+
+def _cut(pages: Numbers, sizes: Numbers, count: int) -> list[Numbers]:
+    """At most `count` consecutive pieces of about equal size."""
+    if not len(pages):
+        return []
+    ends = np.cumsum(sizes[pages])
+    middles = ends - sizes[pages] // 2
+    cuts = np.searchsorted(middles, np.arange(1, count) * ends[-1] / count)
+    return [piece for piece in np.split(pages, cuts) if len(piece)]
+
+
+def _spread(
+    new: Numbers, sizes: Numbers, kept: list[PlannedChunk], shards: int, slots: int
+) -> list[PlannedChunk]:
+    """Chunks for the new pages, each in the shard that has least so far."""
+    loads = [0] * shards
+    for chunk in kept:
+        loads[chunk.shard] += _size(chunk, sizes)
+    size = int(sizes[new].sum())
+    filled_shards = max(1, -(-size * shards // max(1, size + sum(loads))))
+    count = filled_shards * -(-_chunk_count(size, slots) // filled_shards)
+    chunks = []
+    for piece in _cut(new, sizes, count):
+        shard = loads.index(min(loads))
+        loads[shard] += int(sizes[piece].sum())
+        chunks.append(PlannedChunk(None, shard, piece))
+    return chunks

@@ -1,0 +1,65 @@
+"""What changed between two versions of the index."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from indexlib.chunk.file import ChunkFile
+from indexlib.chunk.stored import read_stored
+from indexlib.files import DataFolder, Store, open_store
+from indexlib.indexing.arrays import Keys, Numbers
+from indexlib.indexing.side_files import read_arrays
+from indexlib.versions.manifest import ChunkEntry
+from indexlib.versions.opening import Version, open_version
+from indexlib.versions.takedowns import Takedowns
+
+
+class Differences(NamedTuple):
+    """Ids, sorted. Pages that are taken down are left out."""
+
+    added: list[str]
+    changed: list[str]
+    removed: list[str]
+
+
+class _Live(NamedTuple):
+    chunk: ChunkEntry
+    rows: Numbers
+    revisions: Keys
+
+
+def compare_versions(data: DataFolder | Store, first: int, second: int) -> Differences:
+    store = open_store(data)
+    takedowns = Takedowns(store)
+    with open_version(store, first) as old, open_version(store, second) as new:
+        in_old, in_new = _live_documents(old), _live_documents(new)
+        left = _ids_only_in(old, in_old, in_new, takedowns)
+        came = _ids_only_in(new, in_new, in_old, takedowns)
+    return Differences(sorted(came - left), sorted(came & left), sorted(left - came))
+
+
+def _live_documents(version: Version) -> list[_Live]:
+    found = []
+    for chunk in version.manifest.chunks:
+        rows = np.arange(chunk.documents)
+        if chunk.live < chunk.documents:
+            bits = np.frombuffer(ChunkFile(version.path(chunk.signals)).read("live"), np.uint8)
+            rows = np.flatnonzero(np.unpackbits(bits, count=chunk.documents, bitorder="little"))
+        revisions = read_arrays(version.store, chunk.revisions)["revisions"]
+        found.append(_Live(chunk, rows, revisions[rows]))
+    return found
+
+
+def _ids_only_in(
+    version: Version, own: list[_Live], other: list[_Live], takedowns: Takedowns
+) -> set[str]:
+    known = np.concatenate([np.empty(0, np.uint64), *(live.revisions for live in other)])
+    ids = set()
+    for chunk, rows, revisions in own:
+        if len(lacking := rows[~np.isin(revisions, known)]):
+            file = ChunkFile(version.path(chunk.data))
+            for row in lacking.tolist():
+                id_, url = (field.decode() for field in read_stored(file, row)[:2])
+                if not (takedowns.hides(id_) or takedowns.hides(url)):
+                    ids.add(id_)
+    return ids

@@ -1,0 +1,102 @@
+"""The versions in order: publishing one, listing them, and going back to one."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from indexlib.errors import DamagedError, NoIndexError
+from indexlib.files import DataFolder, Store, open_store
+from indexlib.versions.manifest import (
+    FILES_FOLDER,
+    Manifest,
+    list_manifests,
+    read_manifest,
+    write_manifest,
+)
+from indexlib.versions.opening import POINTER, current_name, find_manifest, open_version
+from indexlib.versions.takedowns import Takedowns
+
+INDEX_LOCK = "index"  # held by whoever changes the index, or takes records out of the corpus
+
+
+class VersionSummary(NamedTuple):
+    version: int
+    current: bool
+    created_at: str
+    documents: int
+    chunks: int
+    shards: int
+    bytes: int
+
+
+def next_version(store: Store) -> int:
+    return max(list_manifests(store).values(), default=0) + 1
+
+
+def publish(store: Store, manifest: Manifest) -> None:
+    """Make a version current. Its files must be durable; the pointer is written last."""
+    store.write(POINTER, [write_manifest(store, manifest).encode()])
+
+
+def manifests_by_version(store: Store) -> dict[int, str]:
+    """The manifest that counts for each version, oldest first."""
+    manifests = list_manifests(store)
+    names = {version: name for name, version in manifests.items()}
+    if (current := current_name(store)) in manifests:
+        names[manifests[current]] = current
+    return names
+
+
+def list_versions(data: DataFolder | Store) -> list[VersionSummary]:
+    """The versions that can be opened, oldest first."""
+    store = open_store(data)
+    current = current_name(store)
+    summaries = []
+    for name in manifests_by_version(store).values():
+        with suppress(FileNotFoundError, DamagedError):  # `check` reports the damage
+            manifest = read_manifest(store, name)
+            summaries.append(
+                VersionSummary(
+                    version=manifest.version,
+                    current=name == current,
+                    created_at=manifest.created_at,
+                    documents=manifest.live,
+                    chunks=len(manifest.chunks),
+                    shards=manifest.layout.shards,
+                    bytes=sum(file.length for file in manifest.files()),
+                )
+            )
+    return summaries
+
+
+def rollback(data: DataFolder | Store, version: int | None = None) -> int:
+    """Make a version current, by default the one before the current one. Returns its number."""
+    store = open_store(data)
+    find_manifest(store, version)  # fails before the lock leaves a file in a mistyped folder
+    with store.lock(INDEX_LOCK):
+        with open_version(store, _previous(store) if version is None else version) as target:
+            _require_usable(store, target.manifest)
+            store.write(POINTER, [target.name.encode()])
+        return target.manifest.version
+
+
+def _previous(store: Store) -> int:
+    current = find_manifest(store)
+    versions = list_manifests(store)
+    earlier = [version for version in versions.values() if version < versions[current]]
+    if not earlier:
+        raise NoIndexError(
+            f"no version earlier than {versions[current]} is kept, so there is nothing to roll "
+            "back to. `freshdex versions` lists them; `build --keep N` retains more."
+        )
+    return max(earlier)
+
+
+def _require_usable(store: Store, manifest: Manifest) -> None:
+    remedy = "Choose another from `freshdex versions`, or run `freshdex build --full`."
+    if manifest.last_purge < Takedowns(store).last_purge:
+        raise NoIndexError(f"version {manifest.version} is from before a purge. {remedy}")
+    stored = store.list(FILES_FOLDER)
+    for file in manifest.files():
+        if file.name not in stored or not store.is_intact(file.name):
+            where = store.describe(file.name)
+            raise DamagedError(f"{where} of version {manifest.version} is damaged. {remedy}")
