@@ -1,1 +1,71 @@
-"""Stored documents become answers."""
+"""Stored documents become answers. The names in `__all__` are the public API; the rest may change.
+
+Each is imported when first used, so that searching starts without Arrow or NumPy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from indexlib.errors import (
+    DamagedError,
+    FreshdexError,
+    InputError,
+    NoIndexError,
+    QueryError,
+    TooNewError,
+    TooOldError,
+    UsageError,
+)
+
+if TYPE_CHECKING:
+    from indexlib.corpus.reader import read_corpus, read_fetches
+    from indexlib.indexing.build import build
+    from indexlib.query.rewrite import Context
+    from indexlib.query.weights import Weights
+    from indexlib.results.answer import Answer, Document, Hit
+    from indexlib.searching.index import Index, open_index
+
+_HOMES = {
+    "Answer": "results.answer",
+    "Context": "query.rewrite",
+    "Document": "results.answer",
+    "Hit": "results.answer",
+    "Index": "searching.index",
+    "Weights": "query.weights",
+    "build": "indexing.build",
+    "open_index": "searching.index",
+    "read_corpus": "corpus.reader",
+    "read_fetches": "corpus.reader",
+}
+
+__all__ = [
+    "Answer",
+    "Context",
+    "DamagedError",
+    "Document",
+    "FreshdexError",
+    "Hit",
+    "Index",
+    "InputError",
+    "NoIndexError",
+    "QueryError",
+    "TooNewError",
+    "TooOldError",
+    "UsageError",
+    "Weights",
+    "build",
+    "open_index",
+    "read_corpus",
+    "read_fetches",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'indexlib' has no attribute {name!r}")
+    found = globals()[name] = getattr(import_module(f"indexlib.{_HOMES[name]}"), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -5,6 +5,5 @@ from indexlib.errors import DamagedError
 
 def damaged(name: str, problem: str = "it fails its checksum") -> DamagedError:
     """The error for an index file that can't be trusted. The kernels raise it too."""
-    return DamagedError(
-        f"The index file {name} is damaged: {problem}. Run `freshdex build --full` to make it again."
-    )
+    remedy = "Run `freshdex build --full` to make it again."
+    return DamagedError(f"the index file {name} is damaged: {problem}. {remedy}")

@@ -1,0 +1,1 @@
+"""A query string becomes a tree, and the tree a plan."""

@@ -1,0 +1,140 @@
+"""The query language. Tightest first: NEAR, NOT, AND, OR, then clauses side by side.
+
+There are no syntax errors: an operator that lacks an operand is dropped.
+"""
+
+from indexlib.errors import QueryError
+from indexlib.query.lexer import AND, CLOSE, NEAR, NOT, OPEN, OPERAND, OR, Token, tokens_of
+from indexlib.query.tree import (
+    Near,
+    Node,
+    Or,
+    Phrase,
+    Word,
+    all_of,
+    any_of,
+    forms_in,
+    negation,
+    wanted_leaves,
+)
+from indexlib.query.words import leaves_of
+
+MOST_CHARACTERS = 4096
+MOST_TERMS = 1024
+MOST_PREFIXES = 16
+DEEPEST_NESTING = 32
+
+_END = Token(CLOSE)
+
+
+def parse(query: str) -> list[Node]:
+    """The clauses that stand side by side. How they combine is up to the `match` option."""
+    if len(query) > MOST_CHARACTERS:
+        raise QueryError(
+            f"the query has {len(query):,} characters; shorten it to {MOST_CHARACTERS:,}."
+        )
+    if not query.isascii():
+        query = query.encode(errors="replace").decode()  # no lone surrogates
+    clauses = _plain_words(query) or _Parser(query).clauses()
+    if len(query) > MOST_TERMS or "*" in query:
+        _refuse_if_too_many([form for clause in clauses for form in forms_in(clause)])
+    if clauses and not any(map(wanted_leaves, clauses)):
+        raise QueryError(
+            'the query only excludes. Add a word to look for, or put it in quotes: "NOT NULL".'
+        )
+    return clauses
+
+
+def _plain_words(query: str) -> list[Node]:
+    """Most queries are only words, which need no parser."""
+    words = query.split()
+    if not "".join(words).isalnum() or AND in words or OR in words or NOT in words or NEAR in words:
+        return []
+    return [leaf for word in words for leaf in leaves_of(word, "")]
+
+
+def _refuse_if_too_many(forms: list[str]) -> None:
+    if len(forms) > MOST_TERMS:
+        raise QueryError(f"the query has {len(forms):,} terms; shorten it to {MOST_TERMS:,}.")
+    if len({form for form in forms if form.endswith("*")}) > MOST_PREFIXES:
+        raise QueryError(f"the query has more than {MOST_PREFIXES} prefixes; spell some out.")
+
+
+class _Parser:
+    """Each step gives nodes that stand side by side: none where there is nothing to search for."""
+
+    def __init__(self, query: str) -> None:
+        tokens = tokens_of(query)
+        if not any(token.kind == OPERAND for token in tokens):
+            tokens = tokens_of(query.lower())  # only operators, so they were meant as words
+        self._tokens = [_END, *reversed(tokens)]
+        self._depth = 0
+
+    def clauses(self) -> list[Node]:
+        clauses = []
+        while not self._take(CLOSE):
+            clauses += self._alternatives()
+        return clauses
+
+    def _take(self, kind: str) -> Token | None:
+        return self._tokens.pop() if self._tokens[-1].kind == kind else None
+
+    def _alternatives(self) -> list[Node]:
+        operands = [self._conjunction()]
+        while self._take(OR):
+            operands.append(self._conjunction())
+        operands = [operand for operand in operands if operand]
+        if len(operands) < 2:
+            return operands[0] if operands else []
+        return [any_of([all_of(operand) for operand in operands])]
+
+    def _conjunction(self) -> list[Node]:
+        operands = [self._negation()]
+        while self._take(AND):
+            operands.append(self._negation())
+        nodes = [node for operand in operands for node in operand]
+        return [all_of(nodes)] if sum(map(bool, operands)) > 1 else nodes
+
+    def _negation(self) -> list[Node]:
+        is_negated = False
+        while self._take(NOT):
+            is_negated = not is_negated
+        nodes = self._nearness()
+        return [negation(all_of(nodes))] if nodes and is_negated else nodes
+
+    def _nearness(self) -> list[Node]:
+        """`a NEAR b NEAR c` wants a near b, and b near c."""
+        left = self._operand()
+        pairs: list[Node] = []
+        while operator := self._take(NEAR):
+            right = self._operand()
+            if left and right:
+                pairs += [*left[:-1], _near(left[-1], right[0], operator.distance), *right[1:]]
+            left = right or left
+        return [all_of(pairs)] if pairs else left
+
+    def _operand(self) -> list[Node]:
+        if operand := self._take(OPERAND):
+            return list(operand.nodes)
+        if not self._take(OPEN):
+            return []
+        self._depth += 1
+        if self._depth > DEEPEST_NESTING:
+            raise QueryError(f"the query nests more than {DEEPEST_NESTING} brackets; flatten it.")
+        nodes = self.clauses()
+        self._depth -= 1
+        return nodes
+
+
+def _near(left: Node, right: Node, distance: int) -> Node:
+    """Words, phrases and alternatives of them have positions; anything else is only required."""
+    lefts, rights = (side.children if isinstance(side, Or) else (side,) for side in (left, right))
+    if len(lefts) * len(rights) > MOST_TERMS:
+        raise QueryError(f"NEAR makes more than {MOST_TERMS:,} pairs; give it fewer alternatives.")
+    pairs: list[Node] = [
+        Near(one, other, distance)
+        for one in lefts
+        for other in rights
+        if isinstance(one, Word | Phrase) and isinstance(other, Word | Phrase)
+    ]
+    return any_of(pairs) if len(pairs) == len(lefts) * len(rights) else all_of([left, right])

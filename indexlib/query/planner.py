@@ -1,0 +1,170 @@
+"""Flattens a logical tree into a physical plan."""
+
+from collections.abc import Callable, Mapping, Sequence
+from math import log
+
+from indexlib import chunk
+from indexlib.query.plan import BROWSE, INTERSECT, MAXSCORE, SCAN, Plan
+from indexlib.query.ranking import Ranking
+from indexlib.query.tree import (
+    And,
+    Filter,
+    Near,
+    Node,
+    Not,
+    Or,
+    Phrase,
+    Word,
+    all_of,
+    forms_in,
+    wanted_leaves,
+)
+from indexlib.text.stopwords import stop_words_among
+
+# From this many words on, a query is prose, and its stop words don't score.
+LONG_QUERY = 5
+# What the parts of a name such as HashMap are worth beside the name.
+RELATIVE_SHARE = 0.25
+# Reading positions costs about this many times as much as reading postings.
+_POSITION_COST = 4
+
+FIELD_BITS = {name: 1 << field for field, name in enumerate(chunk.FIELDS)}
+
+# For each word, the number of live documents that have it in each field.
+Frequencies = Mapping[str, Sequence[int]]
+_Key = tuple[str, int]
+
+
+class Planner:
+    """For one index version and one ranking."""
+
+    def __init__(
+        self,
+        ranking: Ranking,
+        documents: int,
+        languages: Sequence[str],
+        count: Callable[[list[str]], Frequencies],
+    ) -> None:
+        self.ranking = ranking
+        self._documents = documents
+        self._languages = languages
+        self._count = count
+        self._fields = ranking.searched_fields
+
+    def plan(self, tree: Node) -> Plan:
+        repeats = self._scored_words(tree)
+        required: dict[_Key, None] = {}
+        checks: list[Node] = []
+        self._split(tree, required, checks)
+        join = INTERSECT
+        if not required:
+            join, checks = self._choose_union(checks, repeats)
+        checked_forms = [form for check in checks for form in forms_in(check)]
+        counts = self._count([form for form, _ in repeats] + checked_forms)
+
+        scale, total = self.ranking.weights.k1 + 1, self._documents + 1
+        cost = 0
+        rows = []
+        for key, times in repeats.items():
+            form, fields = key
+            # An address or an anchor text may repeat a word all over a site that seldom uses it.
+            holders = counts[form][chunk.TEXT] or max(counts[form])
+            weight = times * scale * log(total / (holders + 0.5))
+            rows.append((key not in required, holders, (form, fields, weight)))
+            cost += holders
+        rows.sort()
+        condition = None
+        if checks:
+            condition = self._cheapest_first(all_of(checks), counts)
+            cost += self._checking_cost(condition, counts) + self._documents * (join >= SCAN)
+        terms = [row[2] for row in rows]
+        return Plan(tree, self._fields, join, terms, len(required), condition, cost)
+
+    def _key(self, form: str, field: str) -> _Key:
+        return form, FIELD_BITS[field] if field else self._fields
+
+    def _scored_words(self, tree: Node) -> dict[_Key, float]:
+        """How many times each word counts."""
+        repeats: dict[_Key, float] = {}
+        extras: dict[_Key, float] = {}
+        for leaf in wanted_leaves(tree):
+            if isinstance(leaf, Word):
+                key = self._key(leaf.form, leaf.field)
+                repeats[key] = repeats.get(key, 0) + 1
+                for form in leaf.relatives:
+                    extras[self._key(form, leaf.field)] = RELATIVE_SHARE
+            elif isinstance(leaf, Phrase):
+                for form in leaf.forms:
+                    key = self._key(form, leaf.field)
+                    repeats[key] = repeats.get(key, 0) + 1
+                for form in leaf.wholes:
+                    extras[self._key(form, leaf.field)] = 1
+        if self.ranking.is_plain:
+            return repeats
+        if sum(repeats.values()) >= LONG_QUERY:
+            stops = stop_words_among((form for form, _ in repeats), self._languages)
+            if any(form not in stops for form, _ in repeats):
+                repeats |= {key: 0 for key in repeats if key[0] in stops}
+        return extras | repeats
+
+    def _split(self, node: Node, required: dict[_Key, None], checks: list[Node]) -> None:
+        """Find the words that every match has, and what is left to check once it has them."""
+        if isinstance(node, Word):
+            required[self._key(node.form, node.field)] = None
+        elif isinstance(node, And):
+            for child in node.children:
+                self._split(child, required, checks)
+        elif isinstance(node, Phrase):
+            required.update({self._key(form, node.field): None for form in node.forms})
+            if len(node.forms) > 1:
+                checks.append(node)
+        elif isinstance(node, Near):
+            self._split(node.left, required, [])
+            self._split(node.right, required, [])
+            checks.append(node)
+        elif not (isinstance(node, Or) and And(()) in node.children):
+            checks.append(node)
+
+    def _choose_union(
+        self, checks: list[Node], scored: dict[_Key, float]
+    ) -> tuple[int, list[Node]]:
+        """The join where no one word is required, and what it leaves to check."""
+        for check in checks:
+            # MaxScore proposes just the documents that have one of the scored words.
+            if isinstance(check, Or) and scored.keys() == {
+                isinstance(child, Word) and self._key(child.form, child.field)
+                for child in check.children
+            }:
+                return MAXSCORE, [other for other in checks if other is not check]
+        if any(map(_needs_a_word, checks)):
+            return MAXSCORE, checks
+        return SCAN if scored or self.ranking.is_plain else BROWSE, checks
+
+    def _cheapest_first(self, node: Node, counts: Frequencies) -> Node:
+        """Pushes filters ahead of the words, rare words ahead of common, and negations last."""
+        if isinstance(node, Not):
+            return Not(self._cheapest_first(node.child, counts))
+        if not isinstance(node, And | Or):
+            return node
+        children = [self._cheapest_first(child, counts) for child in node.children]
+        children.sort(
+            key=lambda child: (isinstance(child, Not), self._checking_cost(child, counts))
+        )
+        return type(node)(tuple(children))
+
+    def _checking_cost(self, node: Node, counts: Frequencies) -> int:
+        if isinstance(node, And | Or):
+            return sum(self._checking_cost(child, counts) for child in node.children)
+        if isinstance(node, Not):
+            return self._checking_cost(node.child, counts)
+        holders = [max(counts[form]) for form in forms_in(node)]
+        return _POSITION_COST * len(holders) * min(holders) if len(holders) > 1 else sum(holders)
+
+
+def _needs_a_word(node: Node) -> bool:
+    """Whether every match has one of the words that the node asks for."""
+    if isinstance(node, And):
+        return any(map(_needs_a_word, node.children))
+    if isinstance(node, Or):
+        return all(map(_needs_a_word, node.children))
+    return not isinstance(node, Filter | Not)

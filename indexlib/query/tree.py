@@ -1,0 +1,126 @@
+"""The logical tree of a query. Nodes are hashable, so that a subtree can be a cache key.
+
+Tuples of different classes compare equal when their items do; the last field of the classes that
+share a shape tells them apart.
+"""
+
+from typing import NamedTuple
+
+
+class Word(NamedTuple):
+    """A folded word. One that ends in `*` stands for every word that starts so."""
+
+    form: str
+    field: str = ""  # title, url or anchor; empty for any
+    width: int = 1  # the positions that it covers
+    relatives: tuple[str, ...] = ()  # not needed, but worth some score: the parts of HashMap
+
+
+class Phrase(NamedTuple):
+    forms: tuple[str, ...]
+    offsets: tuple[int, ...]
+    field: str
+    width: int
+    wholes: tuple[str, ...] = ()  # not needed, but worth a full score: pg_dump itself
+    is_name: bool = False  # written as one word, and so relaxed like one
+
+
+class Near(NamedTuple):
+    """In either order, at most `distance` positions apart; neighbours are 1 apart."""
+
+    left: Word | Phrase
+    right: Word | Phrase
+    distance: int
+
+
+class Filter(NamedTuple):
+    """A property, which selects without scoring."""
+
+    name: str
+    value: str
+
+
+class And(NamedTuple):
+    children: tuple["Node", ...]
+    operator: str = "AND"
+
+
+class Or(NamedTuple):
+    children: tuple["Node", ...]
+    operator: str = "OR"
+
+
+class Not(NamedTuple):
+    child: "Node"
+
+
+Node = Word | Phrase | Near | Filter | And | Or | Not
+
+NOTHING = Or(())
+
+
+def all_of(nodes: list[Node]) -> Node:
+    return _joined(And, nodes)
+
+
+def any_of(nodes: list[Node]) -> Node:
+    return _joined(Or, nodes)
+
+
+def negation(node: Node) -> Node:
+    return node.child if isinstance(node, Not) else Not(node)
+
+
+def wanted_leaves(node: Node, negated: bool = False) -> list[Word | Phrase | Filter]:
+    """The leaves that are asked for rather than against, in the query's order."""
+    if isinstance(node, And | Or):
+        return [leaf for child in node.children for leaf in wanted_leaves(child, negated)]
+    if isinstance(node, Not):
+        return wanted_leaves(node.child, not negated)
+    if negated:
+        return []
+    return [node.left, node.right] if isinstance(node, Near) else [node]
+
+
+def forms_in(node: Node) -> list[str]:
+    """Every word that a match depends on, negated or not."""
+    match node:
+        case Word():
+            return [node.form]
+        case Phrase():
+            return list(node.forms)
+        case Near():
+            return forms_in(node.left) + forms_in(node.right)
+        case And() | Or():
+            return [form for child in node.children for form in forms_in(child)]
+        case Not():
+            return forms_in(node.child)
+    return []
+
+
+def show(node: Node) -> str:
+    """The node in the query language, with every bracket written."""
+    match node:
+        case Word():
+            return f"{node.field}:{node.form}".removeprefix(":")
+        case Phrase():
+            return f'{node.field}:"{" ".join(node.forms)}"'.removeprefix(":")
+        case Near():
+            return f"({show(node.left)} NEAR/{node.distance} {show(node.right)})"
+        case Filter():
+            return f"{node.name}:{node.value}"
+        case Not():
+            return f"NOT {show(node.child)}"
+    return f"({f' {node.operator} '.join(map(show, node.children))})"
+
+
+def _joined(join: type[And] | type[Or], nodes: list[Node]) -> Node:
+    if len(nodes) == 1:
+        return nodes[0]
+    flat: list[Node] = []
+    for node in nodes:
+        if isinstance(node, join):
+            flat += node.children
+        else:
+            flat.append(node)
+    return join(tuple(flat))

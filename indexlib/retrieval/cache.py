@@ -1,0 +1,40 @@
+"""A cache that is bounded by the size of what it holds."""
+
+from collections import OrderedDict
+from collections.abc import Hashable
+from threading import Lock
+from typing import Generic, TypeVar
+
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+# About what a key and its place in the table take.
+_ENTRY_OVERHEAD = 300
+
+
+class SizedCache(Generic[Key, Value]):
+    """Drops the least recently used. Safe to share between threads."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._most_bytes = most_bytes
+        self._entries: OrderedDict[Key, tuple[Value, int]] = OrderedDict()
+        self._lock = Lock()
+        self.size = 0
+
+    def get(self, key: Key) -> Value | None:
+        try:
+            self._entries.move_to_end(key)
+            return self._entries[key][0]
+        except KeyError:
+            return None
+
+    def put(self, key: Key, value: Value, size: int) -> Value:
+        size += _ENTRY_OVERHEAD
+        if size > self._most_bytes:
+            return value
+        with self._lock:
+            self.size += size - self._entries.pop(key, (value, 0))[1]
+            self._entries[key] = value, size
+            while self.size > self._most_bytes:
+                self.size -= self._entries.popitem(last=False)[1][1]
+        return value

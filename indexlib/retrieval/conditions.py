@@ -1,0 +1,105 @@
+"""Binds a tree to one shard's posting lists, as the nested tuples that the kernels take.
+
+The tree is searched from the top for subexpressions whose matches are cached, so the largest hit
+wins. The cache holds matches unscored and unmasked, and belongs to one version of one shard.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from indexlib.kernels import _native
+from indexlib.query.plan import Term
+from indexlib.query.planner import FIELD_BITS
+from indexlib.query.tree import And, Filter, Near, Node, Not, Or, Phrase, Word
+from indexlib.retrieval.cache import SizedCache
+from indexlib.retrieval.chunks import OpenChunk
+from indexlib.retrieval.properties import select
+from indexlib.text.stemming import stem
+
+# As in kernels/matcher.hpp.
+_PHRASE, _NEAR, _SET, _ALL, _ANY, _NOT = range(6)
+_NOTHING = (_ANY, ())
+_EVERYTHING = (_NOT, [_NOTHING])
+
+_WORDS_BYTES = 64 << 20
+_SIGHTINGS_BYTES = 1 << 20
+# Finding all the matches of a subexpression costs more than a pruned search, so it must recur.
+_SIGHTINGS_TO_CACHE = 3
+
+Condition = tuple[Any, ...]
+BoundPhrase = tuple[list[tuple[_native.Word, int]], int]
+
+
+class Binder:
+    def __init__(self, chunks: Sequence[OpenChunk], tags: Sequence[int], cache_bytes: int) -> None:
+        self.native = _native.Shard()
+        for chunk in chunks:
+            chunk.add_to(self.native)
+        self._chunks = chunks
+        self._tags = tags
+        self._words: SizedCache[str, _native.Word] = SizedCache(_WORDS_BYTES)
+        self._matches: SizedCache[tuple[Node, int], _native.DocumentSet] = SizedCache(cache_bytes)
+        self._sightings: SizedCache[int, int] = SizedCache(_SIGHTINGS_BYTES)
+        self._is_caching = cache_bytes > 0
+
+    def word(self, form: str) -> _native.Word:
+        """Where a word's lists are. This is only the lexicon's answer, kept for its next use."""
+        if word := self._words.get(form):
+            return word
+        if form.endswith("*"):
+            word = self.native.find_prefix(form[:-1])
+        else:
+            word = self.native.find_word(form, [(tag, stem(form, tag)) for tag in self._tags])
+        return self._words.put(form, word, word.size)
+
+    def terms(self, terms: Sequence[Term]) -> list[tuple[_native.Word, int, float]]:
+        return [(self.word(form), fields, weight) for form, fields, weight in terms]
+
+    def phrase(self, leaf: Word | Phrase) -> BoundPhrase:
+        if isinstance(leaf, Word):
+            return [(self.word(leaf.form), 0)], leaf.width
+        return list(zip(map(self.word, leaf.forms), leaf.offsets, strict=True)), leaf.width
+
+    def condition(self, node: Node, fields: int) -> Condition:
+        """`fields` are those that a bare word is sought in."""
+        if isinstance(node, Filter):
+            return _SET, self.matches(node, fields)
+        if self._is_caching and not isinstance(node, Word):
+            if cached := self._matches.get((node, fields)):
+                return _SET, cached
+            if isinstance(node, Phrase | Near) and self._recurs(node):
+                return _SET, self.matches(node, fields)
+        return self._bind(node, fields)
+
+    def matches(self, node: Node, fields: int) -> _native.DocumentSet:
+        if found := self._matches.get((node, fields)):
+            return found
+        if isinstance(node, Filter):
+            found = select(self.native, self._chunks, node)
+        else:
+            found = self.native.evaluate(self._bind(node, fields))
+        return self._matches.put((node, fields), found, found.size)
+
+    def _recurs(self, node: Node) -> bool:
+        key = hash(node)
+        return (
+            self._sightings.put(key, (self._sightings.get(key) or 0) + 1, 0) >= _SIGHTINGS_TO_CACHE
+        )
+
+    def _bind(self, node: Node, fields: int) -> Condition:
+        match node:
+            case Word() | Phrase():
+                return _PHRASE, [self.phrase(node)], FIELD_BITS.get(node.field, fields)
+            case Near(left, right, distance):
+                named = left.field or right.field
+                sides = [self.phrase(left), self.phrase(right)]
+                return _NEAR, sides, FIELD_BITS.get(named, fields), distance
+            case And(()):
+                return _EVERYTHING
+            case And(children):
+                return _ALL, [self.condition(child, fields) for child in children]
+            case Or(children):
+                return _ANY, [self.condition(child, fields) for child in children]
+            case Not(child):
+                return _NOT, [self.condition(child, fields)]
+        return self.condition(node, fields)

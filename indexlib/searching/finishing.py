@@ -1,0 +1,88 @@
+"""The second phase of ranking: signals too costly to read for every match."""
+
+from itertools import pairwise
+
+from indexlib import chunk
+from indexlib.clicks.popularity import Popularity
+from indexlib.query.plan import Plan
+from indexlib.query.ranking import Ranking
+from indexlib.query.tree import Filter, Word, wanted_leaves
+from indexlib.searching.shards import Candidate, Pair, Signals
+
+# The same for every query, page and number of shards, so that none of them changes the order.
+# Later hits keep their first-phase order; no signal is negative, so they also score less.
+FINISHED = 64
+
+PARTS = ("nearness", "exact form", "title match", "anchor match", "pagerank", "popularity")
+
+
+def pairs_of(plan: Plan) -> list[Pair]:
+    """The scoring words that follow each other in the query."""
+    places = {form: place for place, (form, _, weight) in enumerate(plan.terms) if weight}
+    sequence: list[tuple[int, int]] = []
+    position = 0
+    for leaf in wanted_leaves(plan.tree):
+        if isinstance(leaf, Filter):
+            continue
+        members = (
+            [(leaf.form, 0)]
+            if isinstance(leaf, Word)
+            else zip(leaf.forms, leaf.offsets, strict=True)
+        )
+        for form, offset in members:
+            if form in places:
+                sequence.append((places[form], position + offset))
+        # The pairs of unspaced text overlap, so a word moves on by one whatever its width.
+        position += 1 if isinstance(leaf, Word) else leaf.width
+    return [
+        (first, second, later - earlier, (plan.terms[first][2] + plan.terms[second][2]) / 2)
+        for (first, earlier), (second, later) in pairwise(sequence)
+        if first != second
+    ]
+
+
+class Finisher:
+    """For one query."""
+
+    def __init__(
+        self, query: str, plan: Plan, ranking: Ranking, documents: int, clicks: Popularity | None
+    ) -> None:
+        self._query = query
+        self._weights = ranking.weights
+        self._scale = plan.weight or 1.0
+        self._documents = documents
+        self._clicks = clicks
+
+    def parts(self, key: int, signals: Signals) -> tuple[float, ...]:
+        """What each of PARTS adds to a candidate's score."""
+        weights = self._weights
+        nearness, exact, title, anchor, pagerank = signals
+        # An average page gets half of the weight, and no page more than all of it.
+        standing = pagerank * self._documents
+        clicks = self._clicks.score(self._query, key) if self._clicks else 0.0
+        return (
+            weights.nearness * nearness,
+            weights.exact_form * exact,
+            weights.title_match * title,
+            weights.anchor_match * anchor,
+            weights.pagerank * self._scale * standing / (standing + 1),
+            weights.popularity * self._scale * clicks,
+        )
+
+    def finish(self, best: list[Candidate], signals: list[Signals]) -> list[Candidate]:
+        """All the candidates, those with signals scored anew and in their new order."""
+        finished = sorted(
+            (-score - sum(self.parts(key, found)), key, number)
+            for (score, key, number), found in zip(best, signals, strict=False)
+        )
+        return [(-score, key, number) for score, key, number in finished] + best[len(signals) :]
+
+
+def word_parts(plan: Plan, ranking: Ranking, hits: list[list[float]]) -> dict[str, float]:
+    """The first-phase score by word and field; a word's score is shared as its weighted hits are."""
+    return {
+        f"{form} in {name}": weight * weighted / (ranking.weights.k1 + sum(by_field))
+        for (form, _, weight), by_field in zip(plan.terms, hits, strict=True)
+        for name, weighted in zip(chunk.FIELDS, by_field, strict=True)
+        if weighted and weight
+    }

@@ -1,0 +1,183 @@
+"""Shards that are searched in this process."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate
+
+from indexlib.chunk import NAME_MARK
+from indexlib.chunk.stored import read_stored
+from indexlib.kernels import _native
+from indexlib.query.plan import INTERSECT, Plan
+from indexlib.query.planner import Frequencies
+from indexlib.query.ranking import Ranking
+from indexlib.query.tree import Node
+from indexlib.results.answer import Document
+from indexlib.results.facets import tally_facets
+from indexlib.retrieval.chunks import open_chunks
+from indexlib.retrieval.conditions import Binder
+from indexlib.searching.shards import ALL_MATCHES, Excerpt, Mark, Reply, Request
+from indexlib.text.stemming import language_tag
+from indexlib.versions.opening import Version
+from indexlib.versions.takedowns import Takedowns
+
+DEFAULT_CACHE_BYTES = 64 << 20
+_SPELLINGS = 8
+
+
+class LocalShards:
+    """The chunks of `shards`, or of all. It implements `Shards`, and threads may share it."""
+
+    def __init__(
+        self,
+        version: Version,
+        shards: Collection[int] | None = None,
+        cache_bytes: int = DEFAULT_CACHE_BYTES,
+    ) -> None:
+        self._chunks = open_chunks(version, shards)
+        self._cache_bytes = cache_bytes
+        self._hidden: _native.DocumentSet | None = None
+        self.live = sum(chunk.entry.live for chunk in self._chunks)
+
+    @cached_property
+    def _binder(self) -> Binder:
+        languages = {code for chunk in self._chunks for code in chunk.entry.languages}
+        return Binder(self._chunks, sorted({0, *map(language_tag, languages)}), self._cache_bytes)
+
+    def hide(self, takedowns: Takedowns) -> None:
+        self._hidden = self._named(takedowns.exact, takedowns.prefixes) if takedowns else None
+
+    def frequencies(self, forms: list[str]) -> Frequencies:
+        word = self._binder.word
+        return {form: word(form).live_documents for form in forms}
+
+    def candidates(self, request: Request) -> Reply:
+        plan, binder, hidden = request.plan, self._binder, self._hidden
+        weights, terms = _weights(request.ranking), binder.terms(plan.terms)
+        # An intersection counts as it goes. Other joins prune, and are counted faster apart.
+        counts_apart = request.facets or (
+            request.count_up_to == ALL_MATCHES and (plan.join != INTERSECT or plan.required == 1)
+        )
+        best, total, is_exact, searched = binder.native.search(
+            weights,
+            plan.join,
+            terms,
+            plan.required,
+            plan.condition and binder.condition(plan.condition, plan.fields),
+            request.boosts and [(binder.matches(node, 0), score) for node, score in request.boosts],
+            hidden,
+            request.k,
+            0 if counts_apart else request.count_up_to,
+            request.least_score,
+            request.seconds,
+            len(self._chunks) if request.coverage >= 1 else self._best_chunks(request.coverage),
+        )
+        facets = None
+        if counts_apart and searched == self.live:
+            total, is_exact = self._count(plan, hidden), True
+            if request.facets:
+                counts = binder.native.count_profiles(
+                    binder.matches(plan.tree, plan.fields), hidden
+                )
+                facets = tally_facets([chunk.profiles for chunk in self._chunks], counts)
+        signals = []
+        if request.finished:
+            numbers = [number for _, _, number in best[: request.finished]]
+            signals = binder.native.signals(weights, terms, request.pairs, numbers)
+        return Reply(best, total, is_exact, searched, signals, facets)
+
+    def excerpts(self, numbers: list[int], marks: Sequence[Mark]) -> list[Excerpt]:
+        binder = self._binder
+        bound = [(binder.phrase(leaf), weight) for leaf, weight in marks]
+        excerpts = []
+        for number in numbers:
+            if stored := self._stored(number):
+                (id_, url, title, description, text), properties = stored
+                snippet, highlights = binder.native.excerpt(bound, number, text)
+                heading = id_.decode(), url.decode() or None, title.decode(), description.decode()
+                excerpts.append(Excerpt(Document(*heading, snippet, *properties), highlights))
+        return excerpts
+
+    def document(self, number: int) -> Document | None:
+        if not (stored := self._stored(number)):
+            return None
+        id_, url, title, description, text = (field.decode() for field in stored[0])
+        return Document(id_, url or None, title, description, text, *stored[1])
+
+    def find(self, name: str) -> Document | None:
+        numbers = self._binder.native.numbers(self._named([name], []), self._hidden)
+        documents = [document for number in numbers if (document := self.document(number))]
+        return min(documents, key=lambda found: (found.id != name, found.id), default=None)
+
+    def weighted_hits(self, plan: Plan, ranking: Ranking, number: int) -> list[list[float]]:
+        terms = self._binder.terms(plan.terms)
+        return self._binder.native.weighted_hits(_weights(ranking), terms, number)
+
+    def boosted(self, boosts: Sequence[Node], numbers: list[int]) -> list[list[bool]]:
+        sets = [self._binder.matches(node, 0) for node in boosts]
+        # A live document is invisible just where the set that hides it has it.
+        return [[not self._binder.native.describe(n, set_)[5] for set_ in sets] for n in numbers]
+
+    def sites(self, numbers: list[int]) -> list[str]:
+        places = (self._binder.native.describe(number, None) for number in numbers)
+        return [self._chunks[chunk].profiles[profile].site for chunk, _, profile, *_ in places]
+
+    def completions(self, prefix: str, limit: int) -> list[tuple[str, float]]:
+        return self._binder.native.completions(prefix, limit)
+
+    def near_spellings(self, form: str, prefix: str, edits: int) -> list[tuple[str, float]]:
+        return self._binder.native.near_spellings(form, prefix, edits, _SPELLINGS)
+
+    def close(self) -> None:
+        """The files are unmapped once the last search that uses them has ended."""
+
+    def _named(self, names: Collection[str], prefixes: Collection[str]) -> _native.DocumentSet:
+        keys, starts = ([NAME_MARK + name for name in given] for given in (names, prefixes))
+        return self._binder.native.with_property(keys, starts)
+
+    def _best_chunks(self, coverage: float) -> int:
+        """The fewest chunks that hold this share of the documents."""
+        held = accumulate(chunk.entry.live for chunk in self._chunks)
+        return 1 + sum(count < coverage * self.live for count in held)
+
+    def _count(self, plan: Plan, hidden: _native.DocumentSet | None) -> int:
+        if len(plan.terms) == 1 and plan.condition is None and hidden is None:
+            form, fields, _ = plan.terms[0]
+            if fields.bit_count() == 1:
+                return self._binder.word(form).live_documents[fields.bit_length() - 1]
+        return self._binder.native.count(self._binder.matches(plan.tree, plan.fields), hidden)
+
+    def _stored(
+        self, number: int
+    ) -> tuple[list[bytes], tuple[int, str | None, str, str, str, str, float]] | None:
+        """A document's stored columns and the rest of its fields; None if it can't be shown."""
+        try:
+            place, row, profile, day, pagerank, is_visible = self._binder.native.describe(
+                number, self._hidden
+            )
+        except IndexError:
+            return None
+        if not is_visible:
+            return None
+        chunk = self._chunks[place]
+        site, lang, filetype, category, _ = chunk.profiles[profile]
+        properties = (
+            number,
+            _iso_date(day) if day else None,
+            filetype,
+            lang,
+            site,
+            category,
+            pagerank,
+        )
+        return read_stored(chunk.data, row), properties
+
+
+@lru_cache(maxsize=8)
+def _weights(ranking: Ranking) -> _native.Weights:
+    return _native.Weights(ranking.weights.k1, ranking.fields)
+
+
+def _iso_date(day: int) -> str:
+    from datetime import date
+
+    return date.fromordinal(day).isoformat()

@@ -1,0 +1,164 @@
+"""The coordinator: ranks one query's matches over all the shards."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import inf
+from time import monotonic
+from typing import NamedTuple
+
+from indexlib.errors import UsageError
+from indexlib.query import rewrite
+from indexlib.query.parser import parse
+from indexlib.query.plan import Plan
+from indexlib.query.rewrite import Context
+from indexlib.query.tree import Filter, Node, Not, all_of
+from indexlib.searching.finishing import FINISHED, PARTS, Finisher, pairs_of, word_parts
+from indexlib.searching.shards import Candidate, Reply, Request
+from indexlib.searching.snapshot import Snapshot
+
+MATCHES = ("auto", "all", "any")
+# With `auto`, fewer pages than this with all the words bring in those with some.
+ENOUGH_MATCHES = 10
+
+
+class Effort(NamedTuple):
+    """What to find out beyond the best hits, and how hard to try."""
+
+    count_up_to: int = 0
+    facets: bool = False
+    per_site: int | None = None
+    ends_at: float = inf  # on the monotonic clock
+    coverage: float = 1.0
+
+
+class Group(NamedTuple):
+    """The pages with all the words, or those that follow them with some."""
+
+    request: Request
+    reply: Reply
+    ranked: list[Candidate]
+    lift: float = 0.0  # added to each score, to keep it above the next group's
+
+
+class Ranker:
+    def __init__(
+        self, snapshot: Snapshot, query: str, ranking: str, context: Context | None = None
+    ) -> None:
+        self._snapshot = snapshot
+        self._query = query
+        self._planner = snapshot.planner(ranking)
+        self._ranking = self._planner.ranking
+        self.clauses = parse(query)
+        self._preferences: list[tuple[Node, str]] = []
+        if context and self.clauses:
+            page = snapshot.shards.find(context.page) if context.page else None
+            self._preferences = rewrite.preferences(context, page.lang if page else "")
+            self.clauses += rewrite.hiding(context.hidden_sites)
+
+    def plan(self, match: str) -> Plan:
+        """For the pages that come first."""
+        if match not in MATCHES:
+            raise UsageError(f"match is {match!r}; choose from {', '.join(MATCHES)}.")
+        combine = rewrite.with_some_words if match == "any" else rewrite.with_all_words
+        return self._planner.plan(combine(self.clauses))
+
+    def rank(self, match: str, wanted: int, effort: Effort) -> list[Group]:
+        """The best `wanted` hits at least: one group, or two if the query was relaxed."""
+        plan = self.plan(match)
+        if match != "auto":
+            return [self._rank_group(plan, wanted, effort, Counter())]
+        if effort.count_up_to < ENOUGH_MATCHES:
+            effort = effort._replace(count_up_to=ENOUGH_MATCHES)
+        shown: Counter[str] = Counter()
+        full = self._rank_group(plan, wanted, effort, shown)
+        if full.reply.total >= ENOUGH_MATCHES:
+            return [full]
+        some_words = rewrite.with_some_words(self.clauses)
+        if some_words == plan.tree:
+            return [full]
+        partial = self._rank_group(
+            self._planner.plan(all_of([some_words, Not(plan.tree)])), max(wanted, 1), effort, shown
+        )
+        if not partial.reply.total:
+            return [full]
+        if full.ranked and partial.ranked and full.ranked[-1][0] <= partial.ranked[0][0]:
+            full = full._replace(lift=partial.ranked[0][0])
+        return [full, partial]
+
+    def explain(self, group: Group, candidate: Candidate) -> dict[str, float]:
+        """The parts that add up to a hit's score."""
+        _, key, number = candidate
+        shards, (plan, ranking, *_) = self._snapshot.shards, group.request
+        parts = Counter(word_parts(plan, ranking, shards.weighted_hits(plan, ranking, number)))
+        applies = shards.boosted([node for node, _ in group.request.boosts], [number])[0]
+        for (_, name), (_, score), holds in zip(
+            self._preferences, group.request.boosts, applies, strict=True
+        ):
+            parts.update({name.replace("_", " "): score * holds})
+        for first, signals in zip(group.reply.best, group.reply.signals, strict=False):
+            if first[2] == number:
+                parts.update(
+                    dict(zip(PARTS, self._finisher(plan).parts(key, signals), strict=True))
+                )
+        if not plan.terms:  # with no words, PageRank itself is the first-phase score
+            parts.update({"pagerank": candidate[0] - sum(parts.values())})
+        parts.update({"all words": group.lift})
+        return {name: score for name, score in parts.items() if score}
+
+    def _finisher(self, plan: Plan) -> Finisher:
+        snapshot = self._snapshot
+        return Finisher(self._query, plan, self._ranking, snapshot.live, snapshot.clicks)
+
+    def _rank_group(self, plan: Plan, wanted: int, effort: Effort, shown: Counter[str]) -> Group:
+        finished = 0 if self._ranking.is_plain else FINISHED
+        request = Request(
+            plan,
+            self._ranking,
+            max(wanted, finished),
+            effort.count_up_to,
+            finished,
+            pairs_of(plan) if finished else (),
+            self._preferences and self._boosts(plan),
+            effort.facets,
+            effort.ends_at - monotonic(),
+            effort.coverage,
+        )
+        reply = self._snapshot.shards.candidates(request)
+        ranked = self._finisher(plan).finish(reply.best, reply.signals) if finished else reply.best
+        if effort.per_site:
+            ranked = self._capped(request, ranked, wanted, effort, shown)
+        return Group(request, reply, ranked)
+
+    def _boosts(self, plan: Plan) -> Sequence[tuple[Node, float]]:
+        weights, scale = self._ranking.weights, plan.weight or 1.0
+        return [(node, getattr(weights, name) * scale) for node, name in self._preferences]
+
+    def _capped(
+        self,
+        request: Request,
+        batch: list[Candidate],
+        wanted: int,
+        effort: Effort,
+        shown: Counter[str],
+    ) -> list[Candidate]:
+        """Skips a site's hits past its cap. For more, asks again without the sites that are full."""
+        shards, cap = self._snapshot.shards, effort.per_site or 0
+        kept: list[Candidate] = []
+        seen: set[int] = set()
+        while True:
+            fresh = [candidate for candidate in batch if candidate[2] not in seen]
+            seen.update(number for _, _, number in fresh)
+            for candidate, site in zip(fresh, shards.sites([c[2] for c in fresh]), strict=True):
+                if not site or shown[site] < cap:
+                    shown[site] += 1
+                    kept.append(candidate)
+            if len(kept) >= wanted or len(batch) < request.k or not fresh:
+                return kept
+            full = [
+                Not(Filter("host", site)) for site, hits in shown.items() if site and hits >= cap
+            ]
+            plan = self._planner.plan(all_of([request.plan.tree, *full]))
+            request = Request(
+                plan, request.ranking, len(kept) + request.k, 0, boosts=request.boosts
+            )
+            batch = shards.candidates(request._replace(seconds=effort.ends_at - monotonic())).best

@@ -1,0 +1,90 @@
+"""What a coordinator asks of its shards, whether they are in this process or on a cluster."""
+
+from collections.abc import Sequence
+from math import inf
+from typing import NamedTuple, Protocol
+
+from indexlib.query.plan import Plan
+from indexlib.query.planner import Frequencies
+from indexlib.query.ranking import Ranking
+from indexlib.query.tree import Node, Phrase, Word
+from indexlib.results.answer import Document
+from indexlib.results.facets import Facets
+from indexlib.versions.takedowns import Takedowns
+
+# A first-phase score, the document's key and its number. Better means a higher score, then a
+# lower key.
+Candidate = tuple[float, int, int]
+# Nearness, exact form, title match, anchor match and PageRank; see kernels/signals.hpp.
+Signals = tuple[float, float, float, float, float]
+# Two terms by their place in the plan, how far apart the query has them, and their weight.
+Pair = tuple[int, int, int, float]
+# What to highlight, and how much it matters in choosing a snippet.
+Mark = tuple[Word | Phrase, float]
+
+ALL_MATCHES = 2**63
+
+
+class Request(NamedTuple):
+    plan: Plan
+    ranking: Ranking
+    k: int
+    count_up_to: int  # no pruning before this many matches; ALL_MATCHES for an exact total
+    finished: int = 0  # how many of the best need their signals
+    pairs: Sequence[Pair] = ()
+    boosts: Sequence[tuple[Node, float]] = ()
+    facets: bool = False
+    seconds: float = inf
+    coverage: float = 1.0  # the share of documents to search, the best chunks first
+    least_score: float = -inf  # lower scores are known not to matter
+
+
+class Reply(NamedTuple):
+    best: list[Candidate]
+    total: int
+    total_is_exact: bool
+    searched: int  # live documents
+    signals: list[Signals]  # of the first `finished` in `best`
+    facets: Facets | None
+
+
+class Excerpt(NamedTuple):
+    """A winner's document, with its snippet in place of its text."""
+
+    document: Document
+    highlights: list[tuple[int, int]]
+
+
+class Shards(Protocol):
+    """Some or all of the documents of one index version, less those taken down."""
+
+    def hide(self, takedowns: Takedowns) -> None:
+        """Replace the takedowns."""
+
+    def frequencies(self, forms: list[str]) -> Frequencies: ...
+
+    def candidates(self, request: Request) -> Reply: ...
+
+    def excerpts(self, numbers: list[int], marks: Sequence[Mark]) -> list[Excerpt]:
+        """In the order given, less any that can no longer be shown."""
+
+    def weighted_hits(self, plan: Plan, ranking: Ranking, number: int) -> list[list[float]]:
+        """For each term and field, what the document's hits add to BM25F's x."""
+
+    def boosted(self, boosts: Sequence[Node], numbers: list[int]) -> list[list[bool]]:
+        """For each document, whether it matches each of the filters."""
+
+    def sites(self, numbers: list[int]) -> list[str]: ...
+
+    def document(self, number: int) -> Document | None: ...
+
+    def find(self, name: str) -> Document | None:
+        """By id or URL."""
+
+    def completions(self, prefix: str, limit: int) -> list[tuple[str, float]]:
+        """Common words that start so, with their estimated counts, the commonest first."""
+
+    def near_spellings(self, form: str, prefix: str, edits: int) -> list[tuple[str, float]]:
+        """Likewise, those that start with `prefix` and are within `edits` of `form`."""
+
+    def close(self) -> None: ...
