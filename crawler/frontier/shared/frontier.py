@@ -3,11 +3,12 @@
 import logging
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, Self
 
 from redis.exceptions import NoScriptError
+from scrapy_redis import defaults
 
 from crawler.frontier.contract import (
     Frontier,
@@ -27,27 +28,28 @@ from indexlib.errors import FreshdexError, TooNewError, UsageError
 FORMAT_VERSION = 1
 
 _BATCH = 1000  # of a long job, so that Redis keeps serving the other workers
-_QUIET_SECONDS = 2.0  # after Redis restarts
-_START_URLS_KEY = "%(name)s:start_urls"
+_LEAST_QUIET_SECONDS = 2.0  # after Redis restarts
 
 logger = logging.getLogger(__name__)
 
 
 class SharedFrontier(Frontier):
-    def __init__(self, options: FrontierOptions, server: Server, start_urls_key: str) -> None:
+    def __init__(self, options: FrontierOptions, settings: Mapping[str, Any]) -> None:
         if not re.fullmatch(r"[\w.-]+", options.name):
             raise UsageError(f"The crawl name {options.name!r} may only have letters, digits, .-_")
         self._options = options
-        self._server = server
+        self._server = Server(settings)
         self._prefix = f"freshdex:{options.name}:"
-        self._start_urls_key = start_urls_key
+        template = settings.get("REDIS_START_URLS_KEY") or defaults.START_URLS_KEY
+        self._start_urls_key = str(template).replace("%(name)s", options.name)
+        delay = float(settings.get("DOWNLOAD_DELAY") or 0)
+        self._quiet_time = wire.microseconds(max(delay, _LEAST_QUIET_SECONDS))
         self._lease_time = wire.microseconds(options.lease_seconds)
         self._serial = 0
 
     @classmethod
     def open(cls, options: FrontierOptions, settings: dict[str, object]) -> Self:
-        template = str(settings.get("REDIS_START_URLS_KEY") or _START_URLS_KEY)
-        frontier = cls(options, Server(settings), template.replace("%(name)s", options.name))
+        frontier = cls(options, settings)
         try:
             frontier._check_server()
         except FrontierAwayError as error:
@@ -122,7 +124,7 @@ class SharedFrontier(Frontier):
             server=str(self._server.info().get("run_id", "")),
             was_connected=self._serial > 0,
             lease_time=self._lease_time,
-            quiet_time=wire.microseconds(_QUIET_SECONDS),
+            quiet_time=self._quiet_time,
         )
         self._server.client.eval(script("resume").source, *request)
 
