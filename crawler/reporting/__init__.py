@@ -1,0 +1,1 @@
+"""Seeing what a crawl did: its census, and the story of one URL."""

@@ -1,0 +1,83 @@
+"""All that is known of a crawl, gathered from the fetch log, the corpus and the frontier."""
+
+import time
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pyarrow.compute as pc
+
+from crawler.frontier.contract import Frontier, Status
+from crawler.policy.freshness import Outlook
+from crawler.reporting.census import Census, Finding, take_census
+from crawler.revisiting import crawl_outlook
+from indexlib.corpus.latest import OnDamage
+from indexlib.corpus.reader import read_corpus
+from indexlib.server.tallies import commonest
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Pages:
+    """The live documents of the corpus."""
+
+    stored: int
+    exact_duplicates: int  # copies beyond the first of the same content
+    noindex: int
+    unconverted: dict[str, int]  # by the reason that they have no text
+
+
+@dataclass(frozen=True)
+class Report:
+    census: Census
+    pages: Pages
+    frontier: Status
+    freshness: Outlook
+
+    def to_json(self) -> dict[str, Any]:
+        census = self.census
+        return {
+            "format": FORMAT_VERSION,
+            "first_fetch": census.first_fetch and census.first_fetch.isoformat(),
+            "last_fetch": census.last_fetch and census.last_fetch.isoformat(),
+            "bytes": census.bytes,
+            "accounts": asdict(census.accounts),
+            "outcomes": dict(census.outcomes.most_common()),
+            "status_codes": dict(census.status_codes.most_common()),
+            "mime_types": dict(census.mime_types.most_common()),
+            "sizes": dict(census.sizes),
+            "hosts": dict(census.hosts.most_common()),
+            "pages": asdict(self.pages),
+            "traps": _listed({(deny,): found for deny, found in census.traps.items()}, "deny"),
+            "mirrors": _listed(census.mirrors, "host", "mirror_of"),
+            "failures": _listed(census.failures, "outcome", "cause"),
+            "frontier": self.frontier._asdict()
+            | {
+                "workers": [worker._asdict() for worker in self.frontier.workers],
+                "hosts": [host._asdict() for host in self.frontier.hosts],
+            },
+            "freshness": asdict(self.freshness),
+        }
+
+
+def make_report(data: str, frontier: Frontier, on_damage: OnDamage) -> Report:
+    census, pages = take_census(data, on_damage), _pages(data, on_damage)
+    return Report(census, pages, frontier.status(), crawl_outlook(frontier, time.time()))
+
+
+def _pages(data: str, on_damage: OnDamage) -> Pages:
+    columns = ["fingerprint", "noindex", "has_own_id", "problem"]
+    pages = read_corpus(data, columns, on_damage=on_damage)
+    comparable = pages.filter(~pc.field("noindex") & ~pc.field("has_own_id"))
+    fingerprints = comparable["fingerprint"].drop_null()
+    return Pages(
+        stored=len(pages),
+        exact_duplicates=len(fingerprints) - pc.count_distinct(fingerprints).as_py(),
+        noindex=len(pages.filter(pages["noindex"])),
+        unconverted=dict(commonest(pages["problem"])),
+    )
+
+
+def _listed(findings: dict[Any, Finding], *names: str) -> list[dict[str, Any]]:
+    rows = [dict(zip(names, key, strict=True)) | asdict(found) for key, found in findings.items()]
+    return sorted(rows, key=lambda row: -row["urls"])

@@ -1,0 +1,98 @@
+"""Why one URL is, or is not, in the index: from the index, the corpus, the log and the frontier."""
+
+from typing import Any, NamedTuple
+
+import pyarrow.compute as pc
+
+from crawler.definition import load_definition
+from crawler.frontier.contract import Frontier
+from crawler.outcomes import Outcome
+from indexlib import open_index
+from indexlib.corpus.latest import OnDamage
+from indexlib.corpus.reader import latest_record, scan_fetches
+from indexlib.errors import NoIndexError
+from indexlib.indexing.ranks import load_ranks
+from indexlib.urls import typed_url
+from indexlib.versions.removal import spellings
+from indexlib.versions.takedowns import Takedowns
+
+Row = dict[str, Any]
+
+_FETCH_COLUMNS = ["url", "fetched_at", "outcome", "detail", "status", "redirect_to"]
+_RECORD_COLUMNS = ["id", "deleted", "redirect_to", "noindex", "problem"]
+_VERDICTS = {Outcome.TRAP: "trapped", Outcome.POSTPONED: "failed"}
+
+
+class Verdict(NamedTuple):
+    verdict: str
+    reason: str
+    other: str | None = None  # what it duplicates, or redirects to
+
+
+class Story(NamedTuple):
+    url: str
+    verdict: Verdict
+    fetches: list[Row]  # oldest first
+
+
+def tell_story(data: str, frontier: Frontier, typed: str, on_damage: OnDamage) -> Story:
+    names = spellings(typed)
+    fetches = _fetches_of(data, names, on_damage)
+    records = (latest_record(data, name, _RECORD_COLUMNS, or_url=True) for name in names)
+    record = next(filter(None, records), None)
+    url = record["id"] if record else fetches[-1]["url"] if fetches else typed_url(typed) or typed
+    fetches = [fetch for fetch in fetches if fetch["url"] == url]
+    if any(map(Takedowns(data).hides, [url, *names])):
+        verdict = Verdict("taken down", "It was removed; `freshdex restore` undoes that.")
+    elif record and not record["deleted"]:
+        verdict = _of_stored(data, url, record)
+    elif fetches:
+        verdict = _of_fetch(fetches[-1])
+    elif record and record["redirect_to"]:
+        verdict = Verdict(Outcome.REDIRECTED, Outcome.REDIRECTED.meaning, record["redirect_to"])
+    else:
+        verdict = _of_unfetched(frontier, url)
+    return Story(url, verdict, fetches)
+
+
+def _fetches_of(data: str, urls: list[str], on_damage: OnDamage) -> list[Row]:
+    chunks = scan_fetches(data, _FETCH_COLUMNS, on_damage=on_damage)
+    rows = (row for chunk in chunks for row in chunk.filter(pc.field("url").isin(urls)).to_pylist())
+    return sorted(rows, key=lambda row: row["fetched_at"])
+
+
+def _of_stored(data: str, url: str, record: Row) -> Verdict:
+    if record["noindex"] and record["problem"]:
+        return Verdict("no text", f"It is stored, but can't be searched: {record['problem']}")
+    if record["noindex"]:
+        reason = "It asks not to be indexed, or is a sitemap or a feed. Its links still count."
+        return Verdict(Outcome.NOINDEX, reason)
+    ranks = load_ranks(data)
+    if ranks and (original := ranks.representative(url)) not in (None, url):
+        return Verdict(Outcome.DUPLICATE, "Another page stands for it in the results.", original)
+    problem = f" It gave no text: {record['problem']}" if record["problem"] else ""
+    try:
+        with open_index(data) as index:
+            if index.find(url):
+                return Verdict(
+                    "indexed", f"It is in version {index.version} of the index.{problem}"
+                )
+    except NoIndexError:
+        pass
+    advice = problem or " `freshdex build` indexes what is new."
+    return Verdict(Outcome.STORED, f"It is stored, but not in the current index.{advice}")
+
+
+def _of_fetch(fetch: Row) -> Verdict:
+    outcome = Outcome(fetch["outcome"])
+    detail = f" ({fetch['detail']})" if fetch["detail"] else ""
+    return Verdict(_VERDICTS.get(outcome, outcome), outcome.meaning + detail, fetch["redirect_to"])
+
+
+def _of_unfetched(frontier: Frontier, url: str) -> Verdict:
+    if frontier.has_seen(url):
+        return Verdict("queued", "It was found and waits for its turn; `freshdex crawl` goes on.")
+    if refusal := load_definition(frontier).scope.refusal(url):
+        return Verdict(Outcome.OUT_OF_SCOPE, f"It is not crawled, as {refusal}.")
+    reason = "No followed link or sitemap has led to it. To fetch it, give it as a seed."
+    return Verdict("never linked", reason)

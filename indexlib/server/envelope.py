@@ -1,0 +1,46 @@
+"""What every request passes through: the path prefix, the security headers and the count."""
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from indexlib.server.metrics import Metrics
+
+CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+_HEADERS = [
+    (b"content-security-policy", CONTENT_SECURITY_POLICY.encode()),
+    (b"x-content-type-options", b"nosniff"),
+    (b"x-frame-options", b"DENY"),
+    # The sites in the results never learn the query.
+    (b"referrer-policy", b"same-origin"),
+]
+
+
+class Envelope:
+    def __init__(self, app: ASGIApp, prefix: str, metrics: Metrics) -> None:
+        self._app = app
+        self._prefix = prefix
+        self._metrics = metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+                route = scope["route"].path if "route" in scope else "other"
+                self._metrics.requests.labels(route, message["status"]).inc()
+            await send(message)
+
+        scope["root_path"] = self._prefix
+        scope["path"] = self._prefix + self._below_prefix(scope["path"])
+        return await self._app(scope, receive, send_with_headers)
+
+    def _below_prefix(self, path: str) -> str:
+        """Some proxies strip the prefix and others pass it on; both work."""
+        if f"{path}/".startswith(f"{self._prefix}/"):
+            return path.removeprefix(self._prefix) or "/"
+        return path

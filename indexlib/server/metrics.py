@@ -1,0 +1,53 @@
+"""Prometheus metrics, summed over the worker processes where there are several."""
+
+import os
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+    multiprocess,
+)
+
+# prometheus_client reads this when it is imported, and then keeps its values in that folder.
+SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+
+LATENCY_BUCKETS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self._registry = CollectorRegistry()
+        ProcessCollector(registry=self._registry)
+        self.requests = self._counter("http_requests", "Responses sent", "route", "status")
+        self.searches = self._counter("searches", "Searches answered", "outcome")
+        self.refusals = self._counter("refusals", "Requests refused under load", "reason")
+        self.clicks = self._counter("clicks", "Clicks on results")
+        self.lost_log_rows = self._counter("lost_log_rows", "Log rows that could not be written")
+        self.latency = Histogram(
+            "freshdex_search_seconds",
+            "Time to answer a search, waiting included",
+            buckets=LATENCY_BUCKETS,
+            registry=self._registry,
+        )
+        self.pending = self._gauge("pending_searches", "Searches queued or running in a worker")
+        self.version = self._gauge("index_version", "The index version being served")
+        self.documents = self._gauge("index_documents", "Documents in that version")
+
+    def exposition(self) -> bytes:
+        if SHARED_FOLDER_VARIABLE not in os.environ:
+            return generate_latest(self._registry)
+        shared = CollectorRegistry()
+        multiprocess.MultiProcessCollector(shared)  # type: ignore[no-untyped-call]
+        return generate_latest(shared)
+
+    def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
+        return Counter(f"freshdex_{name}", meaning, labels, registry=self._registry)
+
+    def _gauge(self, name: str, meaning: str) -> Gauge:
+        return Gauge(
+            f"freshdex_{name}", meaning, registry=self._registry, multiprocess_mode="mostrecent"
+        )

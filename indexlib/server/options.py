@@ -1,0 +1,22 @@
+"""How a server is set up."""
+
+import secrets
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class ServerOptions:
+    """Plain values, since each worker process gets a copy."""
+
+    data: str
+    workers: int = 1
+    prefix: str = ""  # "" or "/path", with no slash at the end
+    cors_origins: tuple[str, ...] = ()
+    trusted_proxies: str = "127.0.0.1,::1"
+    keep_logs: bool = True
+    deadline: float = 2.0
+    cluster: str | None = None
+    replicas: int = 1
+    admin_token: str | None = field(default=None, repr=False)
+    # Lives in memory alone, so nobody can work an address out of a logged pseudonym.
+    pseudonym_key: bytes = field(default_factory=lambda: secrets.token_bytes(32), repr=False)

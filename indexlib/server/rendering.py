@@ -1,0 +1,95 @@
+"""Templates, and the responses made of them. Everything put into a template is escaped."""
+
+import functools
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlencode
+
+import jinja2
+import xxhash
+from markupsafe import Markup, escape
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from indexlib.results.answer import Hit
+from indexlib.server import charts
+from indexlib.server.access import is_web_url
+from indexlib.server.languages import LANGUAGE_NAMES
+from indexlib.terminal import printable
+
+STATIC = Path(__file__).parent / "static"
+
+
+def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
+    base = request.app.state.prefix
+    html = TEMPLATES.get_template(template).render(base=base, **values)
+    # A page depends on the cookie, and on takedowns that act at once.
+    return HTMLResponse(html, status, {"Cache-Control": "private, no-cache"})
+
+
+def redirect(request: Request, path: str, **parameters: object) -> Response:
+    """To a path of our own; no visitor chooses where."""
+    return RedirectResponse(request.app.state.prefix + path + query_string(**parameters), 303)
+
+
+def set_cookie(request: Request, response: Response, name: str, value: str, seconds: int) -> None:
+    """Lax, so that a search from the browser's address bar or a link has its preferences."""
+    path, secure = request.app.state.prefix or "/", request.url.scheme == "https"
+    response.set_cookie(
+        name, value, seconds, path=path, secure=secure, httponly=True, samesite="lax"
+    )
+
+
+def query_string(**parameters: object) -> str:
+    given = urlencode({name: value for name, value in parameters.items() if value})
+    return f"?{given}" if given else ""
+
+
+def marked(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
+    text = printable(text, keep_lines=True)
+    parts, done = [], 0
+    for start, end in spans:
+        start = max(start, done)
+        parts.append(f"{escape(text[done:start])}<mark>{escape(text[start:end])}</mark>")
+        done = max(start, end)
+    return Markup("".join([*parts, escape(text[done:])]))
+
+
+def _marked_words(hit: Hit) -> str:
+    return " ".join(dict.fromkeys(hit.snippet[start:end].lower() for start, end in hit.highlights))
+
+
+def _readable_url(url: str) -> str:
+    """Only the path is unescaped: a host stays as it is, so that none can pose as another."""
+    if not is_web_url(url):
+        return printable(url)
+    site, _, path = url.partition("://")[2].partition("/")
+    return printable(f"{site}/{unquote(path)}" if path else site)
+
+
+@functools.cache
+def _asset(name: str) -> str:
+    """The path changes with the content, so a browser never keeps an old release's file."""
+    return f"/static/{name}?v={xxhash.xxh32_hexdigest((STATIC / name).read_bytes())}"
+
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.globals.update(asset=_asset, query_string=query_string, charts=charts)
+TEMPLATES.tests.update(web_url=is_web_url)
+TEMPLATES.filters.update(
+    counted=lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
+    grouped="{:,}".format,
+    language=lambda code: LANGUAGE_NAMES.get(code, code),
+    marked=marked,
+    marked_words=_marked_words,
+    printable=printable,
+    readable_url=_readable_url,
+    sentence=lambda text: text[:1].upper() + text[1:].rstrip(".") + ".",
+)

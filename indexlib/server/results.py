@@ -1,0 +1,66 @@
+"""An answer arranged for the results page: facets that toggle, and page numbers."""
+
+import re
+from typing import NamedTuple
+
+from indexlib.query.filters import READERS
+from indexlib.query.lexer import TEXT_FIELDS
+from indexlib.results.answer import Answer
+
+FACET_TITLES = {"site": "Site", "category": "Category", "filetype": "Type", "lang": "Language"}
+VALUES_SHOWN = 8
+PAGES_SHOWN = 7
+
+
+class FacetValue(NamedTuple):
+    value: str
+    pages: int
+    active: bool
+    toggled_query: str
+
+
+def filter_term(key: str, value: str) -> str:
+    return f"{key}:{value}" if re.fullmatch(r"[\w.:-]+", value) else f'{key}:"{value}"'
+
+
+def narrowed(query: str, key: str, value: str) -> str:
+    """The query with one more filter. It stays in the box, where people see it and learn it."""
+    # An open quote or a dangling operator would take the filter for its own.
+    query = re.sub(r"\s+(AND|OR|NOT)$", "", query.strip()) + '"' * (query.count('"') % 2)
+    return f"{query} {filter_term(key, value)}".lstrip()
+
+
+def plain_words(query: str) -> str:
+    """The query less whatever makes it strict, to offer when nothing was found."""
+    filters, fields = "|".join(READERS), "|".join(TEXT_FIELDS)
+    dropped = rf'(?<!\S)(?:-?(?:{filters}):|-|NOT\s+)(?:"[^"]*"|\S+)'
+    syntax = rf'["()]|\b(?:AND|OR|NEAR(?:/\d+)?)\b|\b(?:{fields}):'
+    return " ".join(re.sub(syntax, " ", re.sub(dropped, " ", query)).split())
+
+
+def facets_of(answer: Answer) -> dict[str, list[FacetValue]]:
+    """The facets that offer a choice, or have one to undo."""
+    shown = {}
+    for key in FACET_TITLES:
+        counts = (answer.facets or {}).get(key, {})
+        commonest = sorted(filter(None, counts), key=lambda value: (-counts[value], value))
+        values = [_toggle(answer.query, key, v, counts[v]) for v in commonest[:VALUES_SHOWN]]
+        if any(value.active or value.pages < answer.total for value in values):
+            shown[key] = values
+    return shown
+
+
+def _toggle(query: str, key: str, value: str, pages: int) -> FacetValue:
+    term = rf'(^|\s+){key}:("?){re.escape(value)}\2(?=\s|$)'
+    without, found = re.subn(term, "", query, flags=re.IGNORECASE)
+    toggled = without.strip() if found else narrowed(query, key, value)
+    return FacetValue(value, pages, bool(found), toggled)
+
+
+def page_numbers(answer: Answer, page: int, page_size: int) -> range:
+    """The pages around this one that are known or likely to have results."""
+    last = -(-answer.total // page_size)
+    if not answer.total_is_exact and len(answer.hits) == page_size:
+        last = max(last, page + 1)
+    first = max(1, min(page - PAGES_SHOWN // 2, last - PAGES_SHOWN + 1))
+    return range(first, min(last, first + PAGES_SHOWN - 1) + 1)

@@ -1,0 +1,71 @@
+"""The operator's status page, and taking pages down from it."""
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from indexlib.server.access import SESSION_COOKIE, SESSION_SECONDS, refuse_other_sites
+from indexlib.server.parameters import Parameters, read_form
+from indexlib.server.rendering import redirect, render, set_cookie
+from indexlib.server.routes.api import lift_takedown, take_down
+from indexlib.server.service import Service
+from indexlib.server.status import read_figures
+
+
+async def status(request: Request) -> Response:
+    service = Service.of(request)
+    if not (service.admin.has_bearer(request) or service.admin.has_session(request)):
+        return _sign_in_page(request)
+    response = render(
+        request,
+        "status.html",
+        form_key=service.admin.form_key(request),
+        keep_logs=service.options.keep_logs,
+        done=Parameters(request.query_params).text("done"),
+        **await run_in_threadpool(read_figures, service.options.data),
+    )
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+async def sign_in(request: Request) -> Response:
+    refuse_other_sites(request)
+    admin = Service.of(request).admin
+    if not admin.accepts((await read_form(request)).text("token").strip().encode()):
+        return _sign_in_page(request, wrong=True)
+    response = redirect(request, "/status")
+    set_cookie(request, response, SESSION_COOKIE, admin.new_session(), SESSION_SECONDS)
+    return response
+
+
+async def sign_out(request: Request) -> Response:
+    refuse_other_sites(request)
+    response = redirect(request, "/")
+    set_cookie(request, response, SESSION_COOKIE, "", 0)
+    return response
+
+
+async def change_takedown(request: Request) -> Response:
+    service, form = Service.of(request), await read_form(request)
+    service.admin.require_own_form(request, form.text("form_key"))
+    action = form.choice("action", ("remove", "restore"))
+    await (take_down if action == "remove" else lift_takedown)(request, form)
+    return redirect(request, "/status", done=action)
+
+
+def _sign_in_page(request: Request, *, wrong: bool = False) -> Response:
+    enabled = Service.of(request).admin.enabled
+    response = render(
+        request, "sign_in.html", 401 if enabled else 403, enabled=enabled, wrong=wrong
+    )
+    response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+ROUTES = [
+    Route("/status", status),
+    Route("/status/sign-in", sign_in, methods=["POST"]),
+    Route("/status/sign-out", sign_out, methods=["POST"]),
+    Route("/status/takedowns", change_takedown, methods=["POST"]),
+]

@@ -1,0 +1,139 @@
+"""The JSON API. openapi.json, beside the templates, describes it."""
+
+import json
+from pathlib import Path
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from indexlib import Context
+from indexlib.errors import UsageError
+from indexlib.query.parser import MOST_CHARACTERS
+from indexlib.results.answer import Document
+from indexlib.server.access import pseudonym, refuse_other_sites
+from indexlib.server.parameters import MAX_HITS, MAX_OFFSET, Parameters
+from indexlib.server.service import Service
+from indexlib.versions import removal
+
+
+async def search(request: Request) -> Response:
+    given = Parameters(request.query_params)
+    answer = await Service.of(request).search(
+        given.required("q"),
+        source="api",
+        k=given.number("k", 10, 1, MAX_HITS),
+        offset=given.number("offset", 0, 0, MAX_OFFSET),
+        match=given.choice("match", ("auto", "all", "any")),
+        ranking=given.choice("ranking", ("web", "bm25")),
+        exact_total=given.flag("exact_total"),
+        facets=given.flag("facets"),
+        explain=given.flag("explain"),
+        per_site=given.number("per_site", 0, 1, MAX_HITS) or None,
+        context=Context(
+            page=given.text("from_page") or None,
+            languages=given.words("prefer_lang"),
+            sites=given.sites("prefer_site"),
+            hidden_sites=given.sites("hide_site"),
+        ),
+    )
+    return JSONResponse(answer.to_json())
+
+
+async def suggest(request: Request) -> Response:
+    given = Parameters(request.query_params)
+    typed, k = _bounded(given.text("q")), given.number("k", 8, 1, 50)
+    shape = given.choice("format", ("json", "opensearch"))
+    found = []
+    if typed.strip():
+        found = await Service.of(request).ask(lambda index: index.complete(typed, k=k))
+    if shape == "opensearch":
+        return JSONResponse([typed, found], media_type="application/x-suggestions+json")
+    return JSONResponse({"query": typed, "suggestions": found})
+
+
+async def click(request: Request) -> Response:
+    """Count a click. Results link straight to their pages, so there is no redirect to abuse."""
+    service = Service.of(request)
+    refuse_other_sites(request, service.options.cors_origins)
+    given = Parameters(request.query_params)
+    query, position = _bounded(given.required("q")), given.number("position", 1, 1, 2 * MAX_OFFSET)
+    clicked = await find_document(request, given.required("id"))
+    client = pseudonym(request, service.options.pseudonym_key)
+    service.record_click(query, clicked.id, position, client)
+    return Response(status_code=204)
+
+
+async def document(request: Request) -> Response:
+    found = await find_document(request, Parameters(request.query_params).required("url"))
+    return JSONResponse(found._asdict(), headers={"Cache-Control": "no-cache"})
+
+
+async def remove(request: Request) -> Response:
+    Service.of(request).admin.require_bearer(request)
+    return JSONResponse(await take_down(request, Parameters(request.query_params)))
+
+
+async def restore(request: Request) -> Response:
+    Service.of(request).admin.require_bearer(request)
+    return JSONResponse(await lift_takedown(request, Parameters(request.query_params)))
+
+
+async def directory(request: Request) -> Response:
+    words = _bounded(Parameters(request.query_params).text("q"))
+    service = Service.of(request)
+    categories = await service.directory.categories(await service.ask(lambda i: i.version), words)
+    listing = [
+        {"name": name, "sites": [site._asdict() for site in sites]}
+        for name, sites in categories.items()
+    ]
+    return JSONResponse({"categories": listing})
+
+
+async def openapi(request: Request) -> Response:
+    description = json.loads((Path(__file__).parents[1] / "openapi.json").read_bytes())
+    description["servers"] = [{"url": Service.of(request).options.prefix or "/"}]
+    return JSONResponse(description)
+
+
+async def find_document(request: Request, id_or_url: str) -> Document:
+    found = await Service.of(request).ask(lambda index: index.find(id_or_url))
+    if found is None:
+        raise HTTPException(404, "the index has no such page")
+    return found
+
+
+async def take_down(request: Request, given: Parameters) -> dict[str, object]:
+    data, prefix = Service.of(request).options.data, given.flag("prefix")
+    removed = await run_in_threadpool(removal.take_down, data, given.required("url"), prefix)
+    return {"removed": removed, "prefix": prefix}
+
+
+async def lift_takedown(request: Request, given: Parameters) -> dict[str, object]:
+    data, prefix = Service.of(request).options.data, given.flag("prefix")
+    done = await run_in_threadpool(removal.restore, data, given.required("url"), prefix)
+    if not (done.restored or done.still_hidden_by):
+        raise HTTPException(404, "there is no such takedown")
+    if not done.restored:
+        raise UsageError(f"the prefix {done.still_hidden_by[0]} hides it; restore that prefix")
+    return done._asdict()
+
+
+def _bounded(query: str) -> str:
+    if len(query) > MOST_CHARACTERS:
+        raise UsageError(f"q may have {MOST_CHARACTERS:,} characters at most")
+    return query
+
+
+ROUTES = [
+    Route("/api/search", search),
+    Route("/api/suggest", suggest),
+    Route("/api/click", click, methods=["POST"]),
+    Route("/api/documents", document),
+    Route("/api/documents", remove, methods=["DELETE"]),
+    Route("/api/documents/restore", restore, methods=["POST"]),
+    Route("/api/directory", directory),
+    Route("/openapi.json", openapi),
+]

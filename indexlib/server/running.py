@@ -1,0 +1,125 @@
+"""Listening, and running uvicorn in one process or several."""
+
+import errno
+import functools
+import os
+import signal
+import socket
+import tempfile
+from contextlib import suppress
+from types import FrameType
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.supervisors import Multiprocess
+
+from indexlib.errors import FreshdexError, NoIndexError
+from indexlib.server.app import create_app
+from indexlib.server.metrics import SHARED_FOLDER_VARIABLE
+from indexlib.server.options import ServerOptions
+from indexlib.server.service import Service
+
+DEFAULT_PORT = 8000
+PORTS_TO_TRY = 100
+BACKLOG = 2048
+MAX_HEAD_BYTES = 128 * 1024
+
+
+def listen(host: str, port: int | None) -> socket.socket:
+    """With no port asked for, take the first free one from DEFAULT_PORT up."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for candidate in range(DEFAULT_PORT, DEFAULT_PORT + PORTS_TO_TRY) if port is None else [port]:
+        try:
+            return socket.create_server((host, candidate), family=family, backlog=BACKLOG)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                cause = (error.strerror or "").partition(" (while")[0]
+                message = f"can't listen on {host} port {candidate}: {cause}"
+                raise FreshdexError(f"{message}; check --host and --port") from None
+    raise FreshdexError(f"port {candidate} on {host} is in use; choose another with --port")
+
+
+def address_of(listener: socket.socket, prefix: str) -> str:
+    """Where this machine reaches the server, with no slash at the end."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}{prefix}" if ":" in host else f"http://{host}:{port}{prefix}"
+
+
+def open_service(options: ServerOptions) -> Service:
+    """Having no index yet is fine; one that can't be opened is an error, and best told now."""
+    service = Service(options)
+    with suppress(NoIndexError):
+        service.index()
+    return service
+
+
+def stoppable_server(app: ASGIApp, options: ServerOptions) -> uvicorn.Server:
+    """From now on SIGINT or SIGTERM makes its `run` finish the open requests, and return."""
+    server = uvicorn.Server(_config(app, options))
+
+    # uvicorn raises the signal again once it has stopped, which would skip the caller's clean-up.
+    def stop(_: int, __: FrameType | None) -> None:
+        server.should_exit = True
+
+    for stopping in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stopping, stop)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, stop)
+    return server
+
+
+def run_workers(options: ServerOptions, listener: socket.socket) -> None:
+    """Serve in `options.workers` processes until stopped; one that dies is replaced."""
+    config = _config(functools.partial(_worker_app, options), options, factory=True)
+    with tempfile.TemporaryDirectory(prefix="freshdex-metrics-") as folder:
+        os.environ[SHARED_FOLDER_VARIABLE] = folder
+        Multiprocess(config, sockets=[listener]).run()
+
+
+def _worker_app(options: ServerOptions) -> ASGIApp:
+    return create_app(open_service(options))
+
+
+def _config(
+    app: ASGIApp | functools.partial[ASGIApp], options: ServerOptions, factory: bool = False
+) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        factory=factory,
+        workers=options.workers,
+        http=_BoundedProtocol,
+        ws="none",
+        lifespan="on",
+        backlog=BACKLOG,
+        forwarded_allow_ips=options.trusted_proxies,
+        access_log=False,  # It would hold addresses beside queries.
+        log_level="error",
+        server_header=False,
+        timeout_graceful_shutdown=5,
+        timeout_worker_healthcheck=30,
+    )
+
+
+class _BoundedProtocol(HttpToolsProtocol):
+    """httptools keeps a request's line and headers in memory, however long they go on."""
+
+    _head_bytes = 0
+    _in_head = True
+
+    def data_received(self, data: bytes) -> None:
+        if self._in_head:
+            self._head_bytes += len(data)
+        if self._head_bytes > MAX_HEAD_BYTES:
+            self.send_400_response(f"A request's head may have {MAX_HEAD_BYTES:,} bytes at most.")
+        else:
+            super().data_received(data)
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes, self._in_head = 0, False
+        super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        self._in_head = True
+        super().on_message_complete()

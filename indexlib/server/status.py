@@ -1,0 +1,83 @@
+"""The figures of the operator's status page, from the versions, the corpus and the logs."""
+
+import time
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from indexlib.clicks.tables import CLICKS, QUERIES, read_log
+from indexlib.corpus.folders import list_chunks
+from indexlib.corpus.reader import read_corpus, read_fetches
+from indexlib.files import open_store
+from indexlib.server.tallies import commonest, epoch_seconds, histogram, running_total
+from indexlib.versions.history import list_versions
+from indexlib.versions.takedowns import Takedowns
+
+RECENT_ROWS = 200_000
+ROWS_SHOWN = 12
+
+_LATENCY_MS = [(bound, f"≤{bound}") for bound in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)]
+_SINCE_CHECK = [
+    (600, "Under 10 minutes"),
+    (3600, "Under an hour"),
+    (86400, "Under a day"),
+    (7 * 86400, "Under a week"),
+    (30 * 86400, "Under 30 days"),
+]
+_CONTENT_SEEN = ["stored", "duplicate", "unchanged"]
+
+
+def read_figures(data: str) -> dict[str, Any]:
+    fetches = read_fetches(data, ["url", "fetched_at", "outcome"])
+    takedowns = Takedowns(data)
+    return {
+        "versions": list_versions(data),
+        "outcomes": commonest(fetches["outcome"]),
+        "takedowns": [(url, True) for url in takedowns.prefixes]
+        + [(url, False) for url in sorted(takedowns.exact)],
+        "clicks": len(read_log(data, CLICKS, RECENT_ROWS)),
+        **_corpus(data, fetches),
+        **_freshness(fetches),
+        **_searches(read_log(data, QUERIES, RECENT_ROWS)),
+    }
+
+
+def _corpus(data: str, fetches: pa.Table) -> dict[str, Any]:
+    pages = read_corpus(data, ["id", "fetched_at"])
+    # A page's record has the time of its last change; the fetch log knows when it first came.
+    stored = fetches.filter(pc.field("outcome").isin(_CONTENT_SEEN))
+    earlier = stored.select(["url", "fetched_at"]).rename_columns(pages.column_names)
+    both = pa.concat_tables([pages, earlier.filter(pc.is_in(earlier["id"], pages["id"]))])
+    arrivals = both.group_by("id").aggregate([("fetched_at", "min")])["fetched_at_min"]
+    return {
+        "stored_pages": len(pages),
+        "corpus_bytes": sum(list_chunks(open_store(data)).values()),
+        "growth": running_total(epoch_seconds(arrivals)),
+    }
+
+
+def _freshness(fetches: pa.Table) -> dict[str, Any]:
+    checks = fetches.filter(pc.field("outcome").isin(_CONTENT_SEEN))
+    latest = checks.group_by("url").aggregate([("fetched_at", "max")])["fetched_at_max"]
+    revisits = len(checks) - len(latest)
+    unchanged = len(checks.filter(pc.field("outcome") == "unchanged"))
+    return {
+        "since_check": histogram(time.time() - epoch_seconds(latest), _SINCE_CHECK, "Longer"),
+        "revisits": revisits,
+        "changes": max(0, revisits - unchanged),
+    }
+
+
+def _searches(log: pa.Table) -> dict[str, Any]:
+    took = log["took_ms"].to_numpy()
+    first_pages = log.filter(pc.field("offset") == 0)
+    fruitless = first_pages.filter((pc.field("total") == 0) & (pc.field("coverage") == 1))
+    return {
+        "searches": len(log),
+        "latency": histogram(took, _LATENCY_MS, "more"),
+        "percentiles": np.percentile(took, [50, 99]).tolist() if len(log) else None,
+        "top_queries": commonest(pc.utf8_lower(first_pages["query"]), ROWS_SHOWN),
+        "fruitless_queries": commonest(pc.utf8_lower(fruitless["query"]), ROWS_SHOWN),
+    }
