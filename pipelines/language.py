@@ -8,7 +8,7 @@ _SAMPLE_CHARACTERS = 1200
 _SLICES = 4
 _LEAST_BYTES = 60
 _LEAST_BYTES_TO_OVERRULE = 150
-_LEAST_PERCENT = 70
+_LEAST_PERCENT = 60
 _PLAUSIBLE_PERCENT = 20
 # The detector's score is about 1,000 for ordinary prose, and falls for names and code.
 _LEAST_SCORE = 600

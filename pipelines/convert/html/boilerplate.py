@@ -22,6 +22,7 @@ from pipelines.convert.html.tree import (
 
 _CONTENT = (Landmark.MAIN, Landmark.ARTICLE)
 _CONTENTS_NAME = re.compile(r"(?<![a-z])(?:toc|toctree|contents)(?![a-z])")
+_PLAIN_MENU_NAME = re.compile(r"(?:menu|nav|crumbs?)(?!\S)")
 _LINK_SHARE_OF_NAMED_MENU = 0.5
 _LINK_SHARE_OF_UNNAMED_MENU = 0.7
 _LEAST_LINKS_OF_UNNAMED_MENU = 3
@@ -186,7 +187,7 @@ def _is_menu(node: Node, least_link_share: float) -> bool:
 
 
 def _is_plain_menu(node: Node) -> bool:
-    return "menu" in names_of(node).split() and node.css_first("h1,h2,h3,p") is None
+    return bool(_PLAIN_MENU_NAME.search(names_of(node))) and node.css_first("h1,h2,h3,p") is None
 
 
 def _beside(node: Node, direction: str) -> Iterator[Node]:
