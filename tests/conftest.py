@@ -1,4 +1,6 @@
+import importlib.util
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,3 +21,13 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("no public test data: set FRESHDEX_TEST_DATA to its folder")
     return folder
+
+
+def pytest_configure():
+    """scripts/test-sanitized names its own build of the kernels."""
+    if path := os.environ.get("FRESHDEX_TEST_KERNELS"):
+        spec = importlib.util.spec_from_file_location("indexlib.kernels._native", path)
+        assert spec.name not in sys.modules
+        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        importlib.import_module("indexlib.kernels")._native = module

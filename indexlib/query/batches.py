@@ -7,7 +7,7 @@ from indexlib.errors import InputError
 from indexlib.textfiles import content_lines
 
 _HEADER = re.compile(
-    r"""["']?(?:q|query|topic)?[ _-]?(?:id|no|num|number)["']?\s*[\t,;]\s*["']?(?:query|text|title|question)["']?\W*""",
+    r'"?(?:q|query|topic)?[ _-]?(?:id|no|num|number)"?\s*[\t,;]\s*"?(?:query|text|title)\W*',
     re.IGNORECASE,
 )
 

@@ -79,7 +79,7 @@ class Finisher:
 
 
 def word_parts(plan: Plan, ranking: Ranking, hits: list[list[float]]) -> dict[str, float]:
-    """The first-phase score by word and field; a word's score is shared as its weighted hits are."""
+    """The first-phase score by word and field, shared out as the weighted hits are."""
     return {
         f"{form} in {name}": weight * weighted / (ranking.weights.k1 + sum(by_field))
         for (form, _, weight), by_field in zip(plan.terms, hits, strict=True)

@@ -63,7 +63,7 @@ class LocalShards:
             terms,
             plan.required,
             plan.condition and binder.condition(plan.condition, plan.fields),
-            request.boosts and [(binder.matches(node, 0), score) for node, score in request.boosts],
+            [(binder.matches(node, 0), score) for node, score in request.boosts],
             hidden,
             request.k,
             0 if counts_apart else request.count_up_to,
@@ -100,8 +100,9 @@ class LocalShards:
     def document(self, number: int) -> Document | None:
         if not (stored := self._stored(number)):
             return None
-        id_, url, title, description, text = (field.decode() for field in stored[0])
-        return Document(id_, url or None, title, description, text, *stored[1])
+        columns, properties = stored
+        id_, url, title, description, text = (column.decode() for column in columns)
+        return Document(id_, url or None, title, description, text, *properties)
 
     def find(self, name: str) -> Document | None:
         numbers = self._binder.native.numbers(self._named([name], []), self._hidden)

@@ -118,7 +118,7 @@ class Ranker:
             effort.count_up_to,
             finished,
             pairs_of(plan) if finished else (),
-            self._preferences and self._boosts(plan),
+            self._boosts(plan) if self._preferences else (),
             effort.facets,
             effort.ends_at - monotonic(),
             effort.coverage,
@@ -141,7 +141,7 @@ class Ranker:
         effort: Effort,
         shown: Counter[str],
     ) -> list[Candidate]:
-        """Skips a site's hits past its cap. For more, asks again without the sites that are full."""
+        """Skips a site's hits past its cap. For more, asks again without the full sites."""
         shards, cap = self._snapshot.shards, effort.per_site or 0
         kept: list[Candidate] = []
         seen: set[int] = set()
