@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from typing import Any
 
+from indexlib.interchange.headers import format_headers
 from indexlib.urls import document_key
 from pipelines.document import Document, Source
 
@@ -24,9 +25,6 @@ FEED_FIELDS = [
 ]
 """The default for Scrapy's FEED_EXPORT_FIELDS."""
 
-_SECRET_HEADERS = frozenset(
-    ["set-cookie", "set-cookie2", "cookie", "authorization", "proxy-authorization"]
-)
 _DOCUMENT_FIELDS = [each.name for each in fields(Document)]
 
 
@@ -95,13 +93,3 @@ class PageItem(Document):
             "analysis": json.dumps(self.analysis, default=str) if self.analysis else None,
             "body": self.body,
         }
-
-
-def format_headers(headers: Mapping[str, str]) -> str:
-    """Headers as the corpus keeps them: a `name: value` line each, less cookies and credentials."""
-    return "".join(
-        f"{name}: {value}\n"
-        for name, values in headers.items()
-        if name not in _SECRET_HEADERS
-        for value in values.split("\n")
-    )

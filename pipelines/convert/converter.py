@@ -115,13 +115,14 @@ class Converter:
         return finished(document)
 
 
-def finished(document: Document) -> Document:
+def finished(document: Document, *, needs_sketch: bool = True) -> Document:
     """Add what follows from the text: language, fingerprint and sketch."""
     document.title = one_line(document.title[:MAX_TITLE_CHARACTERS])
     document.description = one_line(document.description[:MAX_DESCRIPTION_CHARACTERS])
     document.lang = language_of(document.text or document.title, document.lang)
     if document.text:
         document.fingerprint = fingerprint(document.title, document.text)
+    if document.text and needs_sketch:
         document.sketch = sketch(document.title, document.text, document.link_characters)
     return document
 

@@ -9,6 +9,17 @@ from scrapy.settings import BaseSettings
 from indexlib.errors import UsageError
 from pipelines.convert.options import Options
 
+CONVERSION_SETTINGS = (
+    "ANALYZERS",
+    "BOILERPLATE_SELECTOR",
+    "CONTENT_SELECTOR",
+    "CONVERTERS",
+    "CONVERT_MEMORY_MB",
+    "CONVERT_TIMEOUT",
+    "CONVERT_WORKERS",
+    "ROBOTSTXT_USER_AGENT",
+)
+
 
 def conversion_options(settings: BaseSettings) -> Options:
     default = Options()

@@ -1,0 +1,102 @@
+"""`import`: add documents from files to the corpus."""
+
+import math
+import sys
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from indexlib.cli.reporting import add_json_option, counted, report
+from indexlib.corpus.writer import PageWriter
+from indexlib.errors import InputError
+from indexlib.interchange.dates import DATE_ORDERS
+from indexlib.interchange.reading import FORMATS, read_entries
+from indexlib.interchange.records import Entry, Rejected, Remark
+from indexlib.terminal import printable
+from pipelines.convert.converter import Converter
+from pipelines.importing import Importer, Tally
+
+_MOST_NOTICES_SHOWN = 50
+_ENTRIES_PER_PROGRESS = 500
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="gzipped or not; - is standard input")
+    add("--format", choices=FORMATS, help="of all the files (default: told by their bytes)")
+    add("--date-order", choices=DATE_ORDERS, help="how to read a date such as 01/02/2024")
+    add_json_option(parser)
+
+
+def run(arguments: Namespace) -> int:
+    for name in arguments.files:
+        if name != "-" and (not Path(name).exists() or Path(name).is_dir()):
+            what = "is a folder" if Path(name).is_dir() else "doesn't exist"
+            raise InputError(f"{name} {what}. Name the files to import; nothing was imported.")
+    notices = _Notices()
+    with Converter() as converter, PageWriter(arguments.data, max_seconds=math.inf) as writer:
+        importer = Importer(writer, converter, notices.add)
+        for name in arguments.files:
+            try:
+                entries = read_entries(name, arguments.format, arguments.date_order)
+                importer.add(_with_progress(entries, name))
+            except InputError as error:
+                notices.show("error", str(error))
+    tally = importer.tally()
+    if not tally.imported and not tally.removals and not notices.counts["error"]:
+        notices.show("error", "The files hold no documents. Check that they are the right ones.")
+    notices.finish()
+    report(arguments, vars(tally), _summary(tally))
+    return 1 if notices.counts["error"] else 0
+
+
+class _Notices:
+    """Prints errors and warnings as they come, but not thousands of them."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+
+    def add(self, notice: Rejected | Remark) -> None:
+        level = "error" if isinstance(notice, Rejected) else "warning"
+        if self.counts[level] < _MOST_NOTICES_SHOWN:
+            self.show(level, f"{notice.place}: {notice.cause}.")
+        else:
+            self.counts[f"more {level}"] += 1
+
+    def show(self, level: str, message: str) -> None:
+        self.counts[level] += 1
+        print(f"{level}: {printable(message)}", file=sys.stderr)
+
+    def finish(self) -> None:
+        for level in ("warning", "error"):
+            if count := self.counts[f"more {level}"]:
+                print(f"... and {counted(count, f'more {level}')}.", file=sys.stderr)
+
+
+def _with_progress(entries: Iterable[Entry], name: str) -> Iterator[Entry]:
+    if not sys.stderr.isatty():
+        yield from entries
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("Reading") as status:
+        for count, entry in enumerate(entries):
+            if count % _ENTRIES_PER_PROGRESS == 0:
+                status.update(Text(f"{printable(name)}: {count:,} read"))
+            yield entry
+
+
+def _summary(tally: Tally) -> Iterator[str]:
+    yield f"Imported {counted(tally.imported, 'document')}."
+    if tally.repeated:
+        yield f"Of those, {tally.repeated:,} gave way to a later one with the same id or URL."
+    if tally.removals:
+        yield f"Pages noted as moved or gone: {tally.removals:,}."
+    for kind, count in sorted(tally.skipped.items()):
+        yield f"Skipped {kind}: {count:,}."
+    if tally.rejected:
+        yield f"Rejected {counted(tally.rejected, 'document')}: mend the file and import it again."
+    if tally.imported:
+        yield "Next: python -m indexlib build"

@@ -1,0 +1,58 @@
+"""Reading a file of any import format, told by its bytes."""
+
+import re
+from collections.abc import Iterator
+
+from indexlib.errors import InputError
+from indexlib.interchange import delimited, jsonl, parquet, trec, warc
+from indexlib.interchange.records import Entry
+from indexlib.interchange.rows import RowReader
+from indexlib.textfiles import open_bytes, wide_encoding
+
+FORMATS = ("jsonl", "csv", "parquet", "warc", "trec")
+
+_SNIFFED_BYTES = 8192
+_REFUSED = {
+    "PK\x03\x04|\xd0\xcf\x11\xe0": "is a ZIP or an Office file. Unpack it, or save it as CSV",
+    "BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "is compressed, but not with gzip. Unpack it first",
+    r"(?i)%PDF-|\s*<(?:!doctype html|html)": (
+        "is one document, not a collection. Crawl the folder it is in: freshdex crawl FOLDER"
+    ),
+}
+
+
+def read_entries(
+    path: str, file_format: str | None = None, date_order: str | None = None
+) -> Iterator[Entry]:
+    """The file's entries. InputError means that the rest of it can't be read."""
+    with open_bytes(path) as stream:
+        head = stream.peek(_SNIFFED_BYTES)[:_SNIFFED_BYTES]
+        if not head:
+            raise InputError(f"{path} is empty.")
+        match file_format or _format_of(head, path):
+            case "warc":
+                yield from warc.read(stream, path)
+            case "trec":
+                yield from trec.read(stream, path)
+            case "parquet":
+                yield from parquet.read(stream, path, RowReader(date_order))
+            case "jsonl":
+                yield from jsonl.read(stream, path, RowReader(date_order))
+            case _:
+                yield from delimited.read(stream, path, RowReader(date_order))
+
+
+def _format_of(head: bytes, path: str) -> str:
+    text = head.decode(wide_encoding(head) or "latin-1", "ignore").removeprefix("\xef\xbb\xbf")
+    if text.startswith(("PAR1", "WARC/")):
+        return "parquet" if text.startswith("PAR1") else "warc"
+    for signature, advice in _REFUSED.items():
+        if re.match(signature, text):
+            raise InputError(f"{path} {advice}.")
+    if re.match(r"(?:\s|(?:#|//).*\n)*+(?:\{|\[\s*[{\]])", text):
+        return "jsonl"
+    if re.search(r"\.(?:csv|tsv)(?:\.gz)?$", path, re.I):
+        return "csv"
+    if re.search(r"^\s*<DOC[ >]", text, re.I | re.M):
+        return "trec"
+    return "jsonl" if re.search(r"\.(?:jsonl?|ndjson)(?:\.gz)?$", path, re.I) else "csv"

@@ -1,0 +1,56 @@
+"""What every reader gives: documents, and word of whatever it couldn't use."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+MAX_RECORD_BYTES = 100 * 1024 * 1024
+
+
+@dataclass(slots=True, kw_only=True)
+class Record:
+    """One document of a file. It has an id or a URL, and either text or bytes to convert."""
+
+    id: str | None = None
+    url: str | None = None
+    title: str = ""
+    description: str = ""
+    text: str = ""
+    body: bytes | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    status: int | None = None
+    fetched_at: datetime | None = None
+    date: datetime | None = None
+    lang: str | None = None
+    category: str | None = None
+    filetype: str | None = None
+    headings: list[str] = field(default_factory=list)
+    emphasis: list[str] = field(default_factory=list)
+    contains: list[str] = field(default_factory=list)
+    links: list[tuple[str, str, bool]] = field(default_factory=list)
+    noindex: bool = False
+    deleted: bool = False
+    redirect_to: str | None = None
+
+
+class Rejected(NamedTuple):
+    """A document that couldn't be read. The import goes on, and fails at the end."""
+
+    place: str
+    cause: str
+
+
+class Remark(NamedTuple):
+    """Something was left out of documents that were otherwise read."""
+
+    place: str
+    cause: str
+
+
+class Skipped(NamedTuple):
+    """An entry that is no document, such as an error page in an archive. Only counted."""
+
+    kind: str
+
+
+Entry = Record | Rejected | Remark | Skipped

@@ -1,0 +1,167 @@
+"""A row of JSON Lines, CSV or Parquet becomes a Record."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
+from datetime import datetime
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from indexlib.corpus.schema import PAGES
+from indexlib.interchange.dates import read_date
+from indexlib.interchange.headers import parse_headers
+from indexlib.interchange.records import Entry, Record, Rejected, Remark
+from indexlib.urls import canonical_url, typed_url
+
+REQUIRED = "an `id` or a `url`, and `text` or `html`"
+
+_OTHER_NAMES = {
+    "id": ("docid", "docno", "documentid"),
+    "url": ("uri",),
+    "text": ("content", "contents", "body"),
+    "lang": ("language",),
+}
+_NAMES = ["html", "has_own_id", *(each.name for each in fields(Record))]
+_COLUMNS = {name.replace("_", ""): name for name in _NAMES if name != "body"}
+_SYNONYMS = {other: name for name, others in _OTHER_NAMES.items() for other in others}
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+@lru_cache(maxsize=64)
+def columns_of(names: tuple[str, ...]) -> dict[str, str]:
+    """For each column that we read, the name that the file has for it."""
+    exact = {name: name for name in names if name in _COLUMNS.values()}
+    alike = {_COLUMNS[key]: name for name in reversed(names) if (key := _plain(name)) in _COLUMNS}
+    other = {_SYNONYMS[key]: name for name in reversed(names) if (key := _plain(name)) in _SYNONYMS}
+    return other | alike | exact
+
+
+def are_enough(names: Iterable[str]) -> bool:
+    columns = columns_of(tuple(names))
+    return ("id" in columns or "url" in columns) and ("text" in columns or "html" in columns)
+
+
+class RowReader:
+    """Reads the rows of one file."""
+
+    def __init__(self, date_order: str | None = None) -> None:
+        self._date_order = date_order
+        self._known_names: set[str] = set()
+
+    def entries(self, place: str, row: Mapping[str, Any]) -> Iterator[Entry]:
+        names = tuple(row)
+        columns = columns_of(names)
+        values = {column: row[name] for column, name in columns.items()}
+        raw = row.get("body")
+        if not are_enough(names) and not values.get("deleted"):
+            yield Rejected(place, f"it has {', '.join(names) or 'nothing'}, but needs {REQUIRED}")
+            return
+        if not self._known_names.issuperset(names):
+            yield from self._unused_columns(place, names, columns)
+        remarks: list[str] = []
+        try:
+            record = _record(values, raw if isinstance(raw, bytes) else None, remarks)
+        except ValueError as error:
+            yield Rejected(place, str(error))
+            return
+        record.date = self._date(values, "date", remarks)
+        record.fetched_at = self._date(values, "fetched_at", remarks)
+        yield from (Remark(place, remark) for remark in remarks)
+        yield record
+
+    def _unused_columns(
+        self, place: str, names: tuple[str, ...], columns: Mapping[str, str]
+    ) -> Iterator[Remark]:
+        # A corpus's own derived columns are made again, so nothing is lost with them.
+        derived = PAGES.names if "has_own_id" in columns else ()
+        used = {*self._known_names, *columns.values(), *derived, ""}
+        if unused := [name for name in names if name not in used]:
+            yield Remark(place, f"these columns aren't imported: {', '.join(unused)}")
+        self._known_names.update(names)
+
+    def _date(self, values: Mapping[str, Any], column: str, remarks: list[str]) -> datetime | None:
+        value = values.get(column)
+        if value is None or not str(value).strip():
+            return None
+        try:
+            return read_date(value, self._date_order)
+        except ValueError as error:
+            remarks.append(f"`{column}` is left out, since {str(value)[:40]!r} {error}")
+            return None
+
+
+def _record(values: Mapping[str, Any], raw: bytes | None, remarks: list[str]) -> Record:
+    def text(column: str) -> str:
+        return _text(values[column], column) if column in values else ""
+
+    record = Record(id=text("id") or None, title=text("title"), description=text("description"))
+    if address := text("url"):
+        record.url = typed_url(address)
+        if record.url is None and record.id is None:
+            raise ValueError(f"{address[:100]!r} isn't a URL; mend it, or give the row an `id`")
+        if record.url is None:
+            remarks.append(f"`url` is left out, since {address[:100]!r} isn't a URL")
+    if record.url and values.get("has_own_id") is False:
+        record.id = None
+    if record.id is None and record.url is None:
+        raise ValueError("its `id` or `url` is empty")
+    if raw is not None:
+        record.body, record.headers = raw, parse_headers(text("headers"))
+        record.status = status if isinstance(status := values.get("status"), int) else None
+    elif html := values.get("html"):
+        record.body = html if isinstance(html, bytes) else text("html").encode()
+        record.headers = {"content-type": "text/html"}
+    else:
+        record.text = text("text")
+    record.lang, record.category = text("lang") or None, text("category") or None
+    record.filetype, record.redirect_to = text("filetype") or None, text("redirect_to") or None
+    record.noindex, record.deleted = values.get("noindex") is True, values.get("deleted") is True
+    _read_lists(record, values, remarks)
+    return record
+
+
+def _read_lists(record: Record, values: Mapping[str, Any], remarks: list[str]) -> None:
+    for column in ("headings", "emphasis", "contains", "links"):
+        items = values.get(column)
+        if not items:
+            continue
+        try:
+            if not isinstance(items, list):
+                raise ValueError("it isn't a list")
+            if column == "links":
+                record.links = [_link(item, record.url) for item in items]
+            else:
+                setattr(record, column, [_text(item, column) for item in items])
+        except ValueError as error:
+            remarks.append(f"`{column}` is left out, since {error}")
+
+
+def _link(link: object, base: str | None) -> tuple[str, str, bool]:
+    if isinstance(link, list):  # as Scrapy's feeds write them
+        link = dict(zip(("target", "text", "nofollow"), link, strict=False))
+    parts = link if isinstance(link, dict) else {"target": link}
+    target = _text(parts.get("target") or parts.get("url"), "links")
+    # A target that is no URL may be another row's id.
+    target = canonical_url(target, base) or target
+    return target, _text(parts.get("text"), "links"), parts.get("nofollow") is True
+
+
+def _text(value: object, column: str) -> str:
+    if isinstance(value, str):
+        return value.strip() if value.isascii() else _SURROGATE.sub("\ufffd", value.strip())
+    if value is None or value != value:  # pandas writes NaN for an empty cell
+        return ""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace").strip()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, int | float | Decimal):
+        return str(value)
+    if column != "id" and isinstance(value, list) and all(isinstance(v, str) for v in value):
+        return _text("\n".join(value), column)
+    raise ValueError(f"its `{column}` is a {type(value).__name__}, where text is needed")

@@ -1,0 +1,38 @@
+"""A Whoosh index folder, for programs that already search with Whoosh."""
+
+import tempfile
+import warnings
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from indexlib.errors import UsageError
+
+with warnings.catch_warnings():
+    # Python 3.12 and later warn about Whoosh's source when they first compile it.
+    warnings.simplefilter("ignore", SyntaxWarning)
+    from whoosh import analysis, fields, index
+
+COLUMNS = ("id", "url", "title", "description", "text", "lang", "filetype", "category", "noindex")
+
+
+def write(documents: Iterable[Mapping[str, Any]], folder: Path) -> None:
+    """The folder appears only once the index is whole."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} already exists. Name a new or an empty folder.")
+    words = fields.TEXT(analysis.StemmingAnalyzer(stoplist=None), stored=True)
+    schema = fields.Schema(
+        id=fields.ID(stored=True, unique=True),
+        **dict.fromkeys(["title", "description", "text"], words),
+        **dict.fromkeys(["url", "lang", "filetype", "category"], fields.ID(stored=True)),
+    )
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
+        draft = Path(scratch, "index")
+        draft.mkdir()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", SyntaxWarning)
+            with index.create_in(str(draft), schema).writer() as writer:
+                for document in documents:
+                    writer.add_document(**{n: document[n] for n in schema.names() if document[n]})
+        draft.rename(folder)

@@ -1,0 +1,50 @@
+"""`reconvert`: convert stored pages again, without fetching them."""
+
+from argparse import ArgumentParser, Namespace
+
+from scrapy.utils.project import get_project_settings
+
+from indexlib.cli.reporting import add_json_option, counted, report, warn
+from indexlib.errors import UsageError
+from pipelines.analyzers import Analyzers
+from pipelines.convert.converter import Converter
+from pipelines.reconverting import reconvert
+from pipelines.stages.settings import CONVERSION_SETTINGS, conversion_options
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--all",
+        action="store_true",
+        help="every page, not only those that failed or have an older converter",
+    )
+    parser.add_argument(
+        "-s",
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a conversion setting, as for a crawl; implies --all",
+    )
+    add_json_option(parser)
+
+
+def run(arguments: Namespace) -> int:
+    settings = get_project_settings()
+    for assignment in arguments.set:
+        name, equals, value = assignment.partition("=")
+        if not equals or name not in CONVERSION_SETTINGS:
+            choices = ", ".join(CONVERSION_SETTINGS)
+            raise UsageError(f"-s {assignment} isn't NAME=VALUE with one of {choices}.")
+        settings.set(name, value, "cmdline")
+    analyzers = Analyzers(settings.getlist("ANALYZERS"))
+    everything = arguments.all or bool(arguments.set)
+    with Converter(conversion_options(settings)) as converter:
+        done = reconvert(
+            arguments.data, converter, analyzers, everything=everything, on_damage=warn
+        )
+    lines = [f"Converted {counted(done.converted, 'page')} again; {done.changed:,} changed."]
+    if done.changed:
+        lines.append("Next: python -m indexlib build")
+    report(arguments, done._asdict(), lines)
+    return 0

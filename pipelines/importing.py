@@ -1,0 +1,121 @@
+"""Documents from files go through the same conversion and store as crawled pages."""
+
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+import numpy as np
+
+from indexlib.corpus.writer import PageWriter
+from indexlib.interchange.records import Entry, Record, Rejected, Remark, Skipped
+from pipelines.convert.converter import Converter, finished
+from pipelines.document import Document, Link
+from pipelines.items import PageItem
+from pipelines.language import language_code
+
+
+@dataclass
+class Tally:
+    imported: int = 0
+    repeated: int = 0
+    """Of the imported, those whose id or URL came again later, and so were replaced."""
+    removals: int = 0
+    """Redirects and pages that are gone."""
+    rejected: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+
+
+class Importer:
+    """Stores records, and keeps count. `on_notice` is told of each thing that is left out."""
+
+    def __init__(
+        self,
+        writer: PageWriter,
+        converter: Converter,
+        on_notice: Callable[[Rejected | Remark], None],
+    ) -> None:
+        self._writer = writer
+        self._converter = converter
+        self._on_notice = on_notice
+        self._keys = array("Q")
+        self._tally = Tally()
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            if isinstance(entry, Record):
+                self._store(entry)
+            elif isinstance(entry, Skipped):
+                self._tally.skipped[entry.kind] += 1
+            else:
+                self._tally.rejected += isinstance(entry, Rejected)
+                self._on_notice(entry)
+
+    def tally(self) -> Tally:
+        self._tally.imported = len(self._keys)
+        self._tally.repeated = len(self._keys) - len(np.unique(self._keys))
+        return self._tally
+
+    def _store(self, record: Record) -> None:
+        item = _item(record)
+        if not record.deleted:
+            item.fill(self._document(record, item))
+        if item.converter is None and item.problem:
+            self._tally.skipped[f"files of type {item.content_type}"] += 1
+            return
+        if item.problem:
+            self._on_notice(Remark(record.id or record.url or "", item.problem))
+        if item.refresh_to and record.status is not None:
+            item = _item(replace(record, deleted=True, redirect_to=item.refresh_to, body=None))
+        # Left to the writer, the time rises from row to row, so that a later row always wins.
+        row = item.row() | ({} if record.fetched_at else {"fetched_at": None})
+        self._writer.add(row)
+        if item.deleted:
+            self._tally.removals += 1
+        else:
+            self._keys.append(row["key"])
+
+    def _document(self, record: Record, item: PageItem) -> Document:
+        if record.body is None:
+            document = finished(_as_given(record), needs_sketch=record.id is None)
+        else:
+            document = self._converter.convert(item.source())
+            if record.title or record.description:
+                document.title = record.title or document.title
+                document.description = record.description or document.description
+                document = finished(document)
+        document.date = record.date or document.date
+        document.lang = language_code(record.lang) or document.lang
+        document.noindex |= record.noindex
+        return document
+
+
+def _item(record: Record) -> PageItem:
+    now = datetime.now(UTC)
+    return PageItem(
+        id=record.id,
+        url=record.url,
+        # A record from the future would win over every later crawl of its page.
+        fetched_at=min(record.fetched_at or now, now),
+        status=record.status,
+        headers=record.headers,
+        body=record.body,
+        category=record.category,
+        deleted=record.deleted,
+        redirect_to=record.redirect_to,
+    )
+
+
+def _as_given(record: Record) -> Document:
+    return Document(
+        title=record.title,
+        description=record.description,
+        text=record.text,
+        headings=record.headings,
+        emphasis=record.emphasis,
+        contains=record.contains,
+        links=[Link(*link) for link in record.links],
+        content_type="text/plain",
+        filetype=record.filetype or "txt",
+    )
