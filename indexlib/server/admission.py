@@ -5,10 +5,10 @@ afresh for each request, so nothing has to be reset when the load passes.
 """
 
 import asyncio
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 REFUSE_EXPENSIVE_AT = 0.1
@@ -42,54 +42,56 @@ class Allowance(NamedTuple):
 
 def allowance_after(waited: float, deadline: float) -> Allowance:
     pressure = waited / deadline
-    if pressure >= TOO_LATE_AT:
-        raise OverloadedError("late")
     strain = (pressure - REDUCE_COVERAGE_AT) / (REFUSE_ALL_AT - REDUCE_COVERAGE_AT)
     coverage = 1 - (1 - LEAST_COVERAGE) * min(max(strain, 0.0), 1.0)
-    return Allowance(deadline - waited, coverage, cheap_only=pressure >= REFUSE_EXPENSIVE_AT)
+    return Allowance(
+        max(deadline - waited, 0.0), coverage, cheap_only=pressure >= REFUSE_EXPENSIVE_AT
+    )
 
 
 class Admission:
+    """The event loop hands out each turn. When it falls behind, the threads therefore stand idle
+    and leave it the interpreter, so requests are read and refused instead of waiting unseen."""
+
     def __init__(self, threads: int, deadline: float) -> None:
         self._threads = threads
         self._deadline = deadline
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="search")
-        self._lock = threading.Lock()
+        self._turns = asyncio.Semaphore(threads)
         self._usual_seconds = 0.0
-        self.pending = 0
+        self.waiting = 0
 
     async def run(self, work: Callable[[Allowance], T]) -> T:
         """Do `work` on a thread, or raise OverloadedError."""
-        self._take_place()
-        future = self._pool.submit(self._timed, work, time.monotonic())
-        future.add_done_callback(self._leave_place)
+        foreseen_wait = self.waiting * self._usual_seconds / self._threads
+        if self.waiting >= MAX_QUEUE or foreseen_wait >= self._deadline * REFUSE_ALL_AT:
+            raise OverloadedError("full")
         try:
             async with asyncio.timeout(self._deadline * ABANDON_AT):
-                return await asyncio.wrap_future(future)
+                allowance = await self._wait_for_turn()
+                running = asyncio.wrap_future(self._pool.submit(work, allowance))
+                running.add_done_callback(partial(self._end_turn, time.monotonic()))
+                # A thread can't be stopped, so abandoned work keeps its turn until it ends.
+                return await asyncio.shield(running)
         except TimeoutError:
             message = "The search took too long. Try again, or narrow the query."
             raise OverloadedError("timeout", message) from None
 
     def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        self._pool.shutdown()
 
-    def _take_place(self) -> None:
-        with self._lock:
-            ahead = self.pending - self._threads
-            foreseen_wait = ahead * self._usual_seconds / self._threads
-            if ahead >= MAX_QUEUE or foreseen_wait >= self._deadline * REFUSE_ALL_AT:
-                raise OverloadedError("full")
-            self.pending += 1
-
-    def _leave_place(self, _: Future[T]) -> None:
-        with self._lock:
-            self.pending -= 1
-
-    def _timed(self, work: Callable[[Allowance], T], arrived: float) -> T:
-        started = time.monotonic()
-        allowance = allowance_after(started - arrived, self._deadline)
+    async def _wait_for_turn(self) -> Allowance:
+        arrived = time.monotonic()
+        self.waiting += 1
         try:
-            return work(allowance)
+            async with asyncio.timeout(self._deadline * TOO_LATE_AT):
+                await self._turns.acquire()
+        except TimeoutError:
+            raise OverloadedError("late") from None
         finally:
-            with self._lock:
-                self._usual_seconds += 0.02 * (time.monotonic() - started - self._usual_seconds)
+            self.waiting -= 1
+        return allowance_after(time.monotonic() - arrived, self._deadline)
+
+    def _end_turn(self, started: float, _: object) -> None:
+        self._usual_seconds += 0.02 * (time.monotonic() - started - self._usual_seconds)
+        self._turns.release()

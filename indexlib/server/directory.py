@@ -8,13 +8,14 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 from starlette.concurrency import run_in_threadpool
 
-from indexlib.corpus.reader import scan_corpus
+from indexlib.corpus.reader import latest_record, scan_corpus
 from indexlib.urls import site_of
 from indexlib.versions.takedowns import Takedowns
 
 # A large corpus is slow to scan, so a scan is kept for at least this many times what it took.
 KEEP_FOR_SCANS = 20
 QUICK_SCAN_SECONDS = 0.5
+OPENING_CHARACTERS = 200
 
 
 class Site(NamedTuple):
@@ -54,13 +55,24 @@ class Directory:
 def _read_sites(data: str) -> list[Site]:
     is_listed = (pc.field("depth") == 0) & ~pc.field("noindex") & pc.field("url").is_valid()
     sites = [
-        Site(url, title or site_of(url) or url, description or "", category or "")
+        Site(url, title or site_of(url) or url, description or _opening(data, url), category or "")
         for chunk in scan_corpus(data, [*Site._fields, "depth", "noindex"], taken_down=True)
         for url, title, description, category, *_ in (
             row.values() for row in chunk.filter(is_listed).to_pylist()
         )
     ]
     return sorted(sites, key=lambda s: (not s.category, _folded(s.category), _folded(s.title)))
+
+
+def _opening(data: str, url: str) -> str:
+    """Stands in for the description that many sites lack."""
+    record = latest_record(data, url, ["text"]) or {}
+    text = " ".join((record.get("text") or "")[: 5 * OPENING_CHARACTERS].split())
+    return (
+        text
+        if len(text) <= OPENING_CHARACTERS
+        else text[:OPENING_CHARACTERS].rsplit(" ", 1)[0] + " …"
+    )
 
 
 def _has_words(site: Site, words: list[str]) -> bool:

@@ -33,7 +33,7 @@ class Metrics:
             buckets=LATENCY_BUCKETS,
             registry=self._registry,
         )
-        self.pending = self._gauge("pending_searches", "Searches queued or running in a worker")
+        self.waiting = self._gauge("waiting_searches", "Searches queued in one worker")
         self.version = self._gauge("index_version", "The index version being served")
         self.documents = self._gauge("index_documents", "Documents in that version")
 

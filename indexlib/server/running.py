@@ -31,7 +31,10 @@ def listen(host: str, port: int | None) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     for candidate in range(DEFAULT_PORT, DEFAULT_PORT + PORTS_TO_TRY) if port is None else [port]:
         try:
-            return socket.create_server((host, candidate), family=family, backlog=BACKLOG)
+            listener = socket.create_server((host, candidate), family=family, backlog=BACKLOG)
+            # Connections inherit this. Without it, each response's body waits 40 ms.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
                 cause = (error.strerror or "").partition(" (while")[0]
@@ -90,6 +93,8 @@ def _config(
         factory=factory,
         workers=options.workers,
         http=_BoundedProtocol,
+        # uvloop accepts one connection a turn, so under load they would wait unseen in the kernel.
+        loop="asyncio",
         ws="none",
         lifespan="on",
         backlog=BACKLOG,

@@ -28,7 +28,7 @@ async def metrics(request: Request) -> Response:
         version = documents = 0
     service.metrics.version.set(version)
     service.metrics.documents.set(documents)
-    service.metrics.pending.set(service.admission.pending)
+    service.metrics.waiting.set(service.admission.waiting)
     return Response(service.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
 
 
