@@ -1,0 +1,144 @@
+"""Makes a frontier again from the corpus: after Redis lost it, or to move a crawl to Redis.
+
+What was answered is marked as finished, with its history replayed from the fetch log. What it
+links to is queued. Both are harmless to repeat, so several workers may rebuild at once, each from
+the chunks that it has.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from crawler.frontier.contract import Frontier, Step, Task
+from crawler.outcomes import Outcome
+from crawler.policy.freshness import History
+from crawler.records import Kind, Note, PageRecord, content_key
+from indexlib.corpus.reader import scan_corpus, scan_fetches
+from indexlib.urls import document_key
+
+Row = dict[str, Any]
+Item = TypeVar("Item")
+
+_BATCH = 1000
+_CONTENT = ("title", "text", "body", "noindex", "canonical", "redirect_to")
+_LISTINGS = (Kind.SITEMAP, Kind.FEED)
+_CHANGED = (Outcome.STORED, Outcome.DUPLICATE, Outcome.NOINDEX)
+_ABSENT = (Outcome.NOT_FOUND, Outcome.SOFT_404, Outcome.REFUSED, Outcome.TOO_LARGE)
+
+
+def recover_seeds(data: Path) -> dict[str, str | None]:
+    """The stored pages that were seeds, or where seeds redirected to, with their categories."""
+    rows = _crawled_rows(data, ["category", "deleted", "filetype"])
+    return {
+        row["url"]: row["category"]
+        for row in rows
+        if row["depth"] == 0 and not row["deleted"] and row["filetype"] not in _LISTINGS
+    }
+
+
+def rebuild(frontier: Frontier, worker: str, data: Path, admits: Callable[[str], bool]) -> int:
+    """Returns the number of pages recovered."""
+    log = _Log(data)
+    pages = 0
+    columns = ["fetched_at", "deleted", "category", "headers", "filetype", "fingerprint", *_CONTENT]
+    for rows in _batches(_crawled_rows(data, columns)):
+        step = Step(worker)
+        for row in rows:
+            if row["filetype"] in _LISTINGS:
+                log.listings[row["url"]] = Note(row["depth"], row["category"], kind=row["filetype"])
+                continue
+            step.known.append((row["url"], _record(row, log.histories.get(row["url"])).encode()))
+            if row["fingerprint"] is not None and not row["noindex"]:
+                step.claims.append((row["fingerprint"], document_key(row["url"])))
+            pages += not row["deleted"]
+        frontier.step(step)
+    for known in _batches(log.absent()):
+        frontier.step(Step(worker, known=known))
+    # What sitemaps and feeds listed is not kept, so they are read again.
+    for tasks in _batches(note.task(url) for url, note in log.listings.items()):
+        frontier.step(Step(worker, adds=tasks))
+    for tasks in _batches(_link_targets(data)):
+        frontier.step(Step(worker, adds=[task for task in tasks if admits(task.url)]))
+    return pages
+
+
+class _Log:
+    """What the fetch log says of each URL."""
+
+    def __init__(self, data: Path) -> None:
+        self.histories: dict[str, History] = {}
+        self.listings: dict[str, Note] = {}
+        self._depths: dict[str, int] = {}
+        for table in scan_fetches(data, ["url", "fetched_at", "kind", "outcome", "depth"]):
+            for row in table.to_pylist():
+                if row["kind"] == Kind.PAGE:
+                    self._replay(row)
+                elif row["kind"] in _LISTINGS:
+                    self.listings[row["url"]] = Note(row["depth"] or 0, kind=row["kind"])
+
+    def absent(self) -> Iterator[tuple[str, bytes]]:
+        """The URLs that the server had no page for, with their records."""
+        for url, depth in self._depths.items():
+            if self.histories[url].gone_at:
+                yield url, PageRecord(self.histories[url], depth).encode()
+
+    def _replay(self, row: Row) -> None:
+        url, outcome, moment = row["url"], row["outcome"], row["fetched_at"].timestamp()
+        history = self.histories.get(url)
+        if history and moment <= history.tried_at:
+            return  # the chunks of several workers overlap in time
+        if outcome in _ABSENT:
+            self.histories[url] = (history or History.first(moment)).gone(moment)
+            self._depths[url] = row["depth"] or 0
+        elif outcome in _CHANGED or outcome == Outcome.UNCHANGED:
+            changed = outcome in _CHANGED
+            later = history.visited(moment, changed) if history else History.first(moment)
+            self.histories[url] = later
+
+
+def _record(row: Row, history: History | None) -> PageRecord:
+    moment = row["fetched_at"].timestamp()
+    history = history or History.first(moment)
+    if row["deleted"] and not row["redirect_to"]:
+        return PageRecord(
+            history.gone(max(moment, history.tried_at)), row["depth"], row["category"]
+        )
+    lines = (line.partition(": ") for line in (row["headers"] or "").split("\n"))
+    headers = {name: value for name, _, value in lines}
+    return PageRecord(
+        history,
+        row["depth"],
+        row["category"],
+        content=content_key(**{name: row[name] for name in _CONTENT}),
+        etag=headers.get("etag"),
+        last_modified=headers.get("last-modified"),
+        is_page=not row["deleted"],
+    )
+
+
+def _link_targets(data: Path) -> Iterator[Task]:
+    recent: set[str] = set()  # most links are a site's menu
+    for row in _crawled_rows(data, ["category", "links", "canonical", "redirect_to"]):
+        links = [link["target"] for link in row["links"] or () if not link["nofollow"]]
+        for steps, targets in [(0, [row["redirect_to"]]), (1, [row["canonical"], *links])]:
+            note = Note(row["depth"] + steps, row["category"])
+            for target in targets:
+                if target and target not in recent:
+                    recent.add(target)
+                    yield note.task(target)
+        if len(recent) > 100 * _BATCH:
+            recent.clear()
+
+
+def _crawled_rows(data: Path, columns: list[str]) -> Iterator[Row]:
+    """Each URL's latest row. Imported rows, which have no depth, are no part of the crawl."""
+    for table in scan_corpus(data, ["url", "depth", *columns], tombstones=True, taken_down=True):
+        for batch in table.to_batches(_BATCH):
+            yield from (row for row in batch.to_pylist() if row["url"] and row["depth"] is not None)
+
+
+def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, _BATCH)):
+        yield batch

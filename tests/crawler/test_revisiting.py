@@ -1,0 +1,100 @@
+"""The Revisitor on real frontiers, with a fake clock and fake visits."""
+
+import math
+from collections import Counter
+from contextlib import closing
+
+import pytest
+from pytest import approx
+
+from crawler.frontier.contract import Settlement, Step
+from crawler.frontier.opening import open_frontier
+from crawler.policy.freshness import DAY, History, RevisitSettings
+from crawler.records import PageRecord
+from crawler.revisiting import Revisitor, crawl_outlook
+from tests.support.histories import START
+from tests.support.redis_server import RedisServer
+
+URLS = [f"http://h{number}/" for number in range(20)]
+TWO_A_SECOND = RevisitSettings(budget=2 * DAY)
+
+
+@pytest.fixture(params=["embedded", "redis"])
+def frontier(request, tmp_path):
+    with RedisServer(tmp_path / "redis") as server:
+        url = server.url if request.param == "redis" else None
+        with closing(open_frontier({"DATA_DIR": tmp_path, "REDIS_URL": url})) as frontier:
+            yield frontier
+
+
+def know(frontier, urls=URLS, now=START):
+    record = PageRecord(History.first(now), is_page=True).encode()
+    frontier.step(Step("fetcher", known=[(url, record) for url in urls]))
+
+
+def watch(frontier, revisitors, start, end, changes=lambda url: False):
+    """The URLs visited, in order."""
+    visits, now = [], start
+    while now < end:
+        wake_at = math.inf
+        for revisitor in revisitors:
+            tasks, again = revisitor.tick(now)
+            wake_at = min(wake_at, again)
+            for lease in frontier.step(Step("fetcher", revisits=tasks, take=100)).leases:
+                record = PageRecord.decode(lease.record)
+                history = record.history.visited(now, changes(lease.task.url))
+                settled = Settlement(lease, record=record._replace(history=history).encode())
+                frontier.step(Step("fetcher", settlements=[settled]))
+                visits.append(lease.task.url)
+        now = max(wake_at, now + 0.01)
+    return visits
+
+
+def test_workers_spend_one_budget_between_them_and_another_takes_over(frontier, tmp_path):
+    know(frontier)
+    first, second = (Revisitor(frontier, name, TWO_A_SECOND, tmp_path) for name in "ab")
+    assert len(watch(frontier, [first, second], START, START + 50)) == approx(99, abs=1)
+    frontier.leave("a")
+    assert len(watch(frontier, [second], START + 50, START + 100)) == approx(99, abs=2)
+
+
+def test_the_budget_goes_to_pages_that_change_and_the_report_sees_them(frontier, tmp_path):
+    def changes(url):
+        seen[url] += 1
+        return url in URLS[:5] and seen[url] % 3 == 0
+
+    know(frontier)
+    seen = Counter()
+    watch(frontier, [Revisitor(frontier, "a", TWO_A_SECOND, tmp_path)], START, START + 300, changes)
+    assert min(seen[url] for url in URLS[:5]) > 1.5 * max(seen[url] for url in URLS[5:])
+    figures = crawl_outlook(frontier, START + 300)
+    assert (figures.pages, figures.revisited) == (20, 20)
+    assert [forecast.budget for forecast in figures.budgets if forecast.is_current] == [2 * DAY]
+
+
+def test_a_hint_from_any_worker_brings_a_page_forward_once(frontier, tmp_path):
+    know(frontier, URLS[:-2], START - 20)
+    know(frontier, URLS[-2:])
+    settings = RevisitSettings(budget=DAY / 2)
+    planner, other = (Revisitor(frontier, name, settings, tmp_path) for name in "ab")
+    watch(frontier, [planner, other], START, START + 1)
+    other.hint(URLS[-1], START + DAY)  # the site's clock is ahead
+    other.hint(URLS[-2], START - DAY)
+    other.hint("http://unknown/", START + 1)
+    visits = watch(frontier, [planner, other], START + 1, START + 15)
+    assert visits.count(URLS[-1]) == 1
+    assert URLS[-2] not in visits
+
+
+def test_a_watch_that_starts_empty_takes_up_the_pages_that_come(frontier, tmp_path):
+    revisitor = Revisitor(frontier, "a", RevisitSettings(budget=DAY / 5), tmp_path, True)
+    assert watch(frontier, [revisitor], START, START + 3) == []
+    know(frontier, now=START + 3)
+    assert len(watch(frontier, [revisitor], START + 3, START + 53)) == approx(10, abs=1)
+
+
+def test_a_revisit_that_is_still_queued_is_not_paid_for_again(frontier, tmp_path):
+    know(frontier)
+    revisitor = Revisitor(frontier, "a", TWO_A_SECOND, tmp_path)
+    sent = [task.url for tenth in range(90) for task in revisitor.tick(START + tenth / 10)[0]]
+    assert len(sent) == len(set(sent)) > 15
