@@ -68,8 +68,7 @@ class Importer:
             self._on_notice(Remark(record.id or record.url or "", item.problem))
         if item.refresh_to and record.status is not None:
             item = _item(replace(record, deleted=True, redirect_to=item.refresh_to, body=None))
-        # Left to the writer, the time rises from row to row, so that a later row always wins.
-        row = item.row() | ({} if record.fetched_at else {"fetched_at": None})
+        row = item.row()
         self._writer.add(row)
         if item.deleted:
             self._tally.removals += 1

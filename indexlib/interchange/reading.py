@@ -13,8 +13,8 @@ FORMATS = ("jsonl", "csv", "parquet", "warc", "trec")
 
 _SNIFFED_BYTES = 8192
 _REFUSED = {
-    "PK\x03\x04|\xd0\xcf\x11\xe0": "is a ZIP or an Office file. Unpack it, or save it as CSV",
-    "BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "is compressed, but not with gzip. Unpack it first",
+    r"PK\x03\x04|\xd0\xcf\x11\xe0": "is a ZIP or an Office file. Unpack it, or save it as CSV",
+    r"BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "is compressed, but not with gzip. Unpack it first",
     r"(?i)%PDF-|\s*<(?:!doctype html|html)": (
         "is one document, not a collection. Crawl the folder it is in: freshdex crawl FOLDER"
     ),
