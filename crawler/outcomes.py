@@ -15,6 +15,7 @@ class Outcome(StrEnum):
     SOFT_404 = "soft 404"
     REFUSED = "refused"
     TOO_LARGE = "too large"
+    TAKEN_DOWN = "taken down"
     RETRIED = "retried"
     FAILED = "failed"
     # Without one.
@@ -26,7 +27,6 @@ class Outcome(StrEnum):
     LIMIT = "limit"
     POSTPONED = "postponed"
     SET_ASIDE = "set aside"
-    TAKEN_DOWN = "taken down"
     DROPPED = "dropped"
 
     @property
@@ -55,6 +55,6 @@ _MEANINGS = {
     Outcome.LIMIT: "It is past a limit on depth, redirects or pages per host.",
     Outcome.POSTPONED: "Its site could not be crawled just then. The next crawl tries again.",
     Outcome.SET_ASIDE: "Workers kept dying while they fetched it, also when it was tried alone.",
-    Outcome.TAKEN_DOWN: "It was removed with `freshdex remove`.",
+    Outcome.TAKEN_DOWN: "It was removed with `freshdex remove`, so no new copy was stored.",
     Outcome.DROPPED: "A middleware or an item pipeline dropped it.",
 }

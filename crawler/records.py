@@ -1,11 +1,15 @@
-"""What the worker keeps in the frontier: a note on each queued URL, a record of each fetched one."""
+"""What a worker keeps in the frontier: a note on each queued URL, a record of each fetched one."""
 
 import json
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple, Self
 
+import xxhash
+
 from crawler.frontier.contract import LAST_PRIORITY, Task
 from crawler.policy.freshness import History
+from pipelines.change import change_fingerprint
 
 # Priorities below this are for seeds, revisits and URLs whose PageRank is known.
 FIRST_UNRANKED = 100
@@ -28,9 +32,11 @@ class Note(NamedTuple):
     category: str | None = None
     after_barren: bool = False  # linked from a page that had no new content
     seed: str | None = None  # the seed that it is, or that redirects to it
-    redirects: int = 0  # in a row, on the way here
-    attempt: int = 0  # failures in this run
     kind: str = Kind.PAGE
+    attempt: int = 0  # failures in this run
+    afresh: bool = False  # fetch and store it even if it has not changed
+    via: Sequence[str] = ()  # the redirects, or the sitemap indexes, that led here
+    address: str | None = None  # the spelling that a redirect asked for, if not the canonical one
 
     def encode(self) -> str:
         """The fields as a JSON array, without its brackets and its trailing defaults."""
@@ -83,3 +89,22 @@ class PageRecord(NamedTuple):
 
     def revisit(self, url: str, priority: int = 1) -> Task:
         return Task(url, priority, Note(self.depth, self.category, kind=self.kind).encode())
+
+
+def content_key(
+    *,
+    title: str | None = None,
+    text: str | None = None,
+    body: bytes | None = None,
+    noindex: bool = False,
+    canonical: str | None = None,
+    redirect_to: str | None = None,
+) -> int:
+    """Equal for two fetches of a URL that need only one row in the corpus.
+
+    `body` is looked at only where there is no text.
+    """
+    content = (
+        change_fingerprint(title or "", text) if text else xxhash.xxh3_64(body or b"").digest()
+    )
+    return xxhash.xxh3_64_intdigest(ascii((content, noindex, canonical, redirect_to)).encode())

@@ -81,6 +81,7 @@ class Table(StrEnum):
     SEEDS = "seeds"  # URL -> category
     ROBOTS = "robots"  # origin -> its robots.txt
     SITES = "sites"  # what was learnt of an origin: its soft 404s, what it mirrors
+    HINTS = "hints"  # URL -> when a sitemap or a feed says it was modified
 
 
 class Count(NamedTuple):

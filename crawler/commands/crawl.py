@@ -1,0 +1,62 @@
+"""`scrapy crawl`, with a progress line, a summary, plain errors and a telling exit status."""
+
+import argparse
+import asyncio
+import gc
+import sys
+
+from scrapy.commands import crawl as scrapy_crawl
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
+from scrapy.exceptions import UsageError as ScrapyUsageError
+
+from crawler.checks import check_log_level
+from crawler.spiders.web import WebSpider, crawl_of
+from crawler.worker.progress import ProgressLine
+from crawler.worker.summary import seeds_error, summary
+from indexlib.errors import FreshdexError, UsageError
+from indexlib.terminal import printable
+
+
+class Command(scrapy_crawl.Command):
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        assert self.settings is not None
+        try:
+            check_log_level(self.settings)
+        except UsageError as error:
+            raise ScrapyUsageError(str(error), print_help=False) from None
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        try:
+            if args != [WebSpider.name]:
+                raise UsageError("The command is: scrapy crawl web -a seeds=URL [-s NAME=VALUE]...")
+            self._crawl(self._create_crawler(WebSpider), opts.spargs)
+        except FreshdexError as error:
+            _say(f"error: {error}")
+            self.exitcode = 2 if isinstance(error, UsageError) else 1
+
+    def _crawl(self, crawler: Crawler, arguments: dict[str, str]) -> None:
+        process, settings = self.crawler_process, crawler.settings
+        assert isinstance(process, AsyncCrawlerProcess)
+        # A crawl makes few cycles and a great many short-lived objects.
+        gc.freeze()
+        gc.set_threshold(20_000, 10, 20)
+        with ProgressLine(crawler, sys.stderr):
+            task = process.crawl(crawler, **arguments)
+            process.start()
+        try:
+            task.result()
+        except asyncio.CancelledError:
+            _say("Stopped at once. Run the same command to resume.")
+            return
+        crawl = crawl_of(crawler)
+        if crawl.error:
+            raise crawl.error
+        if error := seeds_error(crawl):
+            raise error
+        if settings.getbool("CRAWL_SUMMARY"):
+            _say(summary(crawl, with_next_step=settings.getbool("CRAWL_NEXT_STEP")))
+
+
+def _say(text: str) -> None:
+    print(printable(text, keep_lines=True), file=sys.stderr)

@@ -1,0 +1,96 @@
+"""The last word on whether a URL that the frontier handed out is requested."""
+
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+from crawler.outcomes import Outcome
+from crawler.policy.mirrors import is_sampled
+from crawler.policy.scope import path_of
+from crawler.policy.traps import Patterns, endless_shape
+from crawler.records import Kind
+from crawler.spiders.web import crawl_of
+from crawler.worker.content import barren_runs
+from crawler.worker.crawl import Crawl
+from crawler.worker.sites import Site
+from crawler.worker.suspects import MOST_TRIES_ALONE, tries_alone
+from crawler.worker.visit import Excluded, Visit, trip_of
+
+
+class Gate:
+    """Raises Excluded for a URL that must not be fetched. Nothing passes before robots.txt."""
+
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl = crawl
+        self._options = crawl.options
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawl_of(crawler))
+
+    async def process_request(self, request: Request) -> None:
+        trip = trip_of(request)
+        if trip is None or trip.is_errand:
+            return
+        visit = trip.visit
+        self._check_scope(visit)
+        self._check_host(visit)
+        if visit.is_alone:
+            await self._count_try_alone(visit)
+        site = await self._crawl.sites.up_to_date(visit)
+        self._check_robots(visit, site, request.url)
+        if visit.record is None and not visit.note.seed and not self._crawl.is_walk:
+            self._check_limits(visit, site)
+            if visit.note.after_barren:
+                await self._check_yield(visit)
+        if site.mirror_of and not visit.note.seed and visit.record is None:
+            await self._check_mirror(visit, site.mirror_of)
+
+    def _check_scope(self, visit: Visit) -> None:
+        """The rules may have changed since the URL was queued."""
+        if not visit.note.seed:
+            is_listing = visit.note.kind != Kind.PAGE
+            if refusal := self._crawl.definition.scope.refusal(visit.url, is_listing=is_listing):
+                raise Excluded(Outcome.OUT_OF_SCOPE, refusal)
+
+    def _check_host(self, visit: Visit) -> None:
+        if reason := self._crawl.reason_to_postpone(visit):
+            raise Excluded(Outcome.POSTPONED, reason)
+
+    async def _count_try_alone(self, visit: Visit) -> None:
+        """Counted before the request, since a worker that dies of it can't count afterwards."""
+        reply = await self._crawl.session.ask(counts=[tries_alone(visit, 1)])
+        if reply.counts[0] > MOST_TRIES_ALONE:
+            raise Excluded(Outcome.SET_ASIDE, f"{visit.lease.deaths} workers died on it")
+
+    def _check_robots(self, visit: Visit, site: Site, address: str) -> None:
+        if site.is_private:
+            raise Excluded(Outcome.PRIVATE, site.trouble)
+        if site.robots is None:
+            is_answer = site.trouble.startswith("HTTP")
+            reason = f"its robots.txt can't be read ({site.trouble})" if is_answer else site.trouble
+            raise Excluded(Outcome.POSTPONED, reason)
+        self._crawl.hosts.set_crawl_delay(visit, site.robots.crawl_delay)
+        if not all(map(site.robots.allows, {visit.url, address})):
+            raise Excluded(Outcome.FORBIDDEN, f"{site.origin}/robots.txt forbids it")
+
+    def _check_limits(self, visit: Visit, site: Site) -> None:
+        if 0 < self._options.max_pages_per_host <= site.pages:
+            raise Excluded(Outcome.LIMIT, "its host has MAX_PAGES_PER_HOST pages")
+        if self._options.trap_barren_pages and (pattern := endless_shape(visit.url)):
+            raise Excluded(Outcome.TRAP, pattern)
+
+    async def _check_yield(self, visit: Visit) -> None:
+        if limit := self._options.trap_barren_pages:
+            patterns = Patterns.of(visit.url)
+            reply = await self._crawl.session.ask(counts=barren_runs(patterns))
+            if pattern := patterns.exhausted(reply.counts, limit):
+                raise Excluded(Outcome.TRAP, pattern)
+
+    async def _check_mirror(self, visit: Visit, original: str) -> None:
+        """A page is skipped only if the crawl has its twin."""
+        if self._options.mirror_min_pages and not is_sampled(visit.url):
+            reply = await self._crawl.session.ask(lookups=[original + path_of(visit.url)])
+            if reply.seen[0]:
+                raise Excluded(Outcome.MIRROR, original)

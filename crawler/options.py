@@ -1,0 +1,160 @@
+"""One run's arguments and settings, checked and typed."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
+
+from crawler.checks import check_argument_names, check_settings, checked_choice
+from crawler.policy.addresses import AddressRule
+from crawler.policy.freshness import DAY, RevisitSettings
+from crawler.policy.hours import CrawlHours
+from crawler.policy.politeness import Politeness
+from crawler.policy.robots import product_token
+from crawler.policy.scope import SCOPES, SkipExtensions, UrlFilter
+from crawler.seeds import Seed, read_seeds
+from indexlib.errors import UsageError
+
+ARGUMENTS = ("seeds", "scope", "allow", "deny", "mode")
+MODES = ("discover", "refresh", "watch", "walk")
+
+# Scrapy sets its own handlers for the web over ours in DOWNLOAD_HANDLERS_BASE.
+_HANDLERS = {
+    "http": "crawler.protocols.web.WebHandler",
+    "https": "crawler.protocols.web.WebHandler",
+    "file": "crawler.protocols.folder.FolderHandler",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """An argument that was left out is None or absent: the crawl then keeps what it had."""
+
+    seeds: list[Seed]
+    mode: str | None
+    rules: dict[str, str]  # of scope, allow and deny
+    data: Path
+    schemes: frozenset[str]
+    filters: list[UrlFilter]
+    addresses: AddressRule
+    politeness: Politeness
+    hours: CrawlHours | None
+    revisits: RevisitSettings
+    robots_token: str | None  # None: robots.txt is not obeyed
+    robots_cache_seconds: float
+    retries: int
+    retry_statuses: frozenset[int]
+    max_redirects: int
+    max_depth: int
+    max_url_length: int
+    max_pages_per_host: int
+    trap_barren_pages: int
+    mirror_min_pages: int
+    longest_outage: float
+    concurrency: int
+
+    @classmethod
+    def read(cls, arguments: Mapping[str, str], settings: BaseSettings) -> Self:
+        check_argument_names(arguments, ARGUMENTS)
+        check_settings(settings, ARGUMENTS)
+        handlers = _read_dict(settings, "DOWNLOAD_HANDLERS")
+        schemes = frozenset(scheme for scheme, handler in handlers.items() if handler)
+        agent = settings.get("ROBOTSTXT_USER_AGENT") or settings.get("USER_AGENT") or ""
+        hours = settings.get("CRAWL_HOURS")
+        mode = arguments.get("mode")
+        return cls(
+            seeds=read_seeds(arguments.get("seeds", ""), schemes),
+            mode=None if mode is None else checked_choice("mode", mode, MODES),
+            rules=_rules(arguments),
+            data=Path(settings["DATA_DIR"]),
+            schemes=schemes,
+            filters=_filters(settings),
+            addresses=_addresses(settings),
+            politeness=_politeness(settings),
+            hours=CrawlHours.parse(hours) if hours else None,
+            revisits=_revisits(settings),
+            robots_token=product_token(agent) if settings.getbool("ROBOTSTXT_OBEY") else None,
+            robots_cache_seconds=settings.getfloat("ROBOTSTXT_CACHE_SECONDS"),
+            retries=settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0,
+            retry_statuses=frozenset(map(int, settings.getlist("RETRY_HTTP_CODES"))),
+            max_redirects=settings.getint("REDIRECT_MAX_TIMES"),
+            max_depth=settings.getint("DEPTH_LIMIT"),
+            max_url_length=settings.getint("URLLENGTH_LIMIT"),
+            max_pages_per_host=settings.getint("MAX_PAGES_PER_HOST"),
+            trap_barren_pages=settings.getint("TRAP_BARREN_PAGES"),
+            mirror_min_pages=settings.getint("MIRROR_MIN_PAGES"),
+            longest_outage=settings.getfloat("REMOVE_AFTER_OUTAGE_DAYS") * DAY,
+            concurrency=settings.getint("CONCURRENT_REQUESTS") or 10_000,
+        )
+
+
+def add_default_handlers(settings: BaseSettings) -> None:
+    handlers = _HANDLERS | _read_dict(settings, "DOWNLOAD_HANDLERS")
+    settings.set("DOWNLOAD_HANDLERS", handlers, "cmdline")
+
+
+def _read_dict(settings: BaseSettings, name: str) -> dict[str, object]:
+    try:
+        return settings.getdict(name)
+    except ValueError:
+        raise UsageError(f'{name} must be a JSON object, such as {{"name": "value"}}.') from None
+
+
+def _rules(arguments: Mapping[str, str]) -> dict[str, str]:
+    rules = {name: arguments[name] for name in ("scope", "allow", "deny") if name in arguments}
+    checked_choice("scope", rules.get("scope", "prefix"), SCOPES)
+    for name in ("allow", "deny"):
+        try:
+            re.compile(rules.get(name, ""))
+        except re.error as error:
+            raise UsageError(
+                f"{name}={rules[name]} isn't a regular expression: {error}. "
+                r"Write \. \? and \( for those characters, and .* for any text."
+            ) from None
+    return rules
+
+
+def _filters(settings: BaseSettings) -> list[UrlFilter]:
+    filters: list[UrlFilter] = [SkipExtensions(settings.getlist("SKIP_EXTENSIONS"))]
+    for path in settings.getdictorlist("URL_FILTERS"):
+        try:
+            loaded = load_object(path)
+        except (ImportError, NameError, ValueError) as error:
+            raise UsageError(f"URL_FILTERS: can't import {path} ({error}).") from None
+        filters.append(loaded() if isinstance(loaded, type) else loaded)
+    return filters
+
+
+def _addresses(settings: BaseSettings) -> AddressRule:
+    try:
+        return AddressRule(settings.getlist("PRIVATE_HOSTS"))
+    except ValueError as error:
+        raise UsageError(
+            f"PRIVATE_HOSTS: {error}. List host names, addresses or networks such as 10.0.0.0/8."
+        ) from None
+
+
+def _politeness(settings: BaseSettings) -> Politeness:
+    is_throttled = settings.getbool("AUTOTHROTTLE_ENABLED")
+    target = settings.getfloat("AUTOTHROTTLE_TARGET_CONCURRENCY")
+    return Politeness(
+        least_delay=settings.getfloat("DOWNLOAD_DELAY"),
+        most_connections=max(settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"), 1),
+        longest_crawl_delay=settings.getfloat("CRAWL_DELAY_MAX"),
+        target_concurrency=target if is_throttled else None,
+        longest_throttle=settings.getfloat("AUTOTHROTTLE_MAX_DELAY"),
+    )
+
+
+def _revisits(settings: BaseSettings) -> RevisitSettings:
+    budget, longest = settings.get("REVISIT_BUDGET"), settings.get("REVISIT_MAX_INTERVAL")
+    return RevisitSettings(
+        policy=settings["REVISIT_POLICY"],
+        budget=None if budget is None else float(budget),
+        longest_interval=None if longest is None else float(longest),
+        host_delay=settings.getfloat("DOWNLOAD_DELAY"),
+    )

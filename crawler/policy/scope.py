@@ -1,0 +1,160 @@
+"""Which URLs belong to a crawl."""
+
+import functools
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
+from urllib.parse import unquote_to_bytes
+
+from indexlib.urls import site_of
+
+SCOPES = ("prefix", "host", "domain", "web")
+WEB_SCHEMES = ("http", "https")
+
+UrlFilter = Callable[[str], bool]
+
+_FILE_NAME = re.compile(r"\.[a-z]\w{0,7}$", re.IGNORECASE)
+_NUMERIC_HOST = re.compile(r"[\d.]+|\[.*\]")
+
+
+def scheme_of(url: str) -> str:
+    return url.partition(":")[0]
+
+
+def origin_of(url: str) -> str:
+    return f"{scheme_of(url)}://{site_of(url)}"
+
+
+def path_of(url: str) -> str:
+    """The path with its query."""
+    return url[len(origin_of(url)) :]
+
+
+def host_of(url: str) -> str:
+    """The host without its port."""
+    site = site_of(url)
+    return site if site.endswith("]") else site.rsplit(":", 1)[0]
+
+
+def path_of_file_url(url: str) -> Path:
+    return Path(os.fsdecode(unquote_to_bytes(path_of(url).partition("?")[0])))
+
+
+def folder_of(url: str) -> str:
+    """The folder that a seed stands for: `/docs` and `/docs/a.html` both give `/docs/`."""
+    parent, _, name = path_of(url).partition("?")[0].rpartition("/")
+    return f"{parent}/" if not name or _FILE_NAME.search(name) else f"{parent}/{name}/"
+
+
+def roots_after_redirect(seed: str, target: str) -> list[str]:
+    """The URLs whose folders join the scope when a seed redirects."""
+    is_same_site = site_of(seed).removeprefix("www.") == site_of(target).removeprefix("www.")
+    return [target, origin_of(target) + folder_of(seed)] if is_same_site else [target]
+
+
+class Scope:
+    """`roots` are the seeds and where they redirect to."""
+
+    def __init__(
+        self,
+        kind: str = "prefix",
+        roots: Iterable[str] = (),
+        *,
+        allow: str = "",
+        deny: str = "",
+        schemes: Collection[str] = (*WEB_SCHEMES, "file"),
+        filters: Sequence[UrlFilter] = (),
+    ) -> None:
+        self.kind = kind
+        self._allow = re.compile(allow) if allow else None
+        self._deny = re.compile(deny) if deny else None
+        self._schemes = schemes
+        self._filters = filters
+        self._folders: dict[str, set[str]] = {}
+        self._domains: set[str] = set()
+        for root in roots:
+            self.add_root(root)
+
+    def add_root(self, url: str) -> None:
+        self._folders.setdefault(_place(url), set()).add(folder_of(url))
+        if self.kind == "domain":
+            self._domains.add(_domain(url))
+
+    def refusal(self, url: str, *, is_listing: bool = False) -> str | None:
+        """Why a canonical URL is left out, or None if it belongs.
+
+        A sitemap or a feed only has to be on a host of the crawl, and not denied.
+        """
+        scheme = scheme_of(url)
+        if scheme not in self._schemes:
+            return f"{scheme}: URLs are not crawled"
+        if not self.has_host(url):
+            return f"its host is outside scope={self.kind}"
+        stays_in_folders = scheme == "file" or (self.kind == "prefix" and not is_listing)
+        if stays_in_folders and not self._has_folder(url):
+            return "it is outside the seeds' folders (scope=prefix)"
+        if self._deny and self._deny.search(url):
+            return f"it matches deny={self._deny.pattern}"
+        if is_listing:
+            return None
+        if self._allow and not self._allow.search(url):
+            return f"it does not match allow={self._allow.pattern}"
+        for accepts in self._filters:
+            if not accepts(url):
+                return f"the filter {getattr(accepts, '__name__', accepts)} refuses it"
+        return None
+
+    def covers(self, url: str) -> bool:
+        """Is the URL within the scope and not denied, whatever `allow` and the filters say?"""
+        if self.refusal(url, is_listing=True):
+            return False
+        return self.kind != "prefix" or self._has_folder(url)
+
+    def has_host(self, url: str) -> bool:
+        if _place(url) in self._folders:
+            return True
+        if scheme_of(url) not in WEB_SCHEMES:
+            return False
+        return self.kind == "web" or (self.kind == "domain" and _domain(url) in self._domains)
+
+    def _has_folder(self, url: str) -> bool:
+        path = path_of(url).partition("?")[0] + "/"
+        return any(map(path.startswith, self._folders[_place(url)]))
+
+
+class SkipExtensions:
+    """A URL filter for files that hold no text."""
+
+    def __init__(self, extensions: Iterable[str]) -> None:
+        self._endings = tuple(f".{each.strip(' .').lower()}" for each in extensions if each)
+
+    def __call__(self, url: str) -> bool:
+        return not url.partition("?")[0].lower().endswith(self._endings)
+
+    def __str__(self) -> str:
+        return "SKIP_EXTENSIONS"
+
+
+def _place(url: str) -> str:
+    """The http and the https side of a host are one place."""
+    return site_of(url) if url.startswith(("http:", "https:")) else origin_of(url)
+
+
+def _domain(url: str) -> str:
+    host = host_of(url)
+    return site_of(url) if _NUMERIC_HOST.fullmatch(host) else _registered_domain(host)
+
+
+@functools.lru_cache(maxsize=10_000)
+def _registered_domain(host: str) -> str:
+    return _domain_finder()(host) or ".".join(host.split(".")[-2:])
+
+
+@functools.cache
+def _domain_finder() -> Callable[[str], str]:
+    import tldextract
+
+    # The bundled list of public suffixes: nothing is downloaded.
+    split = tldextract.TLDExtract(None, suffix_list_urls=(), include_psl_private_domains=True)
+    return lambda host: split(host).top_domain_under_public_suffix

@@ -1,0 +1,46 @@
+"""Pages that answer 200 where the site should have said 404.
+
+Such a page is recognised by asking the site for an address that can't exist. That costs a
+request, so it is done only once a page gives cause: it repeats another, or reads like an error.
+"""
+
+import html
+import re
+from urllib.parse import unquote
+
+import xxhash
+
+from crawler.policy.scope import origin_of, path_of
+
+_LONGEST_ERROR_PAGE = 1_500
+_ERROR_WORDS = re.compile(
+    r"\b404\b|not (?:be )?found|no such (?:page|file)|(?:not|n['’]t) (?:exist|find)|nothing here"
+    r"|no longer (?:exists|available)|nicht gefunden|introuvable|non trouvée|no encontrada"
+    r"|não encontrada|non trovata|niet gevonden|nie znaleziono|не найдена"
+    r"|見つかりません|找不到|不存在|찾을 수 없|غير موجودة"
+)
+_DIGITS = re.compile(r"\d+")
+
+
+def reads_like_an_error(title: str, text: str) -> bool:
+    if len(text) > _LONGEST_ERROR_PAGE:
+        text = ""
+    return _ERROR_WORDS.search(f"{title} {text}".lower()) is not None
+
+
+def probe_url(folder: str) -> str:
+    """An address in a folder, the same each time, that no site has a page for."""
+    return f"{folder}no-such-page-{xxhash.xxh32_hexdigest(folder.encode())}"
+
+
+def signature(url: str, title: str, text: str) -> int:
+    """Equal for two showings of one error page, even where it repeats the address or the time."""
+    content = f"{title}\n{text}"
+    if reads_like_an_error(title, text):
+        path = path_of(url)
+        bare_path = path.partition("?")[0]
+        for echo in (origin_of(url) + path, path, bare_path, bare_path[1:]):
+            for spelling in filter(None, (echo, unquote(echo), html.escape(echo))):
+                content = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "", content)
+        content = _DIGITS.sub("", content)
+    return xxhash.xxh3_64_intdigest(" ".join(content.split()).encode(errors="replace"))

@@ -1,0 +1,1 @@
+"""Protocol modules: Scrapy download handlers, one for each URL scheme."""

@@ -1,0 +1,25 @@
+"""How a download can fail. Each message is fit for the fetch log: it holds no credentials."""
+
+
+class DownloadError(Exception):
+    pass
+
+
+class NoAnswerError(DownloadError):
+    """Worth another try."""
+
+
+class NoConnectionError(NoAnswerError):
+    """Nothing speaks this protocol at this host and port."""
+
+
+class TooLargeError(DownloadError):
+    pass
+
+
+class PrivateAddressError(DownloadError):
+    """Nothing was sent."""
+
+
+def describe(error: BaseException) -> str:
+    return str(error) if isinstance(error, DownloadError) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,85 @@
+"""file: URLs below a seed. A folder is served as a page of links to what it holds."""
+
+import asyncio
+import html
+import mimetypes
+import os
+from collections.abc import Callable
+from email.utils import formatdate
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from crawler.policy.scope import folder_of, path_of_file_url, scheme_of
+from crawler.protocols.errors import TooLargeError
+from crawler.spiders.web import crawl_of
+
+
+class FolderHandler:
+    lazy = True
+
+    def __init__(self, seeds: Callable[[], list[str]], max_size: int) -> None:
+        self._seeds = seeds
+        self._max_size = max_size
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        crawl = crawl_of(crawler)
+        return cls(
+            lambda: [seed for seed in crawl.definition.seeds if scheme_of(seed) == "file"],
+            crawler.settings.getint("DOWNLOAD_MAXSIZE"),
+        )
+
+    async def download_request(self, request: Request) -> Response:
+        try:
+            return await asyncio.to_thread(self._answer, request, self._seeds())
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return Response(request.url, 404)
+        except PermissionError:
+            return Response(request.url, 403)
+
+    async def close(self) -> None:
+        """Nothing is held open."""
+
+    def _answer(self, request: Request, seeds: list[str]) -> Response:
+        url, path = request.url, path_of_file_url(request.url)
+        real = Path(os.path.realpath(path))
+        roots = (path_of_file_url(f"file://{folder_of(seed)}").resolve() for seed in seeds)
+        if not any(map(real.is_relative_to, roots)):
+            raise PermissionError(path)  # a symbolic link that leads out
+        if path.is_dir():
+            return _listing(url, path)
+        status = path.stat()
+        if not path.is_file():
+            raise PermissionError(path)  # a pipe or a device, which may never end
+        if 0 < self._max_size < status.st_size:
+            raise TooLargeError(f"more than {self._max_size:,} bytes")
+        etag = f'"{status.st_mtime_ns:x}-{status.st_size:x}"'
+        if request.headers.get("If-None-Match") == etag.encode():
+            return Response(url, 304)
+        headers = {
+            "Content-Type": mimetypes.guess_type(path.name)[0] or "application/octet-stream",
+            "Last-Modified": formatdate(status.st_mtime, usegmt=True),
+            "ETag": etag,
+        }
+        return Response(url, 200, headers, path.read_bytes())
+
+
+def _listing(url: str, folder: Path) -> Response:
+    if not url.endswith("/"):
+        return Response(url, 301, {"Location": f"{url}/"})
+    # A link to a folder is either a second way into it, or a way out.
+    names = sorted(
+        entry.name + "/" * entry.is_dir()
+        for entry in folder.iterdir()
+        if not entry.name.startswith(".") and not (entry.is_symlink() and entry.is_dir())
+    )
+    links = "".join(
+        f'<li><a href="./{quote(os.fsencode(name))}">{html.escape(name)}</a>' for name in names
+    )
+    headers = {"Content-Type": "text/html; charset=utf-8", "X-Robots-Tag": "noindex"}
+    return Response(url, 200, headers, f"<!doctype html><ul>{links}</ul>".encode(errors="replace"))

@@ -1,0 +1,1 @@
+"""One crawl process: what it does between taking a URL and settling it."""

@@ -1,0 +1,169 @@
+"""Compares a page with the rest of the crawl: is it a copy, a mirror's, a soft 404, or barren?"""
+
+import json
+from collections import OrderedDict
+from typing import TYPE_CHECKING, NamedTuple
+
+import xxhash
+
+from crawler.frontier.contract import Count
+from crawler.policy import soft404
+from crawler.policy.mirrors import Owner, is_mirror
+from crawler.policy.scope import WEB_SCHEMES, path_of, scheme_of
+from crawler.policy.traps import Novelty, Patterns
+from crawler.records import Kind, Note
+from crawler.worker.errands import run_errand
+from crawler.worker.sites import Site, origin_entry
+from crawler.worker.visit import NotOurTurn, Visit
+from pipelines.document import Source
+from pipelines.items import PageItem
+
+if TYPE_CHECKING:
+    from crawler.worker.crawl import Crawl
+
+_PROBES_PER_SITE = 8
+_PROBE_BYTES = 4 * 1024 * 1024
+_RECENT_PAGES = 20_000
+_ORIGINAL, _MIRROR = 0, 1
+
+
+class Finding(NamedTuple):
+    is_copy: bool = False
+    is_soft_404: bool = False
+    is_barren: bool = False
+
+
+def barren_runs(patterns: Patterns, add: int = 0, *, reset: bool = False) -> list[Count]:
+    """How many barren pages in a row each pattern has yielded."""
+    return [Count(f"barren {pattern}", add, reset) for pattern in patterns]
+
+
+class ContentJudge:
+    def __init__(self, crawl: "Crawl") -> None:
+        self._crawl = crawl
+        self._session = crawl.session
+        self._novelty = Novelty()
+        self._first_seen_at: OrderedDict[int, tuple[str, Note]] = OrderedDict()  # by fingerprint
+
+    async def examine(self, visit: Visit, page: PageItem) -> Finding:
+        """For a page that is new or has changed."""
+        site = self._crawl.sites[visit.url]
+        is_new = visit.record is None
+        is_barren = is_new and self._count_yield(visit, page)
+        ours = Owner.of(visit.url)
+        reply = await self._session.ask(
+            claims=[] if page.fingerprint is None else [(page.fingerprint, ours.pack())],
+            counts=[site.page_count(int(is_new))],
+        )
+        site.pages = reply.counts[0]
+        owner = Owner.unpack(reply.owners[0]) if reply.owners else ours
+        if is_new and owner.is_twin_of(ours):
+            await self._count_twin(site, owner.origin)
+        elif is_new and site.mirror_of and page.fingerprint is not None:
+            await self._count_original(site)
+        repeats_own_site = owner != ours and owner.origin == ours.origin
+        if await self._is_soft_404(visit, page, site, repeats_own_site):
+            return Finding(is_soft_404=True)
+        if owner == ours and page.fingerprint is not None:
+            self._remember(page.fingerprint, visit)
+        return Finding(is_copy=owner != ours, is_barren=is_barren)
+
+    def _count_yield(self, visit: Visit, page: PageItem) -> bool:
+        if not self._crawl.options.trap_barren_pages or scheme_of(visit.url) == "file":
+            return False
+        patterns = Patterns.of(visit.url)
+        # A scan or a drawing has no text to judge by, and leads nowhere.
+        if page.problem and not page.links:
+            return False
+        is_barren = self._novelty.is_barren(
+            patterns.section, visit.url, page.text, page.fingerprint
+        )
+        self._session.pending.counts += barren_runs(patterns, int(is_barren), reset=not is_barren)
+        return is_barren
+
+    async def _count_twin(self, site: Site, other_origin: int) -> None:
+        """Two hosts that are crawled at once take turns to be first, so both count the page."""
+        (name,) = (await self._session.ask(gets=[origin_entry(other_origin)])).values
+        if name is None:
+            return
+        other = name.decode()
+        reply = await self._session.ask(counts=[_twins(site.origin, other, 1), site.page_count()])
+        shared, pages = reply.counts
+        if site.mirror_of or not is_mirror(shared, pages, self._crawl.options.mirror_min_pages):
+            return
+        # An origin keeps its role for good, so that mirrors can't all defer to each other.
+        if await self._claim_role(other, _ORIGINAL) and await self._claim_role(
+            site.origin, _MIRROR
+        ):
+            site.mirror_of = other
+            self._session.pending.puts.append((*site.mirror_entry, name))
+
+    async def _count_original(self, site: Site) -> None:
+        """A supposed mirror has shown a page of its own."""
+        reply = await self._session.ask(counts=[_twins(site.origin, site.mirror_of or "")])
+        if site.mirror_of and not is_mirror(reply.counts[0], site.pages, least_pages=1):
+            site.mirror_of = None
+            self._session.pending.puts.append((*site.mirror_entry, None))
+            self._crawl.wake_parked()
+
+    async def _claim_role(self, origin: str, role: int) -> bool:
+        key = xxhash.xxh3_64_intdigest(f"role of {origin}".encode())
+        return (await self._session.ask(claims=[(key, role)])).owners[0] == role
+
+    async def _is_soft_404(self, visit: Visit, page: PageItem, site: Site, is_copy: bool) -> bool:
+        if not _may_be_soft_404(visit.url, visit.note) or page.needs_javascript or not page.text:
+            return False
+        is_suspect = is_copy or soft404.reads_like_an_error(page.title, page.text)
+        if not is_suspect and not site.soft_404s:
+            return False
+        signature = soft404.signature(visit.url, page.title, page.text)
+        async with site.lock:
+            if is_suspect and signature not in site.soft_404s:
+                await self._probe(visit, site)
+        if signature not in site.soft_404s:
+            return False
+        # The first showing of the error page passed for a page. A second look removes it.
+        url, note = self._first_seen_at.pop(page.fingerprint or 0, (None, visit.note))
+        if url and url != visit.url and _may_be_soft_404(url, note):
+            self._crawl.ledger.revisit(note._replace(afresh=True).task(url))
+        return True
+
+    async def _probe(self, visit: Visit, site: Site) -> None:
+        url = self._probe_url(visit.url, site)
+        if url is None or url in site.probed or len(site.probed) >= _PROBES_PER_SITE:
+            return
+        try:
+            errand = await run_errand(self._crawl, visit, url, Kind.PROBE, _PROBE_BYTES)
+        except NotOurTurn:
+            return
+        site.probed.add(url)
+        errand.log(self._crawl.ledger)
+        if errand.status == 200 and errand.exchange:
+            source = Source(url, errand.body, errand.exchange.headers)
+            shown = await self._crawl.converter.convert_async(source)
+            site.soft_404s.add(soft404.signature(url, shown.title, shown.text))
+            signatures = json.dumps(sorted(site.soft_404s)).encode()
+            self._session.pending.puts.append((*site.soft_404_entry, signatures))
+
+    def _probe_url(self, page_url: str, site: Site) -> str | None:
+        """An unknown address beside the page, or else below it, that the crawl may fetch."""
+        path = path_of(page_url).partition("?")[0].rstrip("/")
+        for folder in (path.rpartition("/")[0], path):
+            url = soft404.probe_url(f"{site.origin}{folder}/")
+            if self._crawl.definition.scope.covers(url) and site.robots and site.robots.allows(url):
+                return url
+        return None
+
+    def _remember(self, fingerprint: int, visit: Visit) -> None:
+        self._first_seen_at[fingerprint] = visit.url, visit.note
+        if len(self._first_seen_at) > _RECENT_PAGES:
+            self._first_seen_at.popitem(last=False)
+
+
+def _twins(origin: str, other: str, add: int = 0) -> Count:
+    return Count("twins " + " ".join(sorted([origin, other])), add)
+
+
+def _may_be_soft_404(url: str, note: Note) -> bool:
+    """Many sites show their front page for an unknown address. That one is real."""
+    return scheme_of(url) in WEB_SCHEMES and not note.seed and path_of(url) != "/"

@@ -1,0 +1,165 @@
+"""Queues the URLs that seeds, pages, redirects, sitemaps and feeds lead to."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from crawler.frontier.contract import Table
+from crawler.outcomes import Outcome
+from crawler.policy.scope import host_of, origin_of, roots_after_redirect, scheme_of
+from crawler.records import Kind, Note
+from crawler.seeds import Seed
+from crawler.worker.visit import Redirect, Verdict, Visit
+from indexlib.urls import canonical_url, typed_url
+from pipelines.items import PageItem
+
+if TYPE_CHECKING:
+    from crawler.worker.crawl import Crawl
+
+logger = logging.getLogger(__name__)
+
+_REMEMBERED_URLS = 200_000
+_REMEMBERED_REDIRECTS = 10_000
+_DEEPEST_SITEMAP_INDEX = 5
+
+
+class Discovery:
+    def __init__(self, crawl: "Crawl") -> None:
+        self._crawl = crawl
+        self._session = crawl.session
+        self._options = crawl.options
+        self._guessed = {seed.url for seed in crawl.options.seeds if seed.is_scheme_guessed}
+        # Most links repeat. These need neither be judged again nor sent to the frontier.
+        self._offered: set[str] = set()
+        self._offered_as_listings: set[str] = set()
+        self._redirecting: set[str] = set()  # pages that have turned into redirects in this run
+
+    def forget(self) -> None:
+        """The scope has changed, or the frontier may have lost what it was told."""
+        self._offered.clear()
+        self._offered_as_listings.clear()
+
+    def add_seeds(self, seeds: Iterable[Seed]) -> None:
+        definition, step = self._crawl.definition, self._session.pending
+        for url, category, *_ in seeds:
+            self._options.addresses.name(host_of(url))
+            task = Note(category=category, seed=url).task(url)
+            is_new = url not in definition.seeds
+            if is_new or category not in (None, definition.seeds[url]):
+                definition.add_seed(url, category, step)
+            step.adds.append(task)
+            if is_new:  # it may have been fetched as a mere page, whose redirect widens no scope
+                step.revisits.append(task)
+        self.forget()
+
+    def add_pushed_seeds(self, texts: Sequence[str]) -> None:
+        for text in texts:
+            url = typed_url(text)
+            if url and scheme_of(url) in self._options.schemes - {"file"}:
+                self.add_seeds([Seed(url)])
+            else:
+                logger.warning("The pushed seed %.200r is no URL that can be crawled.", text)
+
+    def try_plain_http(self, visit: Visit) -> bool:
+        """Replace a seed that was typed without a scheme, and say whether it was one."""
+        if visit.url not in self._guessed:
+            return False
+        plain = canonical_url("http" + visit.url.removeprefix("https")) or visit.url
+        category = self._crawl.definition.seeds.pop(visit.url, None)
+        self._session.pending.puts.append((Table.SEEDS, visit.url, None))
+        self._crawl.seeds_of_run = (self._crawl.seeds_of_run - {visit.url}) | {plain}
+        self.add_seeds([Seed(plain, category)])
+        return True
+
+    def add_sitemaps(self, visit: Visit, named: Sequence[str]) -> None:
+        """Those that a robots.txt names, or else the one at the usual place."""
+        origin = origin_of(visit.url)
+        note = Note(visit.note.depth, visit.note.category, kind=Kind.SITEMAP)
+        self._offer(visit, filter(None, (canonical_url(url, origin) for url in named)), note)
+        usual = f"{origin}/sitemap.xml"
+        guesses = self._crawl.crawler.settings.getbool("GUESS_SITEMAP") and not named
+        if guesses and origin.startswith("http") and self._crawl.definition.scope.covers(usual):
+            self._offer(visit, [usual], note._replace(kind=Kind.PROBE))
+
+    def follow(self, visit: Visit, verdict: Verdict) -> None:
+        if verdict.redirect:
+            self._follow_redirect(visit, verdict.redirect)
+        elif verdict.page and verdict.outcome is not Outcome.SOFT_404:
+            self._follow_listing(visit, verdict.page)
+            self._follow_links(visit, verdict.page, verdict.is_barren)
+
+    def admits(self, url: str) -> bool:
+        return not self._is_too_long(url) and self._crawl.definition.scope.refusal(url) is None
+
+    def _follow_links(self, visit: Visit, page: PageItem, is_barren: bool) -> None:
+        note = Note(visit.note.depth + 1, visit.note.category, is_barren)
+        targets = [link.target for link in page.links if not link.nofollow]
+        self._offer(visit, [*targets, page.canonical] if page.canonical else targets, note)
+        if not is_barren:
+            self._offer(visit, page.feeds, note._replace(kind=Kind.FEED))
+
+    def _follow_listing(self, visit: Visit, page: PageItem) -> None:
+        if not page.listed:
+            return
+        depth, category, via = visit.note.depth, visit.note.category, visit.note.via
+        pages = [entry for entry in page.listed if not entry.is_sitemap]
+        self._offer(visit, [entry.url for entry in pages], Note(depth + 1, category))
+        if len(via) < _DEEPEST_SITEMAP_INDEX:
+            note = Note(depth, category, kind=Kind.SITEMAP, via=(*via, visit.url))
+            self._offer(visit, [entry.url for entry in page.listed if entry.is_sitemap], note)
+        for entry in page.listed:
+            if entry.modified:
+                self._crawl.mode.hint(entry.url, entry.modified.timestamp())
+
+    def _follow_redirect(self, visit: Visit, redirect: Redirect) -> None:
+        target, address = redirect
+        note = visit.note._replace(
+            attempt=0,
+            afresh=False,
+            via=(*visit.note.via, visit.url),
+            address=None if address == target else address,
+        )
+        if note.seed:
+            self._widen_scope(note.seed, target)
+        if target in note.via or (target in self._redirecting and visit.record):
+            # Once more round: a cookie that was set on the way may end the loop.
+            self._redirecting.discard(target)
+            self._crawl.ledger.revisit(note._replace(via=(*note.via, target)).task(target))
+        elif note.seed:
+            self._session.pending.adds.append(note.task(target))
+        else:
+            self._offer(visit, [target], note)
+        if visit.record and visit.record.is_page and len(self._redirecting) < _REMEMBERED_REDIRECTS:
+            self._redirecting.add(visit.url)
+
+    def _widen_scope(self, seed: str, target: str) -> None:
+        definition = self._crawl.definition
+        for root in roots_after_redirect(seed, target):
+            if root not in definition.roots and scheme_of(root) != "file":
+                definition.add_root(root, self._session.pending)
+                self.forget()
+
+    def _offer(self, visit: Visit, urls: Iterable[str], note: Note) -> None:
+        is_listing = note.kind != Kind.PAGE
+        offered = self._offered_as_listings if is_listing else self._offered
+        fresh = [url for url in urls if url not in offered]
+        if not fresh or 0 < self._options.max_depth < note.depth:
+            return
+        if len(offered) > _REMEMBERED_URLS:
+            offered.clear()
+        scope = self._crawl.definition.scope
+        task = note.task("")
+        for url in dict.fromkeys(fresh):
+            if url.startswith("file:") and not visit.url.startswith("file:"):
+                continue
+            if self._is_too_long(url):
+                verdict = Verdict(Outcome.LIMIT, "it is longer than URLLENGTH_LIMIT")
+                self._crawl.ledger.log(url[: self._options.max_url_length], note, None, verdict)
+            elif scope.refusal(url, is_listing=is_listing) is None:
+                self._session.pending.adds.append(task._replace(url=url))
+            elif scope.has_host(url) and not scope.covers(url):
+                self._crawl.tally.beside_the_scope += 1
+            offered.add(url)
+
+    def _is_too_long(self, url: str) -> bool:
+        return 0 < self._options.max_url_length < len(url)
