@@ -21,6 +21,8 @@ def language_of(text: str, declared: str | None = None) -> str | None:
     """The ISO 639-1 code: the declared one unless the text belies it, else a confident guess."""
     claimed = language_code(declared)
     sample = _sample(text)
+    if claimed in (None, "en") and _is_plainly_english(sample):
+        return "en"
     try:
         is_reliable, size, guesses = pycld2.detect(sample, isPlainText=True)
     except (pycld2.error, ValueError):
@@ -44,6 +46,12 @@ def language_code(tag: str | None) -> str | None:
     match = _TAG.fullmatch(tag or "")
     code = match[1].lower() if match else "un"
     return None if code in ("un", "xx") else _RENAMED.get(code, code)
+
+
+def _is_plainly_english(sample: str) -> bool:
+    """A short cut for the commonest case, at a tenth of the detector's cost."""
+    foreign = len(sample.encode(errors="replace")) - len(sample)
+    return foreign < len(sample) / 50 and sample.count(" the ") >= 2 + len(sample) // 400
 
 
 def _sample(text: str) -> str:

@@ -5,7 +5,8 @@ Parsing HTML is quadratic in the depth of nesting, and in the number of one tag'
 
 import numpy as np
 
-_ALWAYS_LIGHT_BYTES = 4096
+_LIGHT_BYTES = 64 * 1024
+_LIGHT_TAGS = 1500
 _ALWAYS_HEAVY_BYTES = 4 * 1024 * 1024
 _MOST_TAGS_TIMES_DEPTH = 20_000_000
 _MOST_OPEN_TAGS = 400
@@ -14,8 +15,10 @@ _MOST_SQUARED_TAG_BYTES = 100_000**2
 
 def is_heavy(body: bytes) -> bool:
     """Whether the page should be converted in a worker. This errs on the safe side."""
-    if len(body) <= _ALWAYS_LIGHT_BYTES or len(body) > _ALWAYS_HEAVY_BYTES:
-        return len(body) > _ALWAYS_HEAVY_BYTES
+    if len(body) > _ALWAYS_HEAVY_BYTES:
+        return True
+    if len(body) <= _LIGHT_BYTES and body.count(b"<") <= _LIGHT_TAGS:
+        return False
     octets = np.frombuffer(body, np.uint8)
     starts = np.flatnonzero(octets[:-2] == ord("<"))
     if not len(starts):

@@ -10,7 +10,7 @@ import re
 from pipelines.charset import decode
 from pipelines.convert.dates import parse_date
 from pipelines.convert.directives import apply_refresh, apply_robots_rules
-from pipelines.convert.html.anchors import read_anchors, read_references
+from pipelines.convert.html.anchors import read_anchors
 from pipelines.convert.html.boilerplate import remove_boilerplate
 from pipelines.convert.html.hidden import remove_hidden
 from pipelines.convert.html.metadata import Metadata, read_metadata
@@ -49,14 +49,17 @@ def convert_markup(
     tree = _parsed(flattened(markup) if options.in_worker else markup)
     metadata = read_metadata(tree)
     links = LinkCollector(url, metadata.base, encoding)
-    references = read_references(tree)
     sheet = "\n".join(node.text() for node in tree["styles"])
     scripts = "\n".join(node.text() for node in tree["scripts"])
     remove_unread(tree)
     remove_hidden(tree, sheet, scripts, metadata.has_stylesheet)
     mark_blocks(tree)
-    anchors = read_anchors(references, links)
-    document = read_text(tree, _content(tree, metadata.title, options))
+    anchors = read_anchors(tree, links)
+    content = _content(tree, metadata.title, options)
+    h1s = (line_of(node) for node in tree["headings"] if node.tag == "h1")
+    title = metadata.title or metadata.first("og:title") or next(filter(None, h1s), "")
+    document = read_text(tree, content)
+    document.title = title
     document.link_characters = sum(size for node, size in anchors if node.parent is not None)
     for reference in metadata.related:
         links.add(reference)
@@ -100,8 +103,6 @@ def _content(tree: Tree, title: str, options: Options) -> list[Node]:
 
 
 def _describe(document: Document, tree: Tree, metadata: Metadata, links: LinkCollector) -> None:
-    h1s = (line_of(node) for node in tree.remaining("headings") if node.tag == "h1")
-    document.title = metadata.title or metadata.first("og:title") or next(h1s, "")
     document.description = metadata.first("description", "og:description", "dc.description")
     stated = tree.root.attributes
     document.lang = (

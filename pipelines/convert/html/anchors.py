@@ -2,50 +2,47 @@
 
 import re
 
-from pipelines.convert.html.tree import Node, Tree, line_of
+from pipelines.convert.html.tree import Node, Tree
 from pipelines.convert.links import LinkCollector
 from pipelines.convert.spacing import one_line
 
-Reference = tuple[Node, str, dict[str, str | None]]
-
 _NOFOLLOW = re.compile(r"\b(?:nofollow|ugc|sponsored)\b", re.I)
 _PERMALINK_SIGNS = frozenset(["¶", "§", "#", "🔗", "⚓", "∞", "\uf0c1", "\ue157"])
+_AIDS = ("Permalink", "permalink", "Link to", "Direct link", "Skip ")
 _PERMALINK_CLASS = re.compile(r"headerlink|permalink|hash-link|skip")
 
 
-def read_references(tree: Tree) -> list[Reference]:
-    """Each element that leads somewhere, with where to and its attributes."""
-    return [
-        (node, reference, attributes)
-        for part, name in (("anchors", "href"), ("frames", "src"))
-        for node in tree[part]
-        if (reference := (attributes := node.attributes).get(name)) is not None
-    ]
-
-
-def read_anchors(references: list[Reference], links: LinkCollector) -> list[tuple[Node, int]]:
+def read_anchors(tree: Tree, links: LinkCollector) -> list[tuple[Node, int]]:
     """Collect the links and remove permalink signs. Gives each link with its text's length."""
     sizes = []
-    for node, reference, attributes in references:
-        text = line_of(node)
-        sizes.append((node, len(text)))
-        if text in _PERMALINK_SIGNS and "#" in reference:
+    for node in tree["anchors"]:
+        attributes = node.attributes
+        reference = attributes.get("href")
+        if not reference:
+            continue
+        text = one_line(node.text())
+        if "#" in reference and (text in _PERMALINK_SIGNS or _is_aid(text, attributes)):
             node.decompose()
-        elif reference.startswith("#"):
-            if _PERMALINK_CLASS.search(attributes.get("class") or "") and _is_aid(text):
-                node.decompose()
-        else:
-            if not text and node.parent is not None:
-                labels = map(attributes.get, ("alt", "aria-label", "title"))
-                text = one_line(next(filter(None, labels), ""))
-            relation = attributes.get("rel")
-            links.add(reference, text, relation is not None and bool(_NOFOLLOW.search(relation)))
+            continue
+        sizes.append((node, len(text)))
         following = node.next
-        if following is not None and following.tag == "a":
+        if following is not None and following.tag_id == node.tag_id:
             node.insert_after(" ")  # links in a row are spaced by a style sheet
+        if reference[0] != "#":
+            relation = attributes.get("rel")
+            nofollow = relation is not None and _NOFOLLOW.search(relation) is not None
+            links.add(reference, text or _label(node), nofollow)
+    for node in tree["frames"]:
+        links.add(node.attrs.get("src") or None, _label(node))
     return sizes
 
 
-def _is_aid(text: str) -> bool:
-    """Some sites make the whole heading its own permalink, and that text must stay."""
-    return text.lower().startswith(("permalink", "link to", "direct link", "skip "))
+def _label(node: Node) -> str:
+    labels = map(node.attributes.get, ("alt", "aria-label", "title"))
+    is_hidden = node.parent is None
+    return "" if is_hidden else one_line(next(filter(None, labels), ""))
+
+
+def _is_aid(text: str, attributes: dict[str, str | None]) -> bool:
+    """Some sites make a whole heading its own permalink, so the class alone isn't enough."""
+    return text.startswith(_AIDS) and bool(_PERMALINK_CLASS.search(attributes.get("class") or ""))

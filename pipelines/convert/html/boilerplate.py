@@ -8,9 +8,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from pipelines.convert.html.landmarks import Landmark, landmark_of
+from pipelines.convert.html.landmarks import Landmark, find_landmarks
 from pipelines.convert.html.tree import (
-    BREAK,
     Node,
     Tree,
     ancestors,
@@ -19,6 +18,7 @@ from pipelines.convert.html.tree import (
     names_of,
     size_of,
 )
+from pipelines.convert.spacing import BREAK
 
 _CONTENT = (Landmark.MAIN, Landmark.ARTICLE)
 _CONTENTS_NAME = re.compile(r"(?<![a-z])(?:toc|toctree|contents)(?![a-z])")
@@ -39,11 +39,7 @@ class _Page:
     def __init__(self, tree: Tree, title: str) -> None:
         self._tree = tree
         self._title = title.casefold()
-        self._marked = [
-            (node, kind)
-            for node in tree["containers"]
-            if (kind := landmark_of(node)) and node.parent is not None
-        ]
+        self._marked = find_landmarks(tree)
         self._kinds = {node.mem_id: kind for node, kind in self._marked}
         self._content = [node for node, kind in self._marked if kind in _CONTENT]
         self._mains = [node for node, kind in self._marked if kind is Landmark.MAIN]

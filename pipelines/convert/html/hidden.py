@@ -42,11 +42,8 @@ _MOST_SELECTORS = 200
 
 def remove_hidden(tree: Tree, sheet: str, scripts: str, has_stylesheet: bool) -> None:
     """`sheet` is the text of the page's style elements; linked style sheets aren't fetched."""
-    suspects = [
-        node
-        for node in tree.body.css("[style],[hidden],font[color]")
-        if _is_hidden_inline(node, has_stylesheet)
-    ]
+    styled = tree.body.css("[style],[hidden]") + tree["fonts"]
+    suspects = [node for node in styled if _is_hidden_inline(node, has_stylesheet)]
     if selector := _hiding_selector(sheet):
         suspects += tree.body.css(selector)
     openers = _Openers(tree, scripts)

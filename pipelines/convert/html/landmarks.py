@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from pipelines.convert.html.tree import Node
+from pipelines.convert.html.tree import Node, Tree
 
 
 class Landmark(Enum):
@@ -59,20 +59,27 @@ _SIDEBAR = re.compile(rf"{_PLACE}side[-_]?bar{_BOX}", re.I)
 _SECTION_CLASS = re.compile(r"\b(?:sect(?:ion|\d)|chapter|refsect\d)\b")
 
 
-def landmark_of(node: Node) -> Landmark | None:
-    attributes = node.attributes
+def find_landmarks(tree: Tree) -> list[tuple[Node, Landmark]]:
+    """The elements that are landmarks; of two that are nested, mostly the outer one first."""
+    found = [(node, _landmark_of(node, node.attributes)) for node in tree["containers"]]
+    found += [
+        (node, _landmark_of(node, attributes))
+        for node in tree["cells"] + tree["paragraphs"]
+        if (attributes := node.attributes)
+    ]
+    return [(node, kind) for node, kind in found if kind and node.parent is not None]
+
+
+def _landmark_of(node: Node, attributes: dict[str, str | None]) -> Landmark | None:
     tag = node.tag or ""
-    if not attributes:
-        return _OF_TAG.get(tag)
-    stated = _OF_ROLE.get(attributes.get("role") or "") or _OF_TAG.get(tag)
     classes = attributes.get("class") or ""
     named = _named(classes)
-    if stated or named:
-        return named if named is Landmark.NOTICE else stated or named
+    if stated := _OF_ROLE.get(attributes.get("role") or "") or _OF_TAG.get(tag):
+        return named if named is Landmark.NOTICE else stated
     # A section's id is made from its heading, which may well be "Navigation".
     element_id = attributes.get("id")
-    if not element_id or tag == "section" or _SECTION_CLASS.search(classes):
-        return None
+    if named or not element_id or tag == "section" or _SECTION_CLASS.search(classes):
+        return named
     return Landmark.ASIDE if _SIDEBAR.fullmatch(element_id) else _named(element_id)
 
 

@@ -2,8 +2,8 @@
 
 import re
 
-from pipelines.convert.html.tree import BREAK, Node, Tree, ancestors, line_of
-from pipelines.convert.spacing import tidy_lines
+from pipelines.convert.html.tree import Node, Tree, ancestors
+from pipelines.convert.spacing import BREAK, join_blocks, one_line
 from pipelines.document import Document
 
 _LONGEST_ALT = 300
@@ -20,6 +20,11 @@ def remove_unread(tree: Tree) -> None:
     for part in ("scripts", "styles", "unread", "metadata"):
         for node in tree[part]:
             node.decompose()
+    for drawing in tree["drawings"]:
+        drawing.strip_tags(["annotation", "metadata"], recursive=True)
+        for label in drawing.css("text"):
+            label.insert_before(_BREAK)
+        drawing.insert_after(" ")
     for node in tree["frames"] + tree["videos"]:
         for child in node.iter(include_text=True):
             child.decompose()
@@ -32,12 +37,14 @@ def remove_unread(tree: Tree) -> None:
 
 def mark_blocks(tree: Tree) -> None:
     """Put a break at the edges of every block, and each image's description in its place."""
-    for part in ("containers", "blocks", "headings", "preformatted", "fallbacks"):
+    for part in ("containers", "paragraphs", "blocks", "headings", "preformatted", "fallbacks"):
         for node in tree[part]:
             node.insert_before(_BREAK)
             node.insert_after(_BREAK)
-    for node in tree["breaks"]:
-        node.insert_after(_BREAK)
+    # An item or a cell ends where the next begins, or where its list or table ends.
+    for part in ("items", "cells", "breaks"):
+        for node in tree[part]:
+            node.insert_before(_BREAK)
     for node in tree["images"]:
         alt = node.attrs.get("alt") or ""
         node.insert_after(" " if _FILE_NAME.fullmatch(alt) else f" {alt[:_LONGEST_ALT]} ")
@@ -52,7 +59,7 @@ def read_text(tree: Tree, content: list[Node]) -> Document:
 
     def part(name: str) -> list[Node]:
         if tree.body.mem_id in inside:
-            return list(tree.remaining(name))
+            return tree.remaining(name)
         return [n for n in tree[name] if any(e.mem_id in inside for e in (n, *ancestors(n)))]
 
     is_present = {
@@ -60,15 +67,14 @@ def read_text(tree: Tree, content: list[Node]) -> Document:
         "video": part("videos")
         or any(_VIDEO_PLAYER.search(node.attrs.get("src") or "") for node in part("frames")),
         "code": part("preformatted") or any(node.css_first("code") for node in content),
-        "table": any(node.css_first("table") for node in content),
+        "table": part("cells"),
     }
     headings, emphasis = _short_lines(part("headings")), _short_lines(part("emphasis"))
     for node in part("preformatted"):
-        if node.mem_id not in inside and node.css_first("h1") is None:
+        if node.mem_id not in inside:
             node.replace_with(node.text().replace("\n", BREAK))
-    blocks = BREAK.join(node.text() for node in content).split(BREAK)
     return Document(
-        text="\n".join(tidy_lines(blocks)),
+        text=join_blocks(BREAK.join(node.text() for node in content)),
         headings=headings,
         emphasis=emphasis,
         contains=[name for name, present in is_present.items() if present],
@@ -76,4 +82,5 @@ def read_text(tree: Tree, content: list[Node]) -> Document:
 
 
 def _short_lines(nodes: list[Node]) -> list[str]:
-    return [line for line in map(line_of, nodes) if 0 < len(line) <= _LONGEST_STRESSED]
+    lines = map(one_line, [node.text() for node in nodes])
+    return [line for line in lines if 0 < len(line) <= _LONGEST_STRESSED]

@@ -8,17 +8,18 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from pipelines.convert.spacing import one_line
+from pipelines.convert.spacing import BREAK, one_line
 
 Node = LexborNode
 
-# The parser lets no NUL into a tree, so one can stand for the edge of a block.
-BREAK = "\0"
-
 _TAGS = {
-    "containers": "div section article main header footer nav aside form ul ol table td p center",
-    "blocks": "li dd dl tr th blockquote address figure fieldset details dialog menu dir hgroup "
-    "search button label option text",
+    "containers": "div section article main header footer nav aside form ul ol table center",
+    "paragraphs": "p",
+    "cells": "td",
+    "items": "li dd th",
+    "blocks": "dl blockquote address figure fieldset details dialog menu dir hgroup search button "
+    "label option",
+    "fonts": "font",
     "headings": "h1 h2 h3 h4 h5 h6 dt caption summary legend figcaption",
     "preformatted": "pre xmp listing plaintext",
     "breaks": "br hr input",
@@ -33,9 +34,14 @@ _TAGS = {
     "scripts": "script",
     "styles": "style",
     "fallbacks": "noscript noframes",
-    "unread": "select datalist textarea rp rt annotation annotation-xml desc metadata noembed",
+    "unread": "select datalist textarea rp rt annotation-xml desc noembed",
+    "drawings": "svg math",
 }
-_PART_OF_TAG = {tag: part for part, tags in _TAGS.items() for tag in tags.split()}
+_PART_OF_TAG_ID = {
+    LexborHTMLParser("").create_node(tag).tag_id: part
+    for part, tags in _TAGS.items()
+    for tag in tags.split()
+}
 
 
 class Tree:
@@ -45,22 +51,21 @@ class Tree:
         self.root: Node = parser.root
         self.body: Node = parser.body or parser.root
         self._parts: dict[str, list[Node]] = {part: [] for part in _TAGS}
-        lists = {tag: self._parts[part] for tag, part in _PART_OF_TAG.items()}
         for node in self.root.traverse():
-            if (nodes := lists.get(node.tag or "")) is not None:
-                nodes.append(node)
+            if (tag_id := node.tag_id) in _PART_OF_TAG_ID:
+                self._parts[_PART_OF_TAG_ID[tag_id]].append(node)
 
     def __getitem__(self, part: str) -> list[Node]:
         """The elements that play a part, in page order."""
         return self._parts[part]
 
-    def remaining(self, part: str) -> Iterator[Node]:
-        return (node for node in self._parts[part] if node.parent is not None)
+    def remaining(self, part: str) -> list[Node]:
+        return [node for node in self._parts[part] if node.parent is not None]
 
 
 def line_of(node: Node) -> str:
     """An element's text, on one line."""
-    return one_line(node.text().replace(BREAK, " "))
+    return one_line(node.text())
 
 
 def size_of(node: Node) -> int:
@@ -70,7 +75,8 @@ def size_of(node: Node) -> int:
 
 
 def link_size_of(node: Node) -> int:
-    return sum(map(size_of, node.css("a[href]")))
+    text = "".join([link.text(strip=True) for link in node.css("a[href]")])
+    return len(text) - text.count(BREAK)
 
 
 def ancestors(node: Node) -> Iterator[Node]:
