@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
+from pyarrow.fs import FileSelector, FileSystem, FileType
+
 from indexlib.errors import DamagedError, UsageError
 from indexlib.files import (
     DataFolder,
@@ -42,6 +44,7 @@ class BucketStore(Store):
         self._url = url
         self._local = FolderStore(data)
         self._files, self._root = _connect(url)
+        self._has_bucket = False
 
     def __reduce__(self) -> tuple[type["BucketStore"], tuple[str, Path]]:
         # A cluster's workers connect for themselves, with their own credentials.
@@ -117,7 +120,7 @@ class BucketStore(Store):
         with self._local.lock(name):
             self.write(marker, [])
             try:
-                yield lambda: self._markers(name) == {marker}
+                yield lambda: self._markers(name) <= {marker}
             finally:
                 self.delete(marker)
 
@@ -135,10 +138,13 @@ class BucketStore(Store):
         return alive
 
     def _infos(self, folder: str) -> Sequence[Any]:
-        from pyarrow.fs import FileSelector
-
         with self._explained("list", folder):
             found = self._files.get_file_info(FileSelector(self._path(folder), True))
+            # A bucket that doesn't exist must not pass for an empty one.
+            if not found and not self._has_bucket:
+                if self._files.get_file_info(self._root.split("/")[0]).type == FileType.NotFound:
+                    raise OSError("there is no such bucket")
+                self._has_bucket = True
         return [info for info in found if info.is_file]
 
     def _path(self, name: str) -> str:
@@ -162,8 +168,6 @@ def _marker_prefix(name: str) -> str:
 
 
 def _connect(url: str) -> tuple[Any, str]:
-    from pyarrow.fs import FileSystem
-
     # The URL may hold a secret, so no message repeats it, nor Arrow's message about it.
     problem = UsageError(
         "FRESHDEX_STORE_URL must look like s3://bucket/prefix, optionally followed by "

@@ -10,6 +10,7 @@ from indexlib.corpus.folders import FETCHES_FOLDER, KEYS_FOLDER, PAGES_FOLDER, l
 from indexlib.corpus.parquet import ParquetChunk
 from indexlib.errors import DamagedError, TooNewError, TooOldError
 from indexlib.files import DataFolder, FileReference, Store, open_store
+from indexlib.indexing.side_files import read_arrays
 from indexlib.versions import manifest, takedowns
 from indexlib.versions.manifest import list_manifests, read_sources
 from indexlib.versions.opening import POINTER, Version, current_name, find_manifest
@@ -88,11 +89,8 @@ class _Checker:
     def _check_index_file(self, version: Version, file: FileReference) -> None:
         if file.name in self.seen:
             return
-        has_envelope = self._store.is_local and file.name.endswith(".chunk")
         try:
-            self._check(
-                file.name, manifest.REMEDY, lambda: has_envelope and ChunkFile(version.path(file))
-            )
+            self._check(file.name, manifest.REMEDY, partial(self._open_index_file, version, file))
         except FileNotFoundError:
             self._report(file.name, "is missing", manifest.REMEDY)
 
@@ -107,6 +105,13 @@ class _Checker:
         except TooOldError:
             return self._report(name, "was written by an earlier release", remedy)
         return True
+
+    def _open_index_file(self, version: Version, file: FileReference) -> None:
+        kind = file.name.rpartition(".")[2]
+        if kind == "revisions":
+            read_arrays(self._store, file)
+        elif kind == "signals":
+            ChunkFile(version.path(file))  # the smallest file in the chunks' format
 
     def _open_parquet(self, name: str) -> None:
         with ParquetChunk(self._store, name):

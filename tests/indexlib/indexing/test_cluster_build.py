@@ -1,0 +1,76 @@
+import os
+import random
+import shutil
+import signal
+import socket
+
+import pytest
+
+from indexlib import cluster
+from indexlib.errors import FreshdexError
+from indexlib.indexing.build import build
+from indexlib.indexing.ranks import load_ranks
+from indexlib.upkeep.checking import check
+from tests.support.corpora import add, answers, random_record
+
+URLS = [f"http://s{number % 3}.test/{number}" for number in range(300)]
+
+
+@pytest.fixture(scope="module")
+def client():
+    with cluster.connect("local:2") as connected:
+        yield connected
+
+
+@pytest.fixture(scope="module")
+def one_machine(tmp_path_factory):
+    data, rng = tmp_path_factory.mktemp("one-machine"), random.Random(0)
+    for _ in range(4):
+        add(data, *(random_record(rng, len(URLS)) for _ in range(120)))
+    build(data)
+    return data
+
+
+def assert_same(data, one_machine):
+    assert answers(data) == answers(one_machine)
+    assert [*load_ranks(data).pagerank(URLS)] == [*load_ranks(one_machine).pagerank(URLS)]
+    assert not check(data).problems
+
+
+def test_everything_listens_on_loopback_only(client):
+    def addresses():
+        import psutil
+
+        listening = [c for c in psutil.Process().net_connections() if c.status == "LISTEN"]
+        return {connection.laddr.ip for connection in listening}
+
+    assert set().union(addresses(), *client.run(addresses).values()) == {cluster.LOOPBACK}
+
+
+def test_four_shards_on_two_workers_equal_one_machine(tmp_path, client, one_machine):
+    shutil.copytree(one_machine / "corpus", tmp_path / "corpus")
+    assert build(tmp_path, shards=4, cluster=client.scheduler.address).chunks == 4
+    assert_same(tmp_path, one_machine)
+
+
+def test_a_killed_worker_only_delays_the_build(tmp_path, client, one_machine):
+    shutil.copytree(one_machine / "corpus", tmp_path / "corpus")
+    killed = []
+
+    def kill_the_busier_worker(stage, *_):
+        if stage == "Indexing" and not killed:
+            held = client.has_what()
+            killed.append(client.run(os.getpid)[max(held, key=lambda worker: len(held[worker]))])
+            os.kill(killed[0], signal.SIGKILL)
+
+    build(tmp_path, shards=4, cluster=client.scheduler.address, progress=kill_the_busier_worker)
+    assert killed
+    assert_same(tmp_path, one_machine)
+
+
+def test_a_scheduler_that_is_not_there(one_machine, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as closed:
+        closed.bind((cluster.LOOPBACK, 0))
+        with pytest.raises(FreshdexError, match="dask scheduler"):
+            build(one_machine, cluster=f"tcp://{cluster.LOOPBACK}:{closed.getsockname()[1]}")

@@ -1,0 +1,87 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from indexlib.corpus.reader import read_corpus
+from indexlib.indexing.build import build
+from indexlib.versions import takedowns
+from indexlib.versions.history import rollback
+from indexlib.versions.removal import take_down
+from indexlib.versions.takedowns import Takedowns
+from tests.support.corpora import add, command, found, page
+
+SECRET, OTHER, PUBLIC = "http://a.test/hr/pay", "http://a.test/hr/leave", "http://a.test.org/"
+
+
+@pytest.fixture
+def data(tmp_path):
+    add(tmp_path, page(SECRET), page(OTHER), page(PUBLIC))
+    build(tmp_path)
+    return tmp_path
+
+
+def visible(data):
+    urls = set(found(data))
+    assert urls == set(read_corpus(data, ["url"])["url"].to_pylist())
+    return urls
+
+
+def test_a_removal_survives_recrawl_rebuild_and_rollback(data, capsys):
+    assert command(capsys, data, "remove", "A.test/hr/pay?utm_source=x")[1] == f"Removed {SECRET}\n"
+    assert visible(data) == {OTHER, PUBLIC}
+    assert "taken down" in command(capsys, data, "get", SECRET)[2]
+    add(data, page(SECRET, "page again"))
+    build(data, full=True)
+    assert visible(data) == {OTHER, PUBLIC}
+    assert SECRET not in command(capsys, data, "diff", 1, 2)[1]
+    rollback(data)
+    assert visible(data) == {OTHER, PUBLIC}
+    assert command(capsys, data, "restore", SECRET)[0] == 0
+    assert visible(data) == {SECRET, OTHER, PUBLIC}
+
+
+@pytest.mark.parametrize("prefix", ["http://a.test", "http://a.test/hr/", "a.test"])
+def test_a_prefix(data, capsys, prefix):
+    command(capsys, data, "remove", prefix, "--prefix")
+    assert visible(data) == {PUBLIC}
+    status, _, error = command(capsys, data, "restore", SECRET)
+    assert (status, "still hidden" in error) == (1, True)
+    assert command(capsys, data, "restore", prefix, "--prefix")[0] == 0
+    assert len(visible(data)) == 3
+
+
+def test_a_page_can_be_removed_before_it_is_crawled(data):
+    take_down(data, "b.test/later")
+    add(data, page("http://b.test/later"))
+    build(data)
+    assert len(visible(data)) == 3
+
+
+@pytest.mark.parametrize("typed", ["report 7", "http://b.test/7"])
+def test_an_imported_row_is_removed_by_id_or_by_url(data, typed):
+    add(data, page("http://b.test/7", id="report 7", has_own_id=True))
+    build(data)
+    take_down(data, typed)
+    assert len(visible(data)) == 3
+
+
+def test_an_empty_prefix_is_refused(data, capsys):
+    assert command(capsys, data, "remove", " ", "--prefix")[0] == 2
+
+
+def test_writers_at_once_lose_nothing_and_leave_few_files(tmp_path):
+    watcher = Takedowns(tmp_path)
+    ids = [f"d{number}" for number in range(60)]
+    with ThreadPoolExecutor(4) as pool:
+        [*pool.map(lambda id_: Takedowns(tmp_path).add(id_), ids)]
+    assert watcher.has_changed()
+    watcher.reload()
+    assert (watcher.exact, watcher.has_changed()) == (set(ids), False)
+    assert len([*(tmp_path / "takedowns").iterdir()]) <= 20
+
+
+def test_a_later_change_wins_even_on_a_clock_that_is_behind(tmp_path, monkeypatch):
+    Takedowns(tmp_path).add(SECRET)
+    monkeypatch.setattr(takedowns.time, "time_ns", lambda: 10**9)
+    assert Takedowns(tmp_path).remove(SECRET)
+    assert not Takedowns(tmp_path).hides(SECRET)
