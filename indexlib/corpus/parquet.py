@@ -106,10 +106,7 @@ class ParquetChunk:
         for group in np.flatnonzero(np.diff(bounds)).tolist():
             wanted = rows[bounds[group] : bounds[group + 1]] - (ends[group] - sizes[group])
             table = self.read(columns, [group])
-            if wanted[-1] - wanted[0] == len(wanted) - 1:
-                pieces.append(table.slice(int(wanted[0]), len(wanted)))
-            else:
-                pieces.append(table.take(wanted))
+            pieces.append(table if len(wanted) == len(table) else table.take(wanted))
         return pa.concat_tables(pieces) if pieces else self.read(columns, [])
 
     @contextmanager

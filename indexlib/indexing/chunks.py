@@ -18,6 +18,9 @@ from indexlib.indexing.plan import PlannedChunk
 from indexlib.indexing.side_files import encode_arrays, write_file
 from indexlib.versions.manifest import ChunkEntry
 
+# Of a link, the encoder needs only the target.
+_READ = ["links.list.element.target" if name == "links" else name for name in COLUMNS]
+
 
 def write_chunk(
     store: Store, catalogue: Catalogue, scores: Scores, table: AnchorTable, chunk: PlannedChunk
@@ -58,7 +61,7 @@ def write_chunk(
 def _invert(
     store: Store, catalogue: Catalogue, pages: Numbers
 ) -> tuple[FileReference, FileReference]:
-    data = write_file(store, "chunk", encode_chunk(catalogue.read(store, pages, COLUMNS)))
+    data = write_file(store, "chunk", encode_chunk(catalogue.read(store, pages, _READ)))
     revisions = encode_arrays({"revisions": catalogue.revisions[pages]}, compress=False)
     return data, write_file(store, "revisions", revisions)
 
