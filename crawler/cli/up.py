@@ -65,7 +65,7 @@ def _plan_crawl(arguments: argparse.Namespace, data: str, manual_url: str) -> li
     seeds = seeds_of(arguments)
     spider = dict(arguments.spider_arguments) | ({"mode": "watch"} if arguments.watch else {})
     settings = {"DATA_DIR": data, "CRAWL_NEXT_STEP": "0", **dict(arguments.settings)}
-    if "REDIS_URL" in settings or os.environ.get("REDIS_URL"):
+    if "REDIS_URL" in settings:
         return scrapy_words(seeds, spider, settings)
 
     earlier = _earlier_seeds(data)

@@ -49,7 +49,7 @@ class Reply(NamedTuple):
         return json.loads(self.text)
 
 
-def fetch(url, method="GET", headers=None, form=None, **parameters):
+def fetch(url, /, method="GET", headers=None, form=None, **parameters):
     """One request; redirects are not followed."""
     parts = urlsplit(url)
     query = urlencode(parameters, doseq=True) or parts.query

@@ -1,0 +1,83 @@
+"""Preferences and the operator's forms, at the level of HTTP."""
+
+import re
+
+import pytest
+
+from indexlib.versions.takedowns import Takedowns
+from tests.support.serving import ADMIN, TOKEN
+
+OTHER_SITES = [
+    {"Origin": "https://other.test"},
+    {"Origin": "null"},
+    {"Sec-Fetch-Site": "cross-site"},
+    {"Sec-Fetch-Site": "same-site"},
+]
+
+
+def cookie_of(reply):
+    return {"Cookie": reply.headers["Set-Cookie"].partition(";")[0]}
+
+
+@pytest.fixture
+def session(server):
+    reply = server.post("/status/sign-in", form={"token": TOKEN})
+    assert "HttpOnly" in reply.headers["Set-Cookie"] and TOKEN not in reply.headers["Set-Cookie"]
+    return cookie_of(reply)
+
+
+def test_the_status_page_is_behind_the_token(server, session):
+    assert server.get("/status").status == 401
+    assert server.post("/status/sign-in", form={"token": "guess"}).status == 401
+    prolonged = {"Cookie": session["Cookie"].replace("=", "=9", 1)}
+    assert server.get("/status", headers=prolonged).status == 401
+    assert server.get("/status", headers=session).status == 200
+    assert server.get("/status", headers=ADMIN).status == 200
+
+
+def test_a_takedown_cannot_be_forged(world, server, session):
+    key = re.search(r'name="form_key" value="(\w+)"', server.get("/status", headers=session).text)
+    form = {"url": world.shop, "form_key": key[1]}
+    attempts = [(form, {}), (form | {"form_key": ""}, session)]
+    attempts += [(form, session | other) for other in OTHER_SITES]
+    for sent, headers in attempts:
+        assert server.post("/status/takedowns", form=sent, headers=headers).status == 403
+    deleted = server.get("/api/documents", method="DELETE", headers=session, url=world.shop)
+    assert deleted.status == 401
+    assert not Takedowns(world.data).hides(world.shop)
+
+
+@pytest.mark.parametrize("headers", OTHER_SITES)
+def test_another_site_cannot_set_preferences(server, headers):
+    reply = server.post("/preferences", form={"hidden_sites": "a.test"}, headers=headers)
+    assert reply.status == 403 and "Set-Cookie" not in reply.headers
+
+
+def test_preferences_change_the_page_but_not_the_api(world, server):
+    def titles(**form):
+        cookie = cookie_of(server.post("/preferences", form=form))
+        assert len(server.get("/api/search", q="kite", headers=cookie).json["hits"]) == 10
+        page = server.get("/", q="kite", headers=cookie).text
+        return re.findall(r'class="title" href="([^"]+)"', page)
+
+    plain = titles(page_size=50)
+    assert len(plain) == 30
+    german, model = world.birds + "de.html", world.shop + "0.html"
+    assert titles(page_size=50, language="de").index(german) < max(1, plain.index(german))
+    assert titles(page_size=50, sites=world.shop).index(model) < plain.index(model)
+    assert len(titles(page_size=50, hidden_sites=world.shop_site)) == 25
+
+
+def test_wrong_preferences_are_shown_again_and_a_garbled_cookie_is_ignored(server):
+    reply = server.post("/preferences", form={"sites": "good.test [bad"})
+    assert reply.status == 400 and "good.test" in reply.text and "[bad is not a site" in reply.text
+    many = " ".join(f"site-{n}.test" for n in range(400))
+    assert "more sites than a cookie" in server.post("/preferences", form={"sites": many}).text
+    for garbled in ("%%%", "é", "cGFnZV9zaXplPTk5OTk"):
+        cookie = {"Cookie": f"freshdex_preferences={garbled}"}
+        assert server.get("/", q="kite", headers=cookie).text.count('class="hit"') == 10
+
+
+def test_saving_returns_only_to_our_own_results(server):
+    reply = server.post("/preferences", form={"q": "//other.test/\r\nX: 1"})
+    assert reply.headers["Location"] == "/?q=%2F%2Fother.test%2F%0D%0AX%3A+1"

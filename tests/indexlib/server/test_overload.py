@@ -1,0 +1,79 @@
+"""The steps by which the server gives way under load."""
+
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import uvicorn
+
+from indexlib.cli import main
+from indexlib.server import admission, service
+from indexlib.server.admission import Admission, OverloadedError, allowance_after
+from indexlib.server.app import create_app
+from indexlib.server.options import ServerOptions
+from indexlib.server.running import address_of, listen
+from tests.support.serving import eventually, fetch
+
+
+def test_expensive_queries_go_first_then_coverage_then_all():
+    idle, busy, strained, swamped = (allowance_after(wait, 10) for wait in (0, 2, 4, 8))
+    assert idle == (10, 1, False)
+    assert busy == (8, 1, True)
+    assert 1 > strained.coverage > swamped.coverage == admission.LEAST_COVERAGE
+
+
+def test_work_that_ignores_its_deadline_is_abandoned():
+    gate, queue = threading.Event(), Admission(threads=1, deadline=0.05)
+
+    async def ask():
+        asked = (queue.run(lambda _: gate.wait()) for _ in range(3))
+        return await asyncio.gather(*asked, return_exceptions=True)
+
+    outcomes = asyncio.run(ask())
+    gate.set()
+    queue.close()
+    assert all(isinstance(outcome, OverloadedError) for outcome in outcomes)
+    assert queue.waiting == 0
+
+
+@contextmanager
+def served_here(data):
+    """In this process, where a test can hold the searching threads up."""
+    shared = service.Service(ServerOptions(str(data), deadline=600, keep_logs=False))
+    server = uvicorn.Server(uvicorn.Config(create_app(shared), log_config=None, ws="none"))
+    with listen("127.0.0.1", 0) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield shared, address_of(listener, "")
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def test_a_full_queue_answers_503_and_recovers(own_data, monkeypatch):
+    monkeypatch.setattr(admission, "MAX_QUEUE", 2)
+    monkeypatch.setattr(service.os, "cpu_count", lambda: 2)
+    with served_here(own_data) as (shared, url), ThreadPoolExecutor(4) as pool:
+        with shared._opening:
+            waiting = [pool.submit(fetch, url + "/api/search", q="kite") for _ in range(4)]
+            eventually(lambda: shared.admission.waiting == 2)
+            for path in ("/api/search", "/"):
+                refused = fetch(url + path, q="kite")
+                assert (refused.status, refused.headers["Retry-After"]) == (503, "1")
+                assert "busy" in refused.text
+        assert [asked.result().status for asked in waiting] == [200] * 4
+        assert fetch(url + "/api/search", q="kite").json["coverage"] == 1
+        assert 'freshdex_refusals_total{reason="full"} 2' in fetch(url + "/metrics").text
+
+
+def test_under_strain_broad_queries_are_refused_and_answers_marked(own_data, monkeypatch):
+    assert main(["build", "--full", "--shards", "4", "--data", str(own_data)]) == 0
+    monkeypatch.setattr(service, "CHEAP_POSTINGS", 0)
+    monkeypatch.setattr(admission, "allowance_after", lambda _, d: allowance_after(0.7 * d, d))
+    with served_here(own_data) as (_, url):
+        broad = fetch(url + "/api/search", q="kite OR meadow OR river OR valley")
+        assert broad.status == 503 and "broad" in broad.json["error"]
+        assert 0 < fetch(url + "/api/search", q="lighthouse").json["coverage"] < 1
+        assert "This answer is partial" in fetch(url + "/", q="lighthouse").text
