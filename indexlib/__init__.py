@@ -20,6 +20,7 @@ from indexlib.errors import (
 if TYPE_CHECKING:
     from indexlib.corpus.reader import read_corpus, read_fetches
     from indexlib.indexing.build import build
+    from indexlib.links import RankedPage, hubs_and_authorities, top_pages
     from indexlib.query.rewrite import Context
     from indexlib.query.weights import Weights
     from indexlib.results.answer import Answer, Document, Hit
@@ -31,11 +32,14 @@ _HOMES = {
     "Document": "results.answer",
     "Hit": "results.answer",
     "Index": "searching.index",
+    "RankedPage": "links",
     "Weights": "query.weights",
     "build": "indexing.build",
+    "hubs_and_authorities": "links",
     "open_index": "searching.index",
     "read_corpus": "corpus.reader",
     "read_fetches": "corpus.reader",
+    "top_pages": "links",
 }
 
 __all__ = [
@@ -49,14 +53,17 @@ __all__ = [
     "InputError",
     "NoIndexError",
     "QueryError",
+    "RankedPage",
     "TooNewError",
     "TooOldError",
     "UsageError",
     "Weights",
     "build",
+    "hubs_and_authorities",
     "open_index",
     "read_corpus",
     "read_fetches",
+    "top_pages",
 ]
 
 

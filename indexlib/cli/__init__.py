@@ -1,5 +1,6 @@
 """The command line. A command is a module with `configure(parser)` and `run(arguments)`.
 
+It may also have `as_operand(word)`, to keep argparse from taking a word for an option.
 Only the chosen command's module is imported, so that `search` starts without Arrow or NumPy.
 """
 
@@ -63,6 +64,8 @@ def main(
     try:
         command = importlib.import_module(module_name)
         command.configure(parser)
+        if hasattr(command, "as_operand"):
+            words = [command.as_operand(word) for word in words]
         status: int = command.run(parser.parse_intermixed_args(words[1:]))
         sys.stdout.flush()
     except BrokenPipeError:

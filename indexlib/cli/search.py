@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -19,7 +20,7 @@ from indexlib.terminal import printable
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("query", nargs="*", metavar="QUERY", help="what to look for; put -- before a leading minus")
+    add("query", nargs="*", metavar="QUERY", help="what to look for")
     add("--queries", metavar="FILE", help="search for each line: an id, a tab and a query")
     add("-k", type=int, default=10, help="how many hits (default: 10)")
     add("--offset", type=int, default=0, metavar="N", help="skip this many hits")
@@ -39,13 +40,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
     output.add_argument("--trec", action="store_true", help="print a TREC run file")
 
 
+def as_operand(word: str) -> str:
+    """A query may start with a minus; a space before it tells argparse that it is no option."""
+    return word if re.fullmatch(r"[^-].*|--.*|-[hk]?=?-?\d*|", word, re.DOTALL) else f" {word}"
+
+
 def run(arguments: argparse.Namespace) -> int:
     if bool(arguments.query) == bool(arguments.queries):
         raise UsageError('give a query, as in `search "red kite"`, or --queries FILE; not both.')
     with open_index(arguments.data, arguments.index_version, cluster=arguments.cluster) as index:
         search = _searcher(index, arguments)
         if arguments.query:
-            _print(search(" ".join(arguments.query)), None, arguments)
+            _print(
+                search(" ".join(word.removeprefix(" ") for word in arguments.query)),
+                None,
+                arguments,
+            )
             return 0
         from indexlib.query.batches import read_queries
 

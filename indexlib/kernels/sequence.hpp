@@ -74,8 +74,9 @@ class Sequence {
     members_[0].cursor.current().read_hits(starts_);
     u32* kept = starts_.data();
     for (size_t index = 0; index < starts_.size(); ++index) {
-      *kept = starts_[index] - members_[0].offset;
-      kept += starts_[index] >= members_[0].offset;
+      u32 position = starts_[index];
+      *kept = position - members_[0].offset;
+      kept += position >= members_[0].offset;
     }
     starts_.end_at(kept);
     for (size_t member = 1; member < members_.size() && starts_.size(); ++member)

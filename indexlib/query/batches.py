@@ -32,9 +32,10 @@ def _split(path: str, lines: list[tuple[int, str]], separator: str) -> Iterator[
     for number, line in lines:
         if not line.strip(f"{separator} "):
             continue
-        qid, found, query = (part.strip() for part in line.partition(separator))
-        # A line's end is stripped, so an id alone is an empty query.
-        if not found and len(qid.split()) > 1:
+        qid, found, query = line.partition(separator)
+        qid, query = qid.strip(), query.strip()
+        # A line's end is stripped, so a numbered id alone is an empty query.
+        if not found and (len(qid.split()) > 1 or not re.search(r"\d", qid)):
             raise InputError(
                 f"{path}, line {number}: there is no {'tab' if separator == chr(9) else separator} "
                 "after the query's id. Write an id, a tab and a query on each line."

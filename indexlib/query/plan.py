@@ -5,11 +5,14 @@ A plan holds global statistics and nothing of any shard, so it is made once and 
 
 from typing import NamedTuple
 
+from indexlib.chunk import FIELDS
 from indexlib.query.tree import Node, show
 
 # The joins, numbered as in kernels/search.hpp.
 INTERSECT, MAXSCORE, SCAN, BROWSE = range(4)
 _JOIN_NAMES = ("intersect", "maxscore", "scan", "browse by PageRank")
+
+FIELD_BITS = {name: 1 << field for field, name in enumerate(FIELDS)}
 
 # A folded word, a bit for each field that it is sought in, and its weight.
 Term = tuple[str, int, float]

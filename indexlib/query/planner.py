@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from math import log
 
 from indexlib import chunk
-from indexlib.query.plan import BROWSE, INTERSECT, MAXSCORE, SCAN, Plan
+from indexlib.query.plan import BROWSE, FIELD_BITS, INTERSECT, MAXSCORE, SCAN, Plan
 from indexlib.query.ranking import Ranking
 from indexlib.query.tree import (
     And,
@@ -27,8 +27,6 @@ LONG_QUERY = 5
 RELATIVE_SHARE = 0.25
 # Reading positions costs about this many times as much as reading postings.
 _POSITION_COST = 4
-
-FIELD_BITS = {name: 1 << field for field, name in enumerate(chunk.FIELDS)}
 
 # For each word, the number of live documents that have it in each field.
 Frequencies = Mapping[str, Sequence[int]]

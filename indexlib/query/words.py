@@ -17,12 +17,12 @@ def leaves_of(text: str, field: str) -> list[Word | Phrase]:
             continue
         names = wholes.get(position, [])
         if not names:
-            leaves.append(Word(form, field, width, tuple(parts.get(position, ()))))
+            leaves.append(Word(form, field, width, _folded(parts.get(position, []))))
             continue
         # pg_dump is the phrase "pg dump", and scores more where it is written as one name.
-        count = max(sum(map(bool, name.split("_"))) for name in names)
+        count = max(1, sum(map(bool, names[-1].split("_"))))
         forms = tuple(member[0] for member in words[index : index + count])
-        leaves.append(Phrase(forms, tuple(range(len(forms))), field, count, tuple(names), True))
+        leaves.append(Phrase(forms, tuple(range(len(forms))), field, count, _folded(names), True))
         next_free = position + count
     if text.endswith("*") and leaves:
         leaves[-1:] = _as_prefix(leaves[-1], text)
@@ -34,14 +34,14 @@ def phrase_of(text: str, field: str) -> Phrase | None:
     if not words:
         return None
     forms, offsets, widths = zip(*words, strict=True)
-    names = tuple(name for names in wholes.values() for name in names)
+    names = _folded([name for names in wholes.values() for name in names])
     return Phrase(forms, offsets, field, offsets[-1] + widths[-1], names)
 
 
 def _analyse(
     text: str,
 ) -> tuple[list[tuple[str, int, int]], dict[int, list[str]], dict[int, list[str]]]:
-    """The words, each with its position and width; and wholes and parts by position."""
+    """Each word with its position and width; then wholes and parts, unfolded, by position."""
     words: list[tuple[str, int, int]] = []
     others: dict[int, dict[int, list[str]]] = {WHOLE: {}, PART: {}}
     paired_until = 0
@@ -55,8 +55,12 @@ def _analyse(
         elif role == WORD or (role == CHARACTER and position >= paired_until):
             words.append((fold(token), position, 1))
         elif role != CHARACTER:
-            others[role].setdefault(position, []).append(fold(token))
+            others[role].setdefault(position, []).append(token)
     return words, others[WHOLE], others[PART]
+
+
+def _folded(tokens: list[str]) -> tuple[str, ...]:
+    return tuple(map(fold, tokens))
 
 
 def _as_prefix(leaf: Word | Phrase, text: str) -> list[Word | Phrase]:

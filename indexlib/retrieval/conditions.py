@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from indexlib.kernels import _native
-from indexlib.query.plan import Term
-from indexlib.query.planner import FIELD_BITS
+from indexlib.query.plan import FIELD_BITS, Term
 from indexlib.query.tree import And, Filter, Near, Node, Not, Or, Phrase, Word
 from indexlib.retrieval.cache import SizedCache
 from indexlib.retrieval.chunks import OpenChunk

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from indexlib import chunk
 from indexlib.clicks.popularity import Popularity
-from indexlib.query.plan import Plan
+from indexlib.query.plan import FIELD_BITS, Plan
 from indexlib.query.ranking import Ranking
 from indexlib.query.tree import Filter, Word, wanted_leaves
 from indexlib.searching.shards import Candidate, Pair, Signals
@@ -18,7 +18,7 @@ PARTS = ("nearness", "exact form", "title match", "anchor match", "pagerank", "p
 
 def pairs_of(plan: Plan) -> list[Pair]:
     """The scoring words that follow each other in the query."""
-    places = {form: place for place, (form, _, weight) in enumerate(plan.terms) if weight}
+    places = {term[:2]: place for place, term in enumerate(plan.terms) if term[2]}
     sequence: list[tuple[int, int]] = []
     position = 0
     for leaf in wanted_leaves(plan.tree):
@@ -29,9 +29,10 @@ def pairs_of(plan: Plan) -> list[Pair]:
             if isinstance(leaf, Word)
             else zip(leaf.forms, leaf.offsets, strict=True)
         )
+        fields = FIELD_BITS.get(leaf.field, plan.fields)
         for form, offset in members:
-            if form in places:
-                sequence.append((places[form], position + offset))
+            if (form, fields) in places:
+                sequence.append((places[form, fields], position + offset))
         # The pairs of unspaced text overlap, so a word moves on by one whatever its width.
         position += 1 if isinstance(leaf, Word) else leaf.width
     return [
@@ -78,11 +79,10 @@ class Finisher:
         return [(-score, key, number) for score, key, number in finished] + best[len(signals) :]
 
 
-def word_parts(plan: Plan, ranking: Ranking, hits: list[list[float]]) -> dict[str, float]:
+def word_parts(plan: Plan, ranking: Ranking, hits: list[list[float]]) -> list[tuple[str, float]]:
     """The first-phase score by word and field, shared out as the weighted hits are."""
-    return {
-        f"{form} in {name}": weight * weighted / (ranking.weights.k1 + sum(by_field))
+    return [
+        (f"{form} in {name}", weight * weighted / (ranking.weights.k1 + sum(by_field)))
         for (form, _, weight), by_field in zip(plan.terms, hits, strict=True)
         for name, weighted in zip(chunk.FIELDS, by_field, strict=True)
-        if weighted and weight
-    }
+    ]

@@ -89,21 +89,21 @@ class Ranker:
         """The parts that add up to a hit's score."""
         _, key, number = candidate
         shards, (plan, ranking, *_) = self._snapshot.shards, group.request
-        parts = Counter(word_parts(plan, ranking, shards.weighted_hits(plan, ranking, number)))
-        applies = shards.boosted([node for node, _ in group.request.boosts], [number])[0]
-        for (_, name), (_, score), holds in zip(
-            self._preferences, group.request.boosts, applies, strict=True
-        ):
-            parts.update({name.replace("_", " "): score * holds})
+        parts = word_parts(plan, ranking, shards.weighted_hits(plan, ranking, number))
+        boosts = group.request.boosts
+        applies = shards.boosted([node for node, _ in boosts], [number])[0]
+        for (_, name), (_, score), holds in zip(self._preferences, boosts, applies, strict=True):
+            parts.append((name.replace("_", " "), score * holds))
         for first, signals in zip(group.reply.best, group.reply.signals, strict=False):
             if first[2] == number:
-                parts.update(
-                    dict(zip(PARTS, self._finisher(plan).parts(key, signals), strict=True))
-                )
+                parts += zip(PARTS, self._finisher(plan).parts(key, signals), strict=True)
         if not plan.terms:  # with no words, PageRank itself is the first-phase score
-            parts.update({"pagerank": candidate[0] - sum(parts.values())})
-        parts.update({"all words": group.lift})
-        return {name: score for name, score in parts.items() if score}
+            parts.append(("pagerank", candidate[0] - sum(score for _, score in parts)))
+        sums: dict[str, float] = {}
+        for name, score in [*parts, ("all words", group.lift)]:
+            if score:
+                sums[name] = sums.get(name, 0) + score
+        return sums
 
     def _finisher(self, plan: Plan) -> Finisher:
         snapshot = self._snapshot

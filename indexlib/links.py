@@ -1,0 +1,85 @@
+"""What the link graph says: the top pages by PageRank, and a query's hubs and authorities."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from indexlib.errors import UsageError
+from indexlib.files import DataFolder
+from indexlib.indexing.arrays import Numbers, Scores
+from indexlib.indexing.ranks import LinkGraph, load_graph
+from indexlib.searching.index import Index, open_index
+from indexlib.versions.opening import open_version
+
+# Kleinberg's sizes: the query's best pages, and how many of the pages that link to each.
+ROOT_PAGES = 200
+SOURCES_OF_EACH = 50
+_TOLERANCE = 1e-12
+_MOST_ROUNDS = 1000
+
+
+class RankedPage(NamedTuple):
+    id: str
+    url: str | None
+    title: str
+    score: float
+
+
+def top_pages(data: DataFolder = "data", k: int = 10) -> list[RankedPage]:
+    """By PageRank. None, if the corpus has no links."""
+    with _open(data, k) as (index, graph):
+        return _best(index, graph.documents, graph.pagerank, k)
+
+
+def hubs_and_authorities(
+    data: DataFolder, query: str, k: int = 10
+) -> tuple[list[RankedPage], list[RankedPage]]:
+    """Kleinberg's HITS over the query's best pages and their neighbours. Each score sums to one."""
+    with _open(data, k) as (index, graph):
+        roots = np.isin(graph.documents, [number for number, _ in index.top(query, ROOT_PAGES)])
+        nodes = _with_neighbours(graph, np.flatnonzero(roots))
+        hubs, authorities = _hits(graph.links[nodes][:, nodes])
+        numbers = graph.documents[nodes]
+        return _best(index, numbers, hubs, k), _best(index, numbers, authorities, k)
+
+
+@contextmanager
+def _open(data: DataFolder, k: int) -> Iterator[tuple[Index, LinkGraph]]:
+    if k < 0:
+        raise UsageError(f"k is {k}; give a whole number from 0 up.")
+    with open_version(data) as version, open_index(data, version.manifest.version) as index:
+        yield index, load_graph(version)
+
+
+def _with_neighbours(graph: LinkGraph, roots: Numbers) -> Numbers:
+    nodes = [roots, graph.links[roots].indices]
+    incoming = graph.links[:, roots].tocsc()
+    for sources in np.split(incoming.indices, incoming.indptr[1:-1]):
+        nodes.append(sources[np.argsort(-graph.pagerank[sources], stable=True)[:SOURCES_OF_EACH]])
+    return np.unique(np.concatenate(nodes))
+
+
+def _hits(links: Any) -> tuple[Scores, Scores]:
+    hubs = np.ones(links.shape[0])
+    if not links.nnz:
+        return 0 * hubs, 0 * hubs
+    for _ in range(_MOST_ROUNDS):
+        authorities = links.T @ hubs
+        earlier, hubs = hubs, links @ authorities
+        hubs /= hubs.sum()
+        if np.abs(hubs - earlier).sum() < _TOLERANCE:
+            break
+    return hubs, authorities / authorities.sum()
+
+
+def _best(index: Index, numbers: Numbers, scores: Scores, k: int) -> list[RankedPage]:
+    pages: list[RankedPage] = []
+    for node in np.argsort(-scores, stable=True):
+        if len(pages) == k or scores[node] < _TOLERANCE:
+            break
+        with suppress(KeyError):  # noindex, or taken down
+            page = index.document(int(numbers[node]))
+            pages.append(RankedPage(page.id, page.url, page.title, float(scores[node])))
+    return pages
