@@ -39,8 +39,15 @@ def open_index(
     """Open the index of a data folder. It follows new versions unless `version` names one.
 
     `weights` stand in for the folder's ranking.toml. `cache_bytes` bounds the cache of
-    subexpressions; 0 turns it off.
+    subexpressions; 0 turns it off. `cluster` is a Dask scheduler's address or `local:N`, whose
+    workers then hold `replicas` copies of each shard.
     """
+    if cluster is not None:
+        from indexlib.searching.cluster.follower import ClusterFollower
+        from indexlib.searching.cluster.index import ClusterIndex
+
+        copies = _count("replicas", replicas, least=1)
+        return ClusterIndex(ClusterFollower(data, version, weights, cluster, copies, cache_bytes))
     return Index(Follower(data, version, weights, partial(LocalShards, cache_bytes=cache_bytes)))
 
 

@@ -1,0 +1,201 @@
+"""Shards that are searched on a cluster's workers."""
+
+import weakref
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from math import ceil
+from time import monotonic
+from typing import Any
+
+from indexlib import chunk
+from indexlib.query.plan import Plan
+from indexlib.query.planner import Frequencies
+from indexlib.query.ranking import Ranking
+from indexlib.query.tree import Node
+from indexlib.results.answer import Document
+from indexlib.retrieval.cache import SizedCache
+from indexlib.searching.cluster.actor import Hidden, Question
+from indexlib.searching.cluster.deployment import Deployment
+from indexlib.searching.cluster.merging import WordCounts, commonest_words, merge_replies, narrowed
+from indexlib.searching.cluster.trip import Calls, ShardsAwayError, Trip, current_trip
+from indexlib.searching.shards import ALL_MATCHES, Excerpt, Mark, Reply, Request
+from indexlib.versions.manifest import Manifest
+from indexlib.versions.takedowns import Takedowns
+
+# With fewer matches than this in the best tier, or than are wanted, the others are asked too.
+ENOUGH_IN_BEST_TIER = 64
+# Postings a shard. Reading fewer costs less than waiting a round trip for a threshold.
+WORTH_A_THRESHOLD = 100_000
+
+_FREQUENCIES_BYTES = 64 << 20
+_SPELLINGS = 8
+
+
+class ClusterShards:
+    """It implements `Shards`, and threads may share it."""
+
+    def __init__(self, manifest: Manifest, deployment: Deployment) -> None:
+        self._replicas = deployment.replicas
+        self._chunks = manifest.chunks
+        self._chunk_ends = list(accumulate(entry.documents for entry in manifest.chunks))
+        self._best_chunks = sorted(
+            (entry for entry in manifest.chunks if entry.live),
+            key=lambda entry: -entry.quality / entry.live,
+        )
+        self._live: Counter[int] = Counter()
+        for entry in self._best_chunks:
+            self._live[entry.shard] += entry.live
+        self._has_tiers = manifest.layout.tiers
+        self._shards = sorted(self._live) if self._has_tiers else list(self._live)
+        self._frequencies: SizedCache[str, Sequence[int]] = SizedCache(_FREQUENCIES_BYTES)
+        weakref.finalize(self, deployment.release)
+
+    def hide(self, takedowns: Takedowns) -> None:
+        reading = self._replicas.hidden.reading + 1
+        self._replicas.hidden = Hidden(reading, takedowns.exact, takedowns.prefixes)
+
+    def frequencies(self, forms: list[str]) -> Frequencies:
+        """While a shard is away, the others' counts are scaled up to stand in, and aren't kept."""
+        known = {form: counts for form in forms if (counts := self._frequencies.get(form))}
+        if not (unknown := list({*forms} - known.keys())):
+            return known
+        answers = self._ask_all("frequencies", unknown)
+        counted, live = sum(self._live[shard] for shard in answers), self._live.total()
+        for form in unknown:
+            rows = [answer[form] for answer in answers.values()] or [[0] * len(chunk.FIELDS)]
+            counts = [sum(column) for column in zip(*rows, strict=True)]
+            if counted == live:
+                known[form] = self._frequencies.put(form, counts, len(form))
+            else:
+                known[form] = [ceil(count * live / max(1, counted)) for count in counts]
+        return known
+
+    def candidates(self, request: Request) -> Reply:
+        trip, live = _trip(), self._live.total()
+        shares = self._shares(request.coverage)
+        shards = [shard for shard in self._shards if shard in shares and shard not in trip.missing]
+        enough = max(request.k, ENOUGH_IN_BEST_TIER)
+        may_stop = self._has_tiers and request.k > 0 and request.count_up_to != ALL_MATCHES
+        if may_stop:
+            request = request._replace(count_up_to=max(request.count_up_to, enough))
+        ends_at = monotonic() + request.seconds
+
+        def search(wave: list[int], request: Request) -> Calls:
+            request = request._replace(seconds=ends_at - monotonic())
+            return {
+                shard: self._ask(shard, "candidates", request._replace(coverage=shares[shard]))
+                for shard in wave
+            }
+
+        first = 1 if may_stop else self._first_wave(request)
+        calls = search(shards[:first], request)
+        if later := shards[first:]:
+            known = merge_replies(request, trip.wait(calls, share=0.5).values(), live)
+            if not (may_stop and shards[0] == self._shards[0] and known.total >= enough):
+                calls = {**calls, **search(later, narrowed(request, known))}
+        replies = trip.collect(calls)
+        trip.relied_on.update(replies)
+        return merge_replies(request, replies.values(), live)
+
+    def excerpts(self, numbers: list[int], marks: Sequence[Mark]) -> list[Excerpt]:
+        answers = self._ask_holders(numbers, "excerpts", after=[marks])
+        found = {excerpt.document.number: excerpt for _, part in answers for excerpt in part}
+        return [found[number] for number in numbers if number in found]
+
+    def weighted_hits(self, plan: Plan, ranking: Ranking, number: int) -> list[list[float]]:
+        hits: list[list[float]] = self._ask_holder(number, "weighted_hits", plan, ranking)
+        return hits
+
+    def boosted(self, boosts: Sequence[Node], numbers: list[int]) -> list[list[bool]]:
+        if not boosts:
+            return [[] for _ in numbers]
+        return _in_order(numbers, self._ask_holders(numbers, "boosted", before=[boosts]))
+
+    def sites(self, numbers: list[int]) -> list[str]:
+        return _in_order(numbers, self._ask_holders(numbers, "sites"))
+
+    def document(self, number: int) -> Document | None:
+        if number >= sum(self._chunk_ends[-1:]) or self._holder(number) not in self._live:
+            return None
+        document: Document | None = self._ask_holder(number, "document")
+        return document
+
+    def find(self, name: str) -> Document | None:
+        documents: Iterable[Document] = filter(None, self._ask_all("find", name).values())
+        return min(documents, key=lambda found: (found.id != name, found.id), default=None)
+
+    def completions(self, prefix: str, limit: int) -> WordCounts:
+        return commonest_words(lambda n: self._ask_all("completions", prefix, n).values(), limit)
+
+    def near_spellings(self, form: str, prefix: str, edits: int) -> WordCounts:
+        return commonest_words(
+            lambda n: self._ask_all("more_spellings", form, prefix, edits, n).values(), _SPELLINGS
+        )
+
+    def close(self) -> None:
+        """The actors are released once the last search that uses this object has ended."""
+
+    def _first_wave(self, request: Request) -> int:
+        """How many shards to ask at once. More would share a worker, so they may as well wait."""
+        is_costly = request.plan.cost >= WORTH_A_THRESHOLD * len(self._shards)
+        if is_costly and request.k:
+            return self._replicas.count_workers()
+        return len(self._shards)
+
+    def _shares(self, coverage: float) -> dict[int, float]:
+        """The coverage to ask of each shard, for the best chunks of all to be the ones searched."""
+        if coverage >= 1:
+            return dict.fromkeys(self._shards, 1.0)
+        taken: Counter[int] = Counter()
+        for entry in self._best_chunks:
+            taken[entry.shard] += entry.live
+            if taken.total() >= coverage * self._live.total():
+                break
+        # Half a document less, since a shard rounds up to whole chunks.
+        return {shard: (count - 0.5) / self._live[shard] for shard, count in taken.items()}
+
+    def _holder(self, number: int) -> int:
+        return self._chunks[bisect_right(self._chunk_ends, number)].shard
+
+    def _ask(self, shard: int, method: str, *arguments: Any) -> Any:
+        return self._replicas.ask(shard, Question(method, arguments))
+
+    def _ask_all(self, method: str, *arguments: Any) -> dict[int, Any]:
+        """A silent shard may take only half of the time left, as the search is still to come."""
+        trip = _trip()
+        present = [shard for shard in self._shards if shard not in trip.missing]
+        return trip.collect({shard: self._ask(shard, method, *arguments) for shard in present}, 0.5)
+
+    def _ask_holder(self, number: int, method: str, *arguments: Any) -> Any:
+        shard = self._holder(number)
+        return _required({shard: self._ask(shard, method, *arguments, number)})[shard]
+
+    def _ask_holders(
+        self, numbers: list[int], method: str, before: Sequence[Any] = (), after: Sequence[Any] = ()
+    ) -> list[tuple[list[int], Any]]:
+        """Each shard's own numbers, and its answer about them."""
+        held = defaultdict(list)
+        for number in numbers:
+            held[self._holder(number)].append(number)
+        calls = {
+            shard: self._ask(shard, method, *before, own, *after) for shard, own in held.items()
+        }
+        return [(held[shard], answer) for shard, answer in _required(calls).items()]
+
+
+def _trip() -> Trip:
+    return current_trip.get() or Trip()
+
+
+def _required(calls: Calls) -> dict[int, Any]:
+    answers = _trip().collect(calls)
+    if lost := calls.keys() - answers.keys():
+        raise ShardsAwayError(lost)
+    return answers
+
+
+def _in_order(numbers: list[int], answers: list[tuple[list[int], Any]]) -> list[Any]:
+    found = {number: item for own, part in answers for number, item in zip(own, part, strict=True)}
+    return [found[number] for number in numbers]
