@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 from crawler.frontier.contract import Frontier, Step, Task
 from crawler.outcomes import Outcome
 from crawler.policy.freshness import History
+from crawler.policy.mirrors import Owner
 from crawler.records import Kind, Note, PageRecord, content_key
 from indexlib.corpus.reader import scan_corpus, scan_fetches
-from indexlib.urls import document_key
 
 Row = dict[str, Any]
 Item = TypeVar("Item")
@@ -50,7 +50,7 @@ def rebuild(frontier: Frontier, worker: str, data: Path, admits: Callable[[str],
                 continue
             step.known.append((row["url"], _record(row, log.histories.get(row["url"])).encode()))
             if row["fingerprint"] is not None and not row["noindex"]:
-                step.claims.append((row["fingerprint"], document_key(row["url"])))
+                step.claims.append((row["fingerprint"], Owner.of(row["url"]).pack()))
             pages += not row["deleted"]
         frontier.step(step)
     for known in _batches(log.absent()):

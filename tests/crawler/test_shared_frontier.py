@@ -176,6 +176,8 @@ def test_after_losing_its_data_redis_starts_quietly_and_repeats_no_token(tmp_pat
         server.kill()
         server.start()
         started = time.monotonic()
+        with pytest.raises(FrontierAwayError, match="has lost the crawl"):
+            take(frontier)
         frontier.step(Step("w", adds=tasks("a", 1)))
         (after,) = take_when_ready(frontier, "w")
         assert time.monotonic() - started > 1.9

@@ -39,6 +39,7 @@ class SharedFrontier(Frontier):
             raise UsageError(f"The crawl name {options.name!r} may only have letters, digits, .-_")
         self._options = options
         self._server = Server(settings)
+        self.client = self._server.client
         self._prefix = f"freshdex:{options.name}:"
         template = settings.get("REDIS_START_URLS_KEY") or defaults.START_URLS_KEY
         self._start_urls_key = str(template).replace("%(name)s", options.name)
@@ -46,6 +47,7 @@ class SharedFrontier(Frontier):
         self._quiet_time = wire.microseconds(max(delay, _LEAST_QUIET_SECONDS))
         self._lease_time = wire.microseconds(options.lease_seconds)
         self._serial = 0
+        self._begun_at: int | None = None
 
     @classmethod
     def open(cls, options: FrontierOptions, settings: dict[str, object]) -> Self:
@@ -61,9 +63,21 @@ class SharedFrontier(Frontier):
 
     def step(self, step: Step) -> Reply:
         self._serial = max(self._serial + 1, time.time_ns() // 1000)
-        request = wire.step_request(step)
-        answer = self._run("step", serial=self._serial, lease_time=self._lease_time, **request)
-        return wire.step_reply(answer)
+        answer = self._run(
+            "step",
+            serial=self._serial,
+            begun_at=self._begun_at or False,
+            lease_time=self._lease_time,
+            **wire.step_request(step),
+        )
+        if not answer:
+            # Told as an outage, after which a worker doubts what it remembers.
+            with self._server.explaining():
+                self._resume()
+            self._begun_at = None
+            raise FrontierAwayError(f"Redis at {self._server.address} has lost the crawl.")
+        self._begun_at, reply = answer
+        return wire.step_reply(reply)
 
     def leave(self, worker: str) -> None:
         self._run("leave", worker=worker)
@@ -97,17 +111,17 @@ class SharedFrontier(Frontier):
     def forget(self) -> None:
         """Delete this crawl's keys, and no others."""
         with self._server.explaining():
-            keys = self._server.client.scan_iter(f"{self._prefix}*", count=_BATCH)
+            keys = self.client.scan_iter(f"{self._prefix}*", count=_BATCH)
             while batch := list(islice(keys, _BATCH)):
-                self._server.client.unlink(*batch)
-            self._resume()
+                self.client.unlink(*batch)
+        self._begun_at = None
 
     def close(self) -> None:
-        self._server.client.close()
+        self.client.close()
 
     def _check_server(self) -> None:
         with self._server.explaining():
-            stored = self._server.client.hget(f"{self._prefix}meta", "format")
+            stored = self.client.hget(f"{self._prefix}meta", "format")
             if stored and int(stored) > FORMAT_VERSION:
                 raise TooNewError(
                     f"A later Freshdex began the crawl {self._options.name!r} in Redis at "
@@ -126,10 +140,10 @@ class SharedFrontier(Frontier):
             lease_time=self._lease_time,
             quiet_time=self._quiet_time,
         )
-        self._server.client.eval(script("resume").source, *request)
+        self.client.eval(script("resume").source, *request)
 
     def _run(self, name: str, **request: object) -> Any:
-        client, arguments = self._server.client, self._arguments(**request)
+        client, arguments = self.client, self._arguments(**request)
         with self._server.explaining():
             try:
                 answer = client.evalsha(script(name).sha, *arguments)
@@ -149,11 +163,11 @@ class SharedFrontier(Frontier):
 
     def _fields(self, name: str) -> Iterator[tuple[str, bytes]]:
         with self._server.explaining():
-            for field, value in self._server.client.hscan_iter(self._prefix + name, count=_BATCH):
+            for field, value in self.client.hscan_iter(self._prefix + name, count=_BATCH):
                 yield field.decode(), value
 
     def _queued_entries(self) -> Iterator[tuple[bytes, bytes, float]]:
-        client, queues = self._server.client, f"{self._prefix}queue:".encode()
+        client, queues = self.client, f"{self._prefix}queue:".encode()
         with self._server.explaining():
             for host, _ in client.zscan_iter(f"{self._prefix}busiest", count=_BATCH):
                 for entry, place in client.zscan_iter(queues + host, count=_BATCH):

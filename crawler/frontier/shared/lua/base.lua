@@ -17,8 +17,10 @@ local function read_packed(hash, field)
 end
 
 -- The crawl's counters.
-local totals = read_packed(key('meta'), 'totals')
-  or { queued = 0, leased = 0, seen = 0, claims = 0, arrivals = 0, token = 0, quiet_until = 0 }
+local totals = read_packed(key('meta'), 'totals') or {
+  begun_at = now, quiet_until = 0,
+  queued = 0, leased = 0, seen = 0, claims = 0, arrivals = 0, token = 0,
+}
 
 local function save_totals()
   call('HSET', key('meta'), 'format', request.format, 'totals', pack(totals))

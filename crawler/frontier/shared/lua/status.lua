@@ -11,4 +11,5 @@ if request.hosts > 0 then
     hosts[i] = { name, host.queued, host.used, math.max(host.clock - now, 0) }
   end
 end
-return pack({ totals.seen, totals.queued, totals.leased, call('LLEN', key('parked')), workers, hosts })
+local parked = call('LLEN', key('parked'))
+return pack({ totals.seen, totals.queued, totals.leased, parked, workers, hosts })

@@ -179,6 +179,11 @@ local function each(rows, apply)
   return answers
 end
 
+-- The crawl that the worker knew has been lost.
+if request.begun_at and request.begun_at ~= totals.begun_at then
+  return pack(false)
+end
+
 -- A step that timed out can still arrive, after the one that was sent in its place.
 local before = read_packed(key('workers'), worker) or { serial = 0, finished = 0 }
 if request.serial <= before.serial then
@@ -203,7 +208,9 @@ save_hosts()
 local taken, seeds = take(request.take), take_seeds()
 save_hosts()
 save_totals()
-call('HSET', key('workers'), worker, pack({ serial = request.serial, finished = finished, at = now }))
+local after = { serial = request.serial, finished = finished, at = now }
+call('HSET', key('workers'), worker, pack(after))
 
-local queued = totals.queued + call('LLEN', key('returned-seeds'))
-return pack({ taken, owners, counts, values, found, seeds, queued, totals.leased, wait_for_next_host() })
+local queued, next_in = totals.queued + call('LLEN', key('returned-seeds')), wait_for_next_host()
+local reply = { taken, owners, counts, values, found, seeds, queued, totals.leased, next_in }
+return pack({ totals.begun_at, reply })

@@ -1,0 +1,54 @@
+"""mode=watch on a live site. How much fresher it is than uniform is for benchmarks.watch."""
+
+import math
+import signal
+import time
+from collections import Counter
+from contextlib import closing
+
+import pyarrow.dataset
+import pytest
+
+from crawler.frontier.opening import open_frontier
+from crawler.policy.freshness import DAY
+from crawler.revisiting import crawl_outlook
+from tests.support.changing_site import ChangingSite
+from tests.support.host_farm import HostFarm
+from tests.support.redis_server import RedisServer
+from tests.support.workers import FULL_SPEED, Workers
+
+PER_SECOND = 30
+CHANGING, STILL = range(6), range(6, 24)
+
+
+@pytest.mark.parametrize("on_redis", [False, True])
+def test_the_budget_is_kept_and_goes_to_the_pages_that_change(tmp_path, on_redis):
+    def page_visits():
+        return [each for each in farm.log if each.path[1:].isdecimal()]
+
+    site = ChangingSite([1.0] * len(CHANGING) + [math.inf] * len(STILL))
+    with RedisServer(tmp_path / "redis") as redis, HostFarm(site, hosts=1) as farm:
+        shared = {"DATA_DIR": tmp_path / "data", "REDIS_URL": redis.url if on_redis else None}
+        with Workers(tmp_path, REVISIT_BUDGET=PER_SECOND * DAY, **shared, **FULL_SPEED) as workers:
+            started = [workers.start(seeds=farm.urls, mode="watch") for _ in range(1 + on_redis)]
+            workers.wait_until(lambda: len(page_visits()) > 200)
+            for worker in started:
+                worker.send_signal(signal.SIGINT)
+            for worker in started:
+                worker.finish()
+        with closing(open_frontier(shared, read_only=True)) as frontier:
+            figures = crawl_outlook(frontier, time.time())
+
+    visits = Counter(int(each.path[1:]) for each in page_visits())
+    seconds = farm.log[-1].at - farm.log[0].at
+    assert visits.total() - len(visits) <= PER_SECOND * (seconds + 1)
+    per_page = [sum(visits[page] for page in kind) / len(kind) for kind in (CHANGING, STILL)]
+    assert per_page[0] > per_page[1] > 1
+    assert any(each.status == 304 for each in farm.log)
+    rows = Counter(
+        pyarrow.dataset.dataset(workers.data / "corpus/pages").to_table()["url"].to_pylist()
+    )
+    assert {rows[f"{farm.urls[0]}{page}"] for page in STILL} == {1}
+    assert sum(rows[f"{farm.urls[0]}{page}"] for page in CHANGING) > 2 * len(CHANGING)
+    assert figures.pages == 25
+    assert 0 < figures.freshness < 1
