@@ -80,5 +80,5 @@ def _page(request: Request) -> Response:
 ROUTES: list[BaseRoute] = [
     Route(PATH, _contents),
     Route(PATH + "{name}", _page),
-    Mount(PATH + "images", StaticFiles(directory=FOLDER / "images", check_dir=False)),
+    Mount(PATH, StaticFiles(directory=FOLDER)),  # for the images
 ]

@@ -4,19 +4,26 @@ import argparse
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from crawler.cli.scrapy_options import load_settings
+from scrapy.utils.project import get_project_settings
+
+from crawler.cli.scrapy_options import use_our_settings
 from crawler.frontier.contract import Frontier
 from crawler.frontier.opening import open_frontier
+from crawler.options import Options, add_default_handlers
 from indexlib.corpus.folders import FETCHES_FOLDER, list_chunks
 from indexlib.errors import FreshdexError
 from indexlib.files import open_store
 
 
 @contextmanager
-def open_crawl(arguments: argparse.Namespace) -> Iterator[tuple[str, Frontier]]:
-    """The data folder, and its frontier for reading."""
-    settings = load_settings(arguments)
-    data = settings["DATA_DIR"]
+def open_crawl(arguments: argparse.Namespace) -> Iterator[tuple[Options, Frontier]]:
+    """The options that a crawl with these arguments would have, and its frontier for reading."""
+    use_our_settings()
+    settings = get_project_settings()
+    settings.setdict({"DATA_DIR": arguments.data, **dict(arguments.settings)}, "cmdline")
+    add_default_handlers(settings)
+    options = Options.read({}, settings)
+    data = options.data
     store = open_store(data)
     with closing(open_frontier(settings, read_only=True)) as frontier:
         if not (list_chunks(store, FETCHES_FOLDER) or list_chunks(store) or frontier.status().seen):
@@ -24,4 +31,4 @@ def open_crawl(arguments: argparse.Namespace) -> Iterator[tuple[str, Frontier]]:
                 f"nothing has been crawled into {data}. Run `freshdex crawl URL`, or name another "
                 "folder with --data."
             )
-        yield data, frontier
+        yield options, frontier

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -37,8 +38,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with open_crawl(arguments) as (data, frontier):
-        report = make_report(data, frontier, warn)
+    with open_crawl(arguments) as (options, frontier):
+        report = make_report(options.data, frontier, warn)
     if arguments.json:
         print(json.dumps(report.to_json(), indent=2))
     elif arguments.html == "-":
@@ -65,7 +66,9 @@ def _print(sections: Sequence[Section]) -> None:
     block = "█" if console.encoding.startswith("utf") else "#"
     for section in sections:
         console.print(section.title, style="bold")
-        console.print(_table(section, block))
+        with console.capture() as table:
+            console.print(_table(section, block))
+        print(re.sub(r" +$", "", table.get(), flags=re.MULTILINE), end="")
         if section.note:
             console.print(f"  {section.note}", style="dim")
         if section.command:

@@ -3,7 +3,6 @@
 import argparse
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 _SETTINGS_MODULE = "SCRAPY_SETTINGS_MODULE"
 
@@ -31,14 +30,6 @@ def seeds_of(arguments: argparse.Namespace) -> list[str]:
 def use_our_settings() -> None:
     """Stands in for scrapy.cfg outside the checkout, unless the user names their own module."""
     os.environ.setdefault(_SETTINGS_MODULE, "crawler.settings")
-
-
-def load_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The settings that a crawl with these arguments would have."""
-    from scrapy.utils.project import get_project_settings
-
-    use_our_settings()
-    return {**get_project_settings(), "DATA_DIR": arguments.data, **dict(arguments.settings)}
 
 
 def scrapy_words(

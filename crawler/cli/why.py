@@ -21,8 +21,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with open_crawl(arguments) as (data, frontier):
-        story = tell_story(data, frontier, arguments.url, warn)
+    with open_crawl(arguments) as (options, frontier):
+        story = tell_story(options, frontier, arguments.url, warn)
     if arguments.json:
         fields = {"url": story.url, **story.verdict._asdict(), "fetches": story.fetches}
         print(json.dumps(fields, indent=2, default=datetime.isoformat))

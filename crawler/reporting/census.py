@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -63,7 +64,7 @@ class Census:
     failures: dict[tuple[str, str], Finding] = field(default_factory=dict)  # by (outcome, cause)
 
 
-def take_census(data: str, on_damage: OnDamage) -> Census:
+def take_census(data: Path, on_damage: OnDamage) -> Census:
     census = Census()
     for rows in scan_fetches(data, _COLUMNS, on_damage=on_damage):
         if len(rows):

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import pyarrow.compute as pc
@@ -12,7 +13,10 @@ from crawler.reporting.census import Census, Finding, take_census
 from crawler.revisiting import crawl_outlook
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import read_corpus
+from indexlib.errors import NoIndexError
+from indexlib.indexing.side_files import read_arrays
 from indexlib.server.tallies import commonest
+from indexlib.versions.opening import open_version
 
 FORMAT_VERSION = 1
 
@@ -24,6 +28,8 @@ class Pages:
     stored: int
     exact_duplicates: int  # copies beyond the first of the same content
     noindex: int
+    indexed: int  # in the current version
+    merged: int  # left out of it as exact or near duplicates, or as aliases of a canonical page
     unconverted: dict[str, int]  # by the reason that they have no text
 
 
@@ -60,22 +66,35 @@ class Report:
         }
 
 
-def make_report(data: str, frontier: Frontier, on_damage: OnDamage) -> Report:
+def make_report(data: Path, frontier: Frontier, on_damage: OnDamage) -> Report:
     census, pages = take_census(data, on_damage), _pages(data, on_damage)
     return Report(census, pages, frontier.status(), crawl_outlook(frontier, time.time()))
 
 
-def _pages(data: str, on_damage: OnDamage) -> Pages:
+def _pages(data: Path, on_damage: OnDamage) -> Pages:
     columns = ["fingerprint", "noindex", "has_own_id", "problem"]
     pages = read_corpus(data, columns, on_damage=on_damage)
     comparable = pages.filter(~pc.field("noindex") & ~pc.field("has_own_id"))
     fingerprints = comparable["fingerprint"].drop_null()
+    indexed, merged = _index_counts(data)
     return Pages(
         stored=len(pages),
         exact_duplicates=len(fingerprints) - pc.count_distinct(fingerprints).as_py(),
         noindex=len(pages.filter(pages["noindex"])),
+        indexed=indexed,
+        merged=merged,
         unconverted=dict(commonest(pages["problem"])),
     )
+
+
+def _index_counts(data: Path) -> tuple[int, int]:
+    try:
+        with open_version(data) as version:
+            duplicates = version.manifest.duplicates
+            merged = len(read_arrays(version.store, duplicates)["keys"]) if duplicates else 0
+            return version.manifest.live, merged
+    except NoIndexError:
+        return 0, 0
 
 
 def _listed(findings: dict[Any, Finding], *names: str) -> list[dict[str, Any]]:

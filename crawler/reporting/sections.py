@@ -44,6 +44,8 @@ def _totals(report: Report) -> Iterator[Section]:
         ("Pages stored", pages.stored),
         ("Exact duplicates among them", pages.exact_duplicates),
         ("Not for the index (noindex, sitemaps, feeds)", pages.noindex),
+        ("In the current index", pages.indexed),
+        ("Merged there as duplicates, near ones too", pages.merged),
         ("Hosts", len(census.hosts)),
         ("Downloaded", f"{census.bytes / 1e6:,.1f} MB"),
     ]
@@ -134,7 +136,8 @@ def _freshness(outlook: Outlook) -> Iterator[Section]:
         "Half the pages are gone within": outlook.median_lifespan,
     }
     rows += [(label, duration(seconds)) for label, seconds in times.items() if seconds is not None]
-    yield Section("Freshness", rows)
+    note = "These are estimates, and rough until revisits span the time between changes."
+    yield Section("Freshness", rows, note=note)
     rows = [(bucket.label, bucket.pages) for bucket in outlook.change_intervals]
     yield Section("Time between changes", rows, is_chart=True)
     rows = [(s.label, s.gone, s.alive) for s in outlook.lifespans if s.gone or s.alive]

@@ -1,15 +1,19 @@
 """Why one URL is, or is not, in the index: from the index, the corpus, the log and the frontier."""
 
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
 from crawler.definition import load_definition
 from crawler.frontier.contract import Frontier
+from crawler.options import Options
 from crawler.outcomes import Outcome
 from indexlib import open_index
 from indexlib.corpus.latest import OnDamage
-from indexlib.corpus.reader import latest_record, scan_fetches
+from indexlib.corpus.reader import latest_record, scan_corpus, scan_fetches
 from indexlib.errors import NoIndexError
 from indexlib.indexing.ranks import load_ranks
 from indexlib.urls import typed_url
@@ -35,8 +39,8 @@ class Story(NamedTuple):
     fetches: list[Row]  # oldest first
 
 
-def tell_story(data: str, frontier: Frontier, typed: str, on_damage: OnDamage) -> Story:
-    names = spellings(typed)
+def tell_story(options: Options, frontier: Frontier, typed: str, on_damage: OnDamage) -> Story:
+    data, names = options.data, spellings(typed)
     fetches = _fetches_of(data, names, on_damage)
     records = (latest_record(data, name, _RECORD_COLUMNS, or_url=True) for name in names)
     record = next(filter(None, records), None)
@@ -51,17 +55,17 @@ def tell_story(data: str, frontier: Frontier, typed: str, on_damage: OnDamage) -
     elif record and record["redirect_to"]:
         verdict = Verdict(Outcome.REDIRECTED, Outcome.REDIRECTED.meaning, record["redirect_to"])
     else:
-        verdict = _of_unfetched(frontier, url)
+        verdict = _of_unfetched(options, frontier, url, on_damage)
     return Story(url, verdict, fetches)
 
 
-def _fetches_of(data: str, urls: list[str], on_damage: OnDamage) -> list[Row]:
+def _fetches_of(data: Path, urls: list[str], on_damage: OnDamage) -> list[Row]:
     chunks = scan_fetches(data, _FETCH_COLUMNS, on_damage=on_damage)
     rows = (row for chunk in chunks for row in chunk.filter(pc.field("url").isin(urls)).to_pylist())
     return sorted(rows, key=lambda row: row["fetched_at"])
 
 
-def _of_stored(data: str, url: str, record: Row) -> Verdict:
+def _of_stored(data: Path, url: str, record: Row) -> Verdict:
     if record["noindex"] and record["problem"]:
         return Verdict("no text", f"It is stored, but can't be searched: {record['problem']}")
     if record["noindex"]:
@@ -71,14 +75,9 @@ def _of_stored(data: str, url: str, record: Row) -> Verdict:
     if ranks and (original := ranks.representative(url)) not in (None, url):
         return Verdict(Outcome.DUPLICATE, "Another page stands for it in the results.", original)
     problem = f" It gave no text: {record['problem']}" if record["problem"] else ""
-    try:
-        with open_index(data) as index:
-            if index.find(url):
-                return Verdict(
-                    "indexed", f"It is in version {index.version} of the index.{problem}"
-                )
-    except NoIndexError:
-        pass
+    with suppress(NoIndexError), open_index(data) as index:
+        if index.find(url):
+            return Verdict("indexed", f"It is in version {index.version} of the index.{problem}")
     advice = problem or " `freshdex build` indexes what is new."
     return Verdict(Outcome.STORED, f"It is stored, but not in the current index.{advice}")
 
@@ -89,10 +88,30 @@ def _of_fetch(fetch: Row) -> Verdict:
     return Verdict(_VERDICTS.get(outcome, outcome), outcome.meaning + detail, fetch["redirect_to"])
 
 
-def _of_unfetched(frontier: Frontier, url: str) -> Verdict:
+def _of_unfetched(options: Options, frontier: Frontier, url: str, on_damage: OnDamage) -> Verdict:
     if frontier.has_seen(url):
         return Verdict("queued", "It was found and waits for its turn; `freshdex crawl` goes on.")
-    if refusal := load_definition(frontier).scope.refusal(url):
+    rules = replace(load_definition(frontier), schemes=options.schemes, filters=options.filters)
+    if refusal := rules.scope.refusal(url):
         return Verdict(Outcome.OUT_OF_SCOPE, f"It is not crawled, as {refusal}.")
-    reason = "No followed link or sitemap has led to it. To fetch it, give it as a seed."
-    return Verdict("never linked", reason)
+    remedy = "To fetch it, give it as a seed."
+    if not (link := _link_to(options.data, url, on_damage)):
+        return Verdict("never linked", f"No stored page or sitemap leads to it. {remedy}")
+    source, is_nofollow = link
+    cause = "with nofollow" if is_nofollow else "but DEPTH_LIMIT or a rule of that run kept it out"
+    return Verdict("not followed", f"{source} links to it, {cause}. {remedy}")
+
+
+def _link_to(data: Path, url: str, on_damage: OnDamage) -> tuple[str, bool] | None:
+    """A page that links to `url`, and whether every link to it is nofollow."""
+    nofollow = None
+    for pages in scan_corpus(data, ["id", "links"], on_damage=on_damage):
+        lists = pages["links"].combine_chunks()
+        links = lists.flatten()
+        sources = lists.value_parent_indices()
+        for at in pc.indices_nonzero(pc.equal(links.field("target"), url)).to_pylist():
+            source = pages["id"][sources[at].as_py()].as_py()
+            if not links[at]["nofollow"].as_py():
+                return source, False
+            nofollow = source, True
+    return nofollow

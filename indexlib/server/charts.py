@@ -1,7 +1,9 @@
 """The arithmetic of templates/charts.html, which draws charts as plain SVG."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+_CHARACTERS_ACROSS = 38
 
 
 def axis_top(values: Iterable[float]) -> float:
@@ -10,12 +12,14 @@ def axis_top(values: Iterable[float]) -> float:
     if largest <= 2:
         return 2
     unit = 10.0 ** math.floor(math.log10(largest))
-    return next(step * unit for step in (1, 2, 4, 6, 8, 10) if step * unit >= largest)
+    steps = (2, 4, 6, 8, 10) if unit == 1 else (1, 1.2, 1.6, 2, 3, 4, 6, 8, 10)
+    return next(step * unit for step in steps if step * unit >= largest)
 
 
-def labelled(count: int, most: int = 5) -> range:
-    """Which of `count` columns get a label, so that labels fit on a phone; the last always does."""
-    return range(count - 1, -1, -max(1, math.ceil(count / most)))
+def labelled(labels: Sequence[str]) -> range:
+    """Which columns get a label, so that the labels fit on a phone; the last always does."""
+    most = max(1, _CHARACTERS_ACROSS // (max(map(len, labels)) + 1))
+    return range(len(labels) - 1, -1, -math.ceil(len(labels) / most))
 
 
 def short_number(number: float) -> str:

@@ -31,13 +31,13 @@ def epoch_seconds(times: pa.ChunkedArray) -> Any:
     return times.drop_null().cast(pa.int64()).to_numpy() / 1e6
 
 
-def running_total(seconds: Any, steps: int = 24) -> Pairs:
+def running_total(seconds: Any, steps: int = 25) -> Pairs:
     """How many of these moments had passed, at even steps from the first to the last."""
     if not len(seconds):
         return []
     ordered = np.sort(seconds)
     span = ordered[-1] - ordered[0]
     moments = np.linspace(ordered[0], ordered[-1], min(steps, int(span) + 1) + 1)[1:]
-    layout = "%H:%M:%S" if span < 1800 else "%H:%M" if span < 86400 else "%d %b"
+    layout = "%H:%M:%S" if span < 600 else "%H:%M" if span < 86400 else "%d %b"
     labels = [datetime.fromtimestamp(moment, UTC).strftime(layout) for moment in moments]
     return list(zip(labels, np.searchsorted(ordered, moments, "right").tolist(), strict=True))

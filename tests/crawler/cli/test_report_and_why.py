@@ -8,16 +8,18 @@ import pytest
 from crawler.cli import main
 from indexlib.corpus.writer import FetchWriter
 from tests.support.serving import FULL_SPEED, freshdex, html_page, links_to, static_site
+from tests.support.web import InTurn, Site, page, status
 
 TWIN = html_page("Tides", "<p>The tide turns twice a day in the narrow sound.</p>")
 LINKED = ["a.html", "b.html", "shy.html", "gone.html", "private/x.html", "sub", "../outside.html"]
+NOFOLLOW = '<a rel="nofollow" href="advert.html">boats</a>'
 FILES = {
     "robots.txt": "User-agent: *\nDisallow: /docs/private/\n",
     "docs/index.html": html_page("Harbour", f"<p>The harbour guide.</p>{links_to(LINKED)}"),
     "docs/a.html": TWIN,
     "docs/b.html": TWIN,
     "docs/shy.html": html_page("Shy", "<p>Unlisted.</p>", '<meta name="robots" content="noindex">'),
-    "docs/sub/index.html": html_page("Berths", "<p>Visitors moor on the east quay.</p>"),
+    "docs/sub/index.html": html_page("Berths", f"<p>Visitors moor on the east quay.</p>{NOFOLLOW}"),
     "docs/orphan.html": html_page("Orphan", "<p>Nobody links here.</p>"),
 }
 
@@ -55,6 +57,8 @@ def run(capsys, monkeypatch):
         ("gone.html", "not found"),
         ("private/x.html", "forbidden"),
         ("../outside.html", "out of scope"),
+        ("chart.png", "out of scope"),
+        ("sub/advert.html", "not followed"),
         ("orphan.html", "never linked"),
     ],
 )
@@ -78,12 +82,29 @@ def test_the_census_adds_up(crawl, run):
     assert report["hosts"] == {crawl.host: requests}
     assert sum(report["status_codes"].values()) == requests
     assert sum(report["sizes"].values()) == sum(report["mime_types"].values())
-    assert (report["pages"]["stored"], report["pages"]["exact_duplicates"]) == (5, 1)
+    counts = {"stored": 5, "exact_duplicates": 1, "noindex": 1, "indexed": 3, "merged": 1}
+    assert report["pages"] == counts | {"unconverted": {}}
     assert report["frontier"]["queued"] == 0 < report["frontier"]["seen"]
     assert 0 < report["freshness"]["freshness"] <= 1
     table = run(crawl.data, "report")
     assert re.search(rf"= HTTP requests +{requests}\b", table)
     assert "What another budget would buy" in table
+
+
+def test_the_accounts_match_the_servers_log_and_the_deny_pattern_the_trap(tmp_path, run):
+    def calendar(asked):
+        day = re.fullmatch(r"/day/(\d+)", asked.path)
+        return page("Day", f"/day/{int(day[1]) + 1}", text="No events.") if day else status(404)
+
+    pages = {"/": page("Home", "/day/1", "/shaky"), "/shaky": InTurn(status(500), page("Shaky"))}
+    with Site(pages, calendar) as site:
+        freshdex("crawl", site.url(), "-s", "TRAP_BARREN_PAGES=5", *FULL_SPEED, cwd=tmp_path)
+    report = json.loads(run(tmp_path / "data", "report", "--json"))
+    assert report["accounts"]["http_requests"] == len(site.log)
+    assert report["accounts"]["retries"] == 1
+    (trap,) = report["traps"]
+    assert re.search(trap["deny"], site.url("/day/999"))
+    assert not re.search(trap["deny"], site.url("/shaky"))
 
 
 def test_findings_can_be_pasted_and_stay_text(tmp_path, run):
