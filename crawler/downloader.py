@@ -1,6 +1,7 @@
 """Scrapy's downloader without its own queues and delays: the frontier has kept those."""
 
 import time
+from functools import partial
 
 from scrapy import Request
 from scrapy.core.downloader import Downloader
@@ -8,7 +9,7 @@ from scrapy.http import Response
 
 from crawler.protocols.errors import PrivateAddressError
 from crawler.spiders.web import crawl_of
-from crawler.worker.visit import Exchange, Trip, trip_of
+from crawler.worker.visit import Exchange, NotOurTurn, Trip, trip_of
 
 
 class DirectDownloader(Downloader):
@@ -23,11 +24,13 @@ class DirectDownloader(Downloader):
 
     async def _send(self, request: Request, trip: Trip) -> Response:
         hosts = crawl_of(self.crawler).hosts
+        # Connecting takes time, in which the process may be paused past its lease.
+        request.meta["download_guard"] = partial(hosts.confirm_turn, trip.visit)
         started = time.monotonic()
         try:
             response = await self.handlers.download_request_async(request)
-        except PrivateAddressError:
-            raise
+        except (PrivateAddressError, NotOurTurn):
+            raise  # nothing was sent
         except Exception as error:
             trip.exchange = Exchange(time.monotonic() - started)
             hosts.failed(trip.visit, error)

@@ -76,6 +76,8 @@ class Gate:
             raise Excluded(Outcome.FORBIDDEN, f"{site.origin}/robots.txt forbids it")
 
     def _check_limits(self, visit: Visit, site: Site) -> None:
+        if 0 < self._options.max_depth < visit.note.depth:
+            raise Excluded(Outcome.LIMIT, "it is deeper than DEPTH_LIMIT")
         if 0 < self._options.max_pages_per_host <= site.pages:
             raise Excluded(Outcome.LIMIT, "its host has MAX_PAGES_PER_HOST pages")
         if self._options.trap_barren_pages and (pattern := endless_shape(visit.url)):
@@ -90,7 +92,8 @@ class Gate:
 
     async def _check_mirror(self, visit: Visit, original: str) -> None:
         """A page is skipped only if the crawl has its twin."""
-        if self._options.mirror_min_pages and not is_sampled(visit.url):
-            reply = await self._crawl.session.ask(lookups=[original + path_of(visit.url)])
-            if reply.seen[0]:
+        reply = await self._crawl.session.ask(lookups=[original + path_of(visit.url)])
+        if reply.seen[0] and self._options.mirror_min_pages:
+            if not is_sampled(visit.url):
                 raise Excluded(Outcome.MIRROR, original)
+            visit.is_spot_check = True

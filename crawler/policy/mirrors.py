@@ -7,7 +7,7 @@ import xxhash
 from crawler.policy.scope import origin_of, path_of
 
 _LEAST_SHARE = 0.9
-_SAMPLE_ONE_IN = 16
+_SAMPLE_ONE_IN = 8
 
 
 class Owner(NamedTuple):
@@ -35,9 +35,12 @@ def origin_hash(origin: str) -> int:
     return xxhash.xxh32_intdigest(origin.encode())
 
 
-def is_mirror(shared_pages: int, pages: int, least_pages: int) -> bool:
-    """Does an origin share enough of its pages with another? Never, if `least_pages` is 0."""
-    return 0 < least_pages <= shared_pages and shared_pages >= _LEAST_SHARE * pages
+def is_mirror(shared_pages: int, pages: int, least_pages: int, lead: int = 0) -> bool:
+    """Does an origin share enough of its pages with another? Never, if `least_pages` is 0.
+
+    It may be up to `lead` pages ahead, which the other has yet to show.
+    """
+    return 0 < least_pages <= shared_pages and shared_pages >= _LEAST_SHARE * (pages - lead)
 
 
 def is_sampled(url: str) -> bool:

@@ -6,12 +6,14 @@ import ssl
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Self
 
 import aiohttp
 from aiohttp.abc import ResolveResult
+from aiohttp.connector import Connection
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -33,9 +35,15 @@ _TRANSPORT_HEADERS = (b"content-encoding", b"transfer-encoding")
 
 MayReach = Callable[[str, str], bool]
 
+_before_sending: ContextVar[Callable[[], None] | None] = ContextVar("before_sending", default=None)
+
 
 class WebHandler:
-    """Obeys the request's `download_timeout`, `download_maxsize`, `download_truncate`, `proxy`."""
+    """Obeys Scrapy's meta keys `download_timeout`, `download_maxsize` and `proxy`, and two more.
+
+    `download_truncate` keeps the start of a body that is too large. `download_guard` is called
+    once the connection is open, and may raise to stop the request from being sent.
+    """
 
     lazy = True
 
@@ -85,6 +93,7 @@ class WebHandler:
         login = headers.pop("Proxy-Authorization", None)
         if login and url.scheme == "http":
             headers["Proxy-Authorization"] = login
+        _before_sending.set(request.meta.get("download_guard"))
         started = time.monotonic()
         async with self._session(is_proxied=bool(proxy)).request(
             request.method,
@@ -139,12 +148,20 @@ class WebHandler:
                 timeout=aiohttp.ClientTimeout(
                     sock_connect=settings.getfloat("DOWNLOAD_CONNECT_TIMEOUT") or None
                 ),
+                request_class=_GuardedRequest,
                 max_field_size=_LONGEST_HEADER,
                 max_line_size=_LONGEST_HEADER,
             )
             # Its own second try after a dropped connection would ignore the host's delay.
             session._retry_connection = False
         return self._sessions[is_proxied]
+
+
+class _GuardedRequest(aiohttp.ClientRequest):
+    async def send(self, conn: Connection) -> aiohttp.ClientResponse:
+        if guard := _before_sending.get():
+            guard()
+        return await super().send(conn)
 
 
 class _CheckingResolver(aiohttp.ThreadedResolver):

@@ -30,6 +30,8 @@ class WebSpider(Spider):
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         add_default_handlers(settings)
+        if settings.get("REDIS_URL") and not settings.get("FRONTIER"):
+            settings.set("SCHEDULER", "crawler.frontier.shared.scheduler.SharedScheduler", "spider")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:

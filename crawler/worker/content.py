@@ -4,16 +4,14 @@ import json
 from collections import OrderedDict
 from typing import TYPE_CHECKING, NamedTuple
 
-import xxhash
-
 from crawler.frontier.contract import Count
 from crawler.policy import soft404
-from crawler.policy.mirrors import Owner, is_mirror
+from crawler.policy.mirrors import Owner
 from crawler.policy.scope import WEB_SCHEMES, path_of, scheme_of
 from crawler.policy.traps import Novelty, Patterns
 from crawler.records import Kind, Note
 from crawler.worker.errands import run_errand
-from crawler.worker.sites import Site, origin_entry
+from crawler.worker.sites import Site
 from crawler.worker.visit import NotOurTurn, Visit
 from pipelines.document import Source
 from pipelines.items import PageItem
@@ -24,7 +22,6 @@ if TYPE_CHECKING:
 _PROBES_PER_SITE = 8
 _PROBE_BYTES = 4 * 1024 * 1024
 _RECENT_PAGES = 20_000
-_ORIGINAL, _MIRROR = 0, 1
 
 
 class Finding(NamedTuple):
@@ -58,9 +55,9 @@ class ContentJudge:
         site.pages = reply.counts[0]
         owner = Owner.unpack(reply.owners[0]) if reply.owners else ours
         if is_new and owner.is_twin_of(ours):
-            await self._count_twin(site, owner.origin)
-        elif is_new and site.mirror_of and page.fingerprint is not None:
-            await self._count_original(site)
+            await self._crawl.mirrors.count_twin(visit.url, site, owner.origin)
+        elif visit.is_spot_check:
+            self._crawl.mirrors.doubt(visit.url)
         repeats_own_site = owner != ours and owner.origin == ours.origin
         if await self._is_soft_404(visit, page, site, repeats_own_site):
             return Finding(is_soft_404=True)
@@ -80,35 +77,6 @@ class ContentJudge:
         )
         self._session.pending.counts += barren_runs(patterns, int(is_barren), reset=not is_barren)
         return is_barren
-
-    async def _count_twin(self, site: Site, other_origin: int) -> None:
-        """Two hosts that are crawled at once take turns to be first, so both count the page."""
-        (name,) = (await self._session.ask(gets=[origin_entry(other_origin)])).values
-        if name is None:
-            return
-        other = name.decode()
-        reply = await self._session.ask(counts=[_twins(site.origin, other, 1), site.page_count()])
-        shared, pages = reply.counts
-        if site.mirror_of or not is_mirror(shared, pages, self._crawl.options.mirror_min_pages):
-            return
-        # An origin keeps its role for good, so that mirrors can't all defer to each other.
-        if await self._claim_role(other, _ORIGINAL) and await self._claim_role(
-            site.origin, _MIRROR
-        ):
-            site.mirror_of = other
-            self._session.pending.puts.append((*site.mirror_entry, name))
-
-    async def _count_original(self, site: Site) -> None:
-        """A supposed mirror has shown a page of its own."""
-        reply = await self._session.ask(counts=[_twins(site.origin, site.mirror_of or "")])
-        if site.mirror_of and not is_mirror(reply.counts[0], site.pages, least_pages=1):
-            site.mirror_of = None
-            self._session.pending.puts.append((*site.mirror_entry, None))
-            self._crawl.wake_parked()
-
-    async def _claim_role(self, origin: str, role: int) -> bool:
-        key = xxhash.xxh3_64_intdigest(f"role of {origin}".encode())
-        return (await self._session.ask(claims=[(key, role)])).owners[0] == role
 
     async def _is_soft_404(self, visit: Visit, page: PageItem, site: Site, is_copy: bool) -> bool:
         if not _may_be_soft_404(visit.url, visit.note) or page.needs_javascript or not page.text:
@@ -158,10 +126,6 @@ class ContentJudge:
         self._first_seen_at[fingerprint] = visit.url, visit.note
         if len(self._first_seen_at) > _RECENT_PAGES:
             self._first_seen_at.popitem(last=False)
-
-
-def _twins(origin: str, other: str, add: int = 0) -> Count:
-    return Count("twins " + " ".join(sorted([origin, other])), add)
 
 
 def _may_be_soft_404(url: str, note: Note) -> bool:

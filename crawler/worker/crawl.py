@@ -19,6 +19,7 @@ from crawler.worker import joining
 from crawler.worker.discovery import Discovery
 from crawler.worker.hosts import Hosts
 from crawler.worker.ledger import Ledger
+from crawler.worker.mirrors import Mirrors
 from crawler.worker.modes import MODES
 from crawler.worker.reading import Reader
 from crawler.worker.session import Session
@@ -53,7 +54,6 @@ class Crawl:
         self.is_open = False
         self._resources = ExitStack()
         self._ending: asyncio.Task[None] | None = None
-        self._wants_parked_woken = False
 
     def open(self) -> None:
         """Join the crawl. Whatever can be refused without the frontier has been by now."""
@@ -67,6 +67,7 @@ class Crawl:
         self.run = joining.start_or_join_run(self)
         self.hosts = Hosts(self.session, self.run.politeness, self.is_stopping)
         self.sites = Sites(self)
+        self.mirrors = Mirrors(self)
         self.reader = Reader(self)
         self.discovery = WalkDiscovery(self) if self.is_walk else Discovery(self)
         self.mode = MODES[self.run.mode](self)
@@ -119,17 +120,8 @@ class Crawl:
         """Of all the leases that this worker knows it has."""
         return [visit.lease.token for visit in self.hosts.visits] + self.ledger.tokens
 
-    def wake_parked(self) -> None:
-        """At the next chance, and after what waits to be parked has been."""
-        self._wants_parked_woken = True
-
     def tick(self) -> float:
         """Do what is due before a step, and say in how many seconds more will be."""
-        if self._wants_parked_woken:
-            self.ledger.flush()
-            self.session.step()
-            self.session.frontier.wake()
-            self._wants_parked_woken = False
         self.ledger.flush_if_due()
         now = time.time()
         return self.mode.tick(now) - now

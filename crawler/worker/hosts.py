@@ -82,6 +82,9 @@ class Hosts:
         host.sender = host.sender or visit
         while (wait := host.wait) and not self._is_stopping():
             await asyncio.sleep(min(wait, _NAP))
+        self.confirm_turn(visit)
+
+    def confirm_turn(self, visit: Visit) -> None:
         if self._is_stopping() or not self._session.still_holds(visit):
             raise NotOurTurn
 

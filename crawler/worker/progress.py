@@ -56,7 +56,8 @@ class ProgressLine:
         then, pages_then = self._samples[0]
         self._samples.append((tally.seconds, pages))
         rate = (pages - pages_then) / (tally.seconds - then)
-        line = f"{pages:,} pages, {rate:,.1f}/s, {tally.queued:,} queued, {tally.total(ERRORS):,} errors"
+        errors = tally.total(ERRORS)
+        line = f"{pages:,} pages, {rate:,.1f}/s, {tally.queued:,} queued, {errors:,} errors"
         if tally.opens_in:
             hours, minutes = divmod(-(-tally.opens_in // 60), 60)
             return f"{line}; waiting {hours} h {minutes} min for CRAWL_HOURS"

@@ -35,7 +35,7 @@ class Site:
     trouble: str = ""  # why not
     error: Exception | None = None
     pages: int = 0
-    mirror_of: str | None = None
+    mirror_of: str | None = None  # empty: it looked like a mirror, and is none
     soft_404s: set[int] = field(default_factory=set)  # signatures
     probed: set[str] = field(default_factory=set)  # folders
 
@@ -94,7 +94,7 @@ class Sites:
         )
         cached, mirror_of, soft_404s = shared.values
         site.pages = shared.counts[0]
-        site.mirror_of = mirror_of.decode() if mirror_of else None
+        site.mirror_of = None if mirror_of is None else mirror_of.decode()
         site.soft_404s = set(json.loads(soft_404s or b"[]"))
         if token is None or scheme_of(site.origin) not in WEB_SCHEMES:
             site.robots, site.expires_at = Robots(), math.inf

@@ -64,3 +64,8 @@ class Tally:
             self.unconverted += (
                 row.problem is not None and not row.text and not row.needs_javascript
             )
+
+    def forget_mirror(self, origin: str) -> None:
+        for outcome, detail in list(self.details):
+            if outcome is Outcome.MIRROR and detail.startswith(f"{origin},"):
+                del self.details[outcome, detail]

@@ -27,6 +27,7 @@ class Visit:
     record: PageRecord | None
     epoch: int  # of the session, when the lease was taken
     is_alone: bool = False  # suspected of killing workers
+    is_spot_check: bool = False  # of a mirror
 
     @classmethod
     def of(cls, lease: Lease, epoch: int) -> Self:

@@ -1,0 +1,56 @@
+"""Pages per CPU second on the Sites set, beside a stock Scrapy CrawlSpider. Whole processes."""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from benchmarks.corpora import SITES, served, site_root
+from benchmarks.measuring import Usage, print_table, run_python
+from indexlib.corpus.reader import read_corpus
+
+FULL_SPEED = {"DOWNLOAD_DELAY": 0, "AUTOTHROTTLE_ENABLED": 0}
+
+
+def run_crawl(data: Path, seeds: list[str], **settings: object) -> Usage:
+    os.environ["SCRAPY_SETTINGS_MODULE"] = "crawler.settings"
+    seed_file = data.with_suffix(".txt")
+    seed_file.write_text("\n".join(seeds))
+    quiet = {"DATA_DIR": data, "CRAWL_SUMMARY": 0, "CRAWL_PROGRESS": 0}
+    flags = [f"-s{name}={value}" for name, value in (quiet | settings).items()]
+    return run_python("-m", "scrapy", "crawl", "web", "-a", f"seeds={seed_file}", *flags)
+
+
+def stored_urls(data: Path) -> set[str]:
+    return set(read_corpus(data, ["url"])["url"].to_pylist())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=3, help="of Freshdex; the median is shown")
+    runs = parser.parse_args().runs
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        seeds = [stack.enter_context(served(site_root(package))) for package in SITES]
+        usages = [run_crawl(folder / str(run), seeds, **FULL_SPEED) for run in range(runs)]
+        ours = sorted(usages, key=lambda usage: usage.cpu_seconds)[runs // 2]
+        our_urls = stored_urls(folder / "0")
+        theirs = run_python("-m", "benchmarks.peers.scrapy_peer", folder / "peer.jsonl", *seeds)
+        with (folder / "peer.jsonl").open() as lines:
+            their_urls = {json.loads(line)["url"].partition("#")[0] for line in lines}
+    if missed := their_urls - our_urls:
+        sys.exit(f"Freshdex missed {len(missed)} pages, such as {min(missed)}")
+    peer_rate = len(their_urls) / theirs.cpu_seconds
+    rows = [
+        (name, len(urls), *usage, rate := len(urls) / usage.cpu_seconds, rate / peer_rate)
+        for name, urls, usage in [("Freshdex", our_urls, ours), ("Scrapy", their_urls, theirs)]
+    ]
+    header = ["Crawler", "Pages", "Wall s", "CPU s", "Peak MB", "Pages per CPU s", "× Scrapy"]
+    print_table("Crawl of the Sites set", header, rows)
+
+
+if __name__ == "__main__":
+    main()

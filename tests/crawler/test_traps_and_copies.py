@@ -1,0 +1,165 @@
+"""Traps, soft 404s, duplicates and mirrors."""
+
+import re
+from contextlib import ExitStack
+from datetime import date, timedelta
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.crawling import crawl
+from tests.support.web import Site, page, prose, slow, status, tree
+
+FILLER = prose("filler", 200)
+
+
+def below(prefix, answer):
+    return lambda asked: answer(asked.path) if asked.path.startswith(prefix) else status(404)
+
+
+def calendar(path):
+    day = date.fromisoformat(path[-10:])
+    others = (f"/cal?day={day + timedelta(step)}" for step in (-1, 1, 7, 30))
+    return page(f"Events on {day:%A %d %B %Y}", *others, text=f"No events on {day}. {FILLER}")
+
+
+def facets(path):
+    mixes = (f"{path}&{name}={n}" for name in ("size", "colour", "sort") for n in (len(path), 1))
+    return page("Shop", *mixes, text=FILLER)
+
+
+def random_names(path):
+    names = prose(path, 3).rstrip(".").split()
+    return page("Maze", *(f"/maze/{name}" for name in names), text=f"You are at {path}. {FILLER}")
+
+
+def chain(path):
+    number = int(path.rpartition("/")[2])
+    return page(f"Entry {number}", *[f"/entry/{number + 1}"] * (number < 300))
+
+
+def make_sites():
+    menu = "<nav>" + "".join(f'<a href="#{n}">{prose(n, 3)}</a>' for n in range(80)) + "</nav>"
+    home = {"/": page("home", "/cal?day=2030-01-01", "/about"), "/about": page("about")}
+    return {
+        "calendar": Site(home, below("/cal", calendar)),
+        "facets": Site({"/": page("shop", "/shop?all=1")}, below("/shop?", facets)),
+        "maze": Site({"/": page("maze", "/maze/in")}, below("/maze/", random_names)),
+        "repeating": Site({"/": page("r", "/a/b/")}, below("/a/", lambda p: page(p, "a/b/"))),
+        "honest": Site({"/": page("honest", "/entry/1")}, below("/entry/", chain)),
+        "catch_all": Site(
+            {"/": page("real", "/real", "/missing/"), "/real": page("also real")},
+            page("Welcome", "more/", "other/", text="Have a look around."),
+        ),
+        "echoing": Site(
+            {"/": page("echo", "/gone", "/404-guide"), "/404-guide": page("About 404 errors")},
+            lambda asked: page("Oops", "more/", text=f"Sorry, {asked.path} was not found."),
+        ),
+        "copies": Site(
+            {
+                "/": page("copies", "/a", "/b", "/v1/", "/v2/", "/m1", "/m2", "/" + "x" * 5000),
+                **dict.fromkeys(["/a", "/b"], page("the same")),
+                **dict.fromkeys(["/v1/", "/v2/"], page("index", "news")),
+                "/v1/news": page("old news"),
+                "/v2/news": page("new news"),
+                "/m1": f"{menu}<main>The ferry leaves at dawn.</main>",
+                "/m2": f"{menu}<main>Tickets are sold on the quay.</main>",
+            }
+        ),
+    }
+
+
+@pytest.fixture(scope="module")
+def web(tmp_path_factory):
+    with ExitStack() as stack:
+        sites = {name: stack.enter_context(site) for name, site in make_sites().items()}
+        done = crawl(tmp_path_factory.mktemp("traps") / "data", *sites.values())
+        yield SimpleNamespace(crawl=done, sites=sites, **sites)
+
+
+@pytest.mark.parametrize("name", ["calendar", "facets", "maze", "repeating"])
+def test_a_trap_ends_soon_and_is_reported_with_a_pattern_to_deny(web, name):
+    site = web.sites[name]
+    assert len(site.log) <= 200
+    rows = [row for row in web.crawl.fetches if row["url"].startswith(site.url())]
+    trapped = [row for row in rows if row["outcome"] == "trap"]
+    assert trapped
+    for row in trapped:
+        assert re.search(row["detail"], row["url"])
+        assert not re.search(row["detail"], site.url("/about"))
+
+
+def test_the_summary_gives_the_pattern(web):
+    assert r"/cal\?day[^&]*$'" in web.crawl.output
+
+
+def test_an_honest_run_under_one_pattern_is_crawled_whole(web):
+    assert len(web.crawl.paths(web.honest)) == 301
+
+
+def test_the_page_for_any_unknown_path_is_no_result(web):
+    assert len(web.catch_all.log) <= 30
+    assert web.crawl.paths(web.catch_all) == {"/", "/real"}
+
+
+def test_an_error_page_that_repeats_its_address_is_no_result(web):
+    assert web.crawl.paths(web.echoing) == {"/", "/404-guide"}
+    assert web.crawl.outcome(web.echoing.url("/gone")) == "soft 404"
+
+
+def test_copies_are_recognised_and_kept(web):
+    outcomes = [web.crawl.outcome(web.copies.url(path)) for path in ("/a", "/b", "/m1", "/m2")]
+    assert sorted(outcomes) == ["duplicate", "stored", "stored", "stored"]
+    assert {"/a", "/b"} <= web.crawl.paths(web.copies)
+
+
+def test_a_copy_can_lead_to_pages_of_its_own(web):
+    assert {"/v1/news", "/v2/news"} <= web.crawl.paths(web.copies)
+
+
+def test_an_overlong_url_is_logged_and_not_fetched(web):
+    assert max(map(len, web.copies.paths)) < 100
+    assert "URLLENGTH_LIMIT" in web.crawl.output
+
+
+def test_a_host_stops_at_its_cap_and_goes_on_when_that_is_raised(tmp_path):
+    with Site(tree(30)) as site:
+        capped = {"MAX_PAGES_PER_HOST": 10, "CONCURRENT_REQUESTS": 1}
+        assert len(crawl(tmp_path / "data", site, **capped).pages) == 10
+        assert len(crawl(tmp_path / "data").pages) == 30
+
+
+def test_a_mirror_is_reported_and_not_crawled_twice(tmp_path):
+    pages = {"/": page("index", *(f"/{n}" for n in range(120)))}
+    pages |= {f"/{n}": page(f"page {n}") for n in range(120)}
+    with Site(pages) as one, Site(pages) as other:
+        done = crawl(tmp_path / "data", one, other)
+    assert done.paths(one) | done.paths(other) == pages.keys()
+    assert min(len(one.paths), len(other.paths)) < 70
+    assert "which mirrors" in done.output
+
+
+def test_a_host_that_only_begins_like_a_mirror_loses_no_page(tmp_path):
+    index = page("index", *(f"/{n}" for n in range(60)))
+    pages = {"/": index, **{f"/{n}": page(f"page {n}") for n in range(60)}}
+    own = {f"/{n}": page(f"own {n}") for n in range(40, 60)}
+    with Site(pages) as one, Site(pages | own) as other:
+        crawl(tmp_path / "data", one)
+        done = crawl(tmp_path / "data", other)
+    assert done.paths(other) >= own.keys()
+
+
+def test_a_slow_host_holds_up_no_other(tmp_path):
+    with Site(tree(40)) as quick:
+
+        def after_the_other_site(asked):
+            while len(quick.paths) < 40 and not quick.stopped.wait(0.02):
+                pass
+            return page(asked.path)
+
+        stuck = {"/": slow(0, page("slow", *(f"/s/{n}" for n in range(20))))}
+        with Site(
+            stuck, lambda a: after_the_other_site(a) if "/s/" in a.path else status(404)
+        ) as s:
+            done = crawl(tmp_path / "data", s, quick, CONCURRENT_REQUESTS=10)
+    assert len(done.pages) == 61
