@@ -7,7 +7,6 @@ from time import monotonic
 from typing import Any
 from uuid import uuid4
 
-from indexlib.cluster import WORKER_SECONDS
 from indexlib.errors import FreshdexError
 from indexlib.searching.cluster.actor import ShardActor
 from indexlib.searching.cluster.placement import copies_wanted, place
@@ -32,7 +31,6 @@ class Deployment:
         self._last_refusal = ""
         self._homes: dict[int, list[str]] = {}
         self._homes_among: object = None
-        self._had_workers_at = monotonic()
         self.replicas = Replicas(network, list(self._copies))
         self.loaded: Future[None] = Future()
         self.is_wanted = True
@@ -103,8 +101,6 @@ class Deployment:
         return replica.is_broken or status not in ("pending", "finished")
 
     def _report(self, is_settled: bool, has_workers: bool) -> None:
-        if has_workers:
-            self._had_workers_at = monotonic()
         if is_settled:
             if self._last_refusal:
                 logger.warning("%s", self._last_refusal)
@@ -112,6 +108,3 @@ class Deployment:
         elif has_workers and not all(self._homes.values()):
             remedy = "Every worker needs this release, and the data at the same path or in a bucket"
             self.loaded.set_exception(FreshdexError(f"{self._last_refusal.rstrip('.')}. {remedy}."))
-        elif monotonic() - self._had_workers_at > WORKER_SECONDS:
-            remedy = "Check that they run, and that this machine reaches their ports"
-            self.loaded.set_exception(FreshdexError(f"no Dask worker answers. {remedy}."))

@@ -4,8 +4,9 @@ import logging
 from concurrent.futures import wait
 from contextlib import ExitStack
 from threading import Event, Thread
+from time import monotonic
 
-from indexlib.cluster import connect
+from indexlib.cluster import WORKER_SECONDS, connect
 from indexlib.errors import FreshdexError
 from indexlib.searching.cluster.deployment import Deployment
 from indexlib.searching.cluster.workers import Network, Worker
@@ -30,6 +31,7 @@ class Keeper:
         self._deployments: list[Deployment] = []
         self._changed = Event()
         self._is_closed = False
+        self._had_workers_at = monotonic()
         self._thread = Thread(target=self._keep, name="cluster keeper", daemon=True)
         self._thread.start()
 
@@ -42,6 +44,11 @@ class Keeper:
             while not wait([deployment.loaded], ROUND_SECONDS).done:
                 if self._is_closed:
                     raise FreshdexError("the index was closed.")
+                if monotonic() - self._had_workers_at > WORKER_SECONDS:
+                    raise FreshdexError(
+                        f"no worker of the cluster at {self._address} answers. Check that they "
+                        "run, and that this machine reaches their ports."
+                    )
             deployment.loaded.result()
         except BaseException:
             deployment.release()
@@ -77,6 +84,8 @@ class Keeper:
             return
         self._call_roll()
         up = {worker.name: worker for worker in self._workers.values() if worker.is_up}
+        if up:
+            self._had_workers_at = monotonic()
         for deployment in [*self._deployments]:
             if deployment.is_wanted:
                 deployment.tend(self._client, up, self._changed)

@@ -6,6 +6,7 @@ agree without talking, and a new version goes where the last one's files already
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from functools import partial
 
 import xxhash
 
@@ -31,15 +32,17 @@ def place(
     No worker gets a shard twice, or one that it has `refused`, so a shard may get fewer copies.
     """
     total = sum(min(count, len(workers)) for count in copies.values())
-    fair_load = -(-total // max(1, len(workers)))
+    fair_load = total / max(1, len(workers))
     loads: Counter[str] = Counter()
-    homes = {}
+    homes: dict[int, list[str]] = {}
+
+    def reluctance(name: str, shard: int) -> tuple[bool, bool, int]:
+        can_catch_up_later = int(fair_load) - loads[name] < len(copies) - len(homes)
+        is_full = loads[name] >= fair_load
+        return can_catch_up_later, is_full, xxhash.xxh3_64_intdigest(name.encode(), shard)
+
     for shard, count in copies.items():
-        choices = sorted(
-            (loads[name] >= fair_load, xxhash.xxh3_64_intdigest(name.encode(), shard), name)
-            for name in workers
-            if (shard, name) not in refused
-        )
-        homes[shard] = [name for *_, name in choices[:count]]
+        able = [name for name in workers if (shard, name) not in refused]
+        homes[shard] = sorted(able, key=partial(reluctance, shard=shard))[:count]
         loads.update(homes[shard])
     return homes

@@ -31,7 +31,8 @@ class Replica:
 
     @property
     def is_ready(self) -> bool:
-        return self.worker.is_up and not self.is_broken and self.task.status == "finished"
+        is_loaded = self.task.status == "finished" and not self.is_broken
+        return is_loaded and self.worker.is_up and self.worker.has_answered
 
     async def ask(self, question: Question, hidden: Hidden) -> Outcome | None:
         """None if another replica should be asked."""

@@ -60,6 +60,7 @@ class Worker:
         self.address = address
         self.name = name
         self.is_up = True
+        self.has_answered = False
         self.has_left = False
         self.calls: set[asyncio.Task[Outcome | None]] = set()
         self._network = network
@@ -100,7 +101,7 @@ class Worker:
             try:
                 async with asyncio.timeout(SILENT_SECONDS):
                     await self._rpc.identity()
-                self.is_up = True
+                self.is_up = self.has_answered = True
             except OSError:  # which a timeout is
                 self._give_up("does not answer")
             await asyncio.sleep(PING_SECONDS)
