@@ -7,6 +7,7 @@ ending, and gzip. Lines are streamed, so a file may be larger than memory, or a 
 import codecs
 import io
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,6 +19,10 @@ MAX_LINE_CHARACTERS = 64 * 1024 * 1024
 FilePath = str | os.PathLike[str]
 
 _SAMPLE_BYTES = 64 * 1024
+_LEAST_EVIDENCE = 6
+_LATIN = ("cp1252", "cp1250", "iso8859-2", "cp1254", "cp1257")
+_OTHER_ALPHABETS = ("cp1251", "koi8-r", "cp866", "cp1253", "cp1255", "cp1256", "cp874")
+_MULTIBYTE = ("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -85,14 +90,15 @@ def wide_encoding(start: bytes) -> str | None:
 
 def guess_legacy_encoding(data: bytes) -> str:
     """The most likely codec for bytes that aren't UTF-8."""
-    import chardet
-    from chardet.enums import EncodingEra
-
-    # Accents that stand alone among ASCII letters are too little evidence against the default.
-    if sum(byte > 0x7F for byte in data[:_SAMPLE_BYTES]) < 4 and len(data) <= _SAMPLE_BYTES:
+    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", data)]
+    if sum(runs) < _LEAST_EVIDENCE and max(runs, default=0) < 4:
         return "cp1252"
-    era = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO
-    found = chardet.detect(data, encoding_era=era, prefer_superset=True, compat_names=False)
+    import chardet
+
+    # Accented Latin letters stand alone or in pairs; the letters of other alphabets make words.
+    is_latin = sum(length for length in runs if length > 2) < sum(runs) / 4
+    candidates = _MULTIBYTE + (_LATIN if is_latin else _LATIN + _OTHER_ALPHABETS)
+    found = chardet.detect(data, include_encodings=candidates, compat_names=False)
     return found["encoding"] or "cp1252"
 
 
@@ -108,14 +114,14 @@ def decoded_lines(stream: io.BufferedReader, name: FilePath) -> Iterator[str]:
                 f"{name}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters. "
                 "Put one record on each line."
             )
-        if "\0" in line:
+        if "\0" in line and line.count("\0") > 1:
             raise InputError(f"{name}, line {number}: this isn't text. Save it as UTF-8 text.")
         if not line.isascii() and not _is_unicode(line):
             raw = line.encode("utf-8", "surrogateescape")
             legacy = legacy or guess_legacy_encoding(raw if raw.strip() not in sample else sample)
             line = raw.decode(legacy, "replace")
         # Files joined with `cat` have a mark at the start of each part.
-        yield line.lstrip("\ufeff")
+        yield line.lstrip("\ufeff").replace("\0", " ")
 
 
 def _is_unicode(line: str) -> bool:

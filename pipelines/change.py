@@ -4,29 +4,31 @@ import re
 
 from indexlib.sketches import fingerprint
 
-_CLOCK = re.compile(r":\d\d:\d\d")
-_STAMP_WORDS = (
-    r"generated|rendered|served|updated|modified|retrieved|printed|built|as of|today|now"
-    r"|current (?:date|time)|server time|time ?stamp|visit(?:or)?s?|views?|hits"
+_NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"
+_DATE = (
+    rf"(?:{_NAME},? )?(?:\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|\d\d? {_NAME},? \d{{4}}"
+    rf"|{_NAME} \d\d?(?:,? \d{{4}})?)"
 )
-_MONTH_OR_DAY = (
-    r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\b"
-)
-_TIME = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[ap]m\b)?"
+_ZONE = r"(?: ?[ap]m\b)?(?: ?(?:z|utc|gmt|[+-]\d\d:?\d\d)\b)?"
+# To the second, it is a clock's reading. To the minute, it may be an opening time.
 _MOMENT = re.compile(
-    rf"\d{{4}}-\d\d-\d\d[T ]{_TIME}|{_TIME}"
+    rf"\b(?:{_DATE}(?:T|,? | at ))?\d\d?:\d\d:\d\d(?:[.,]\d+)?{_ZONE}"
     r"|\b(?:\d{1,4}|an?) (?:second|minute|hour|day|week|month|year)s? ago\b",
     re.I,
 )
-_STAMP_NUMBER = re.compile(
-    rf"(?:\b(?:{_STAMP_WORDS})\b(?: (?:at|on|in|is|number))?[:#]? #?)"
-    rf"(?:\d|{_MONTH_OR_DAY})(?:[\d\s.,:/+TZ-]|{_MONTH_OR_DAY}|\b(?:at|[ap]m|utc|gmt)\b)*"
+_CLOCK = re.compile(r":\d\d:\d\d")
+_STAMP = re.compile(
+    r"\b(?:generated|rendered|served|updated|modified|retrieved|printed|built|as of|today"
+    r"|(?:current|server) (?:date|time)|time ?stamp)(?: (?:at|on|in|is))?:? "
+    rf"(?:{_DATE}|\d{{10,19}}(?:\.\d+)?|[\d.]+ ?(?:ms|s|seconds)\b|(?=\d\d?:\d\d))"
+    rf"(?:(?:T|,? | at )?\d\d?:\d\d{_ZONE})?"
+    r"|\b(?:visitors?|visits|views|hits)(?: number)?:? #?\d[\d,]*"
     r"|\b\d[\d,.]{0,12} (?:views|visits|visitors|hits)\b",
     re.I,
 )
 _DIGIT = re.compile(r"\d")
 _LONGEST_STAMP = 120
-_EDGE_LINES = 5
+_EDGE_LINES = 4
 
 
 def change_fingerprint(title: str, text: str) -> int:
@@ -41,5 +43,5 @@ def change_fingerprint(title: str, text: str) -> int:
     for number in {*range(len(lines))[:_EDGE_LINES], *range(len(lines))[-_EDGE_LINES:]}:
         start, ending = lines[number][:-_LONGEST_STAMP], lines[number][-_LONGEST_STAMP:]
         if _DIGIT.search(ending):
-            lines[number] = start + _STAMP_NUMBER.sub("", ending)
+            lines[number] = start + _STAMP.sub("", ending)
     return fingerprint(title, "\n".join(lines))

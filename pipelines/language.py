@@ -8,13 +8,12 @@ _SAMPLE_CHARACTERS = 1200
 _SLICES = 4
 _LEAST_BYTES = 60
 _LEAST_BYTES_TO_OVERRULE = 150
-_LEAST_PERCENT = 60
+_LEAST_PERCENT = 50
 _PLAUSIBLE_PERCENT = 20
-# The detector's score is about 1,000 for ordinary prose, and falls for names and code.
-_LEAST_SCORE = 600
+_LEAST_NON_LATIN_LETTERS = 4
 _RENAMED = {"iw": "he", "jw": "jv", "in": "id", "nb": "no"}
 _TAG = re.compile(r"\s*([a-z]{2})(?:[-_][\w-]*)?\s*", re.I)
-_LATIN_LETTER = re.compile(r"[a-zA-Z]")
+_NON_LATIN_LETTER = re.compile(r"[\u0370-\u1dff\u3040-\ud7ff]")
 
 
 def language_of(text: str, declared: str | None = None) -> str | None:
@@ -23,20 +22,25 @@ def language_of(text: str, declared: str | None = None) -> str | None:
     sample = _sample(text)
     if claimed in (None, "en") and _is_plainly_english(sample):
         return "en"
+    non_latin = 0 if sample.isascii() else len(_NON_LATIN_LETTER.findall(sample))
+    # Another script is strong evidence by itself, and doesn't depend on `lang` for its stemmer.
+    is_latin = non_latin < max(_LEAST_NON_LATIN_LETTERS, len(sample) / 10)
     try:
-        is_reliable, size, guesses = pycld2.detect(sample, isPlainText=True)
+        is_reliable, size, guesses = pycld2.detect(
+            sample, isPlainText=True, bestEffort=not is_latin
+        )
     except (pycld2.error, ValueError):
         return claimed
     shares = {language_code(code): percent for _, code, percent, _ in reversed(guesses)}
-    if claimed and (shares.get(claimed, 0) >= _PLAUSIBLE_PERCENT or not is_reliable):
+    _, code, percent, _ = guesses[0]
+    is_sure = is_reliable and percent >= _LEAST_PERCENT
+    if not is_sure or (claimed and shares.get(claimed, 0) >= _PLAUSIBLE_PERCENT):
         return claimed
-    _, code, percent, score = guesses[0]
-    if not is_reliable or percent < _LEAST_PERCENT:
+    is_long = size >= (_LEAST_BYTES_TO_OVERRULE if claimed else _LEAST_BYTES)
+    if is_latin and not (is_long and (code == "en" or _is_prose(sample))):
         return claimed
-    is_latin = len(_LATIN_LETTER.findall(sample[:200])) > len(sample[:200]) // 3
-    if is_latin and size < (_LEAST_BYTES_TO_OVERRULE if claimed else _LEAST_BYTES):
-        return claimed
-    if is_latin and code != "en" and score < _LEAST_SCORE:
+    # Best effort can mistake a language for its neighbour, so it overrules only a stray `en`.
+    if not is_latin and claimed not in (None, "en") and not is_long:
         return claimed
     return language_code(code) or claimed
 
@@ -52,6 +56,14 @@ def _is_plainly_english(sample: str) -> bool:
     """A short cut for the commonest case, at a tenth of the detector's cost."""
     foreign = len(sample.encode(errors="replace")) - len(sample)
     return foreign < len(sample) / 50 and sample.count(" the ") >= 2 + len(sample) // 400
+
+
+def _is_prose(sample: str) -> bool:
+    """Names and code can look like any language, but they have few plain lower-case words."""
+    words = [word.rstrip(",.") for word in sample.split()]
+    return sum(len(word) > 1 and word.isalpha() and word.islower() for word in words) >= max(
+        5, len(words) * 0.4
+    )
 
 
 def _sample(text: str) -> str:

@@ -1,7 +1,7 @@
 """Dates as people and spreadsheets write them in a column."""
 
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 DATE_ORDERS = ("dmy", "mdy")
@@ -9,6 +9,7 @@ DATE_ORDERS = ("dmy", "mdy")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = re.compile(r"[\sT,]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?\s*([ap]m)?\s*(?:z|utc)?$", re.I)
 _PART = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)", re.I)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _LEAST_UNIX_TIME = 10**8
 _LEAST_MILLISECONDS = 10**11
 
@@ -36,6 +37,8 @@ def _moment(value: object, order: str | None) -> datetime:
     text = str(value).strip()[:64]
     if re.fullmatch(r"\d+(\.\d+)?", text) and (number := float(text)) >= _LEAST_UNIX_TIME:
         return datetime.fromtimestamp(number / (1000 if number >= _LEAST_MILLISECONDS else 1), UTC)
+    if re.fullmatch(r"\d{5}(\.\d+)?", text):
+        return _SPREADSHEET_EPOCH + timedelta(days=float(text))
     try:
         return datetime.fromisoformat(text)
     except ValueError:

@@ -65,6 +65,9 @@ def _numbered_rows(
         for line in lines:
             taken.append(line)
             yield line
+        # A quote that is still open at the end takes this in too, and so spans lines.
+        taken.append("\n")
+        yield "\n"
 
     try:
         for cells in csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True):

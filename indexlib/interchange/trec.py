@@ -27,10 +27,11 @@ _BLOCK_BYTES = 1 << 20
 _START = re.compile(rb"<DOC(?: [^<>]{0,200})?>(?=\s*<)|<doc>(?=\s*<docno>)")
 _END = re.compile(rb"</DOC>|</doc>(?=\s*(?:<doc>\s*<docno>|\Z))")
 _DOCNO = re.compile(rb"<DOCNO>([^<]*)</DOCNO>", re.I)
-_HEADER = re.compile(rb"(?:\s*+<(DOC\w+)>[^<]*+</\1>)*?\s*+<DOCHDR>(.*?)</DOCHDR>(?:\r?\n)?", re.S)
+_HEADER = re.compile(rb"(?:\s*+<(DOC\w+)>[^<]*+</\1>)*?\s*+<DOCHDR>(.*?)</DOCHDR>\r?\n?", re.S)
 _OLD_FIELD = re.compile(rb"<(/?)(?:(HEADLINE|HEAD|HL|TITLE)|[A-Z][A-Z0-9_]*)>")
 _OWN_TAG = re.compile(rb"<(?=/?DOC(?:NO|HDR)?[\s>])", re.I)
-_ID_ESCAPES = {character: f"&#{ord(character)};" for character in "<>\r\n"}
+_UNSAFE_IN_ID = re.compile(r"[<>\r\n]|&(?=#)")
+_ESCAPE_IN_ID = re.compile(r"&#(10|13|38|60|62);")
 
 
 def read(stream: io.BufferedReader, name: str) -> Iterator[Entry]:
@@ -59,7 +60,7 @@ def write(documents: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
             body, headers = _as_html(document), [("content-type", "text/html; charset=utf-8")]
         lines = [document["url"] or "", "HTTP/1.1 200 OK", *(f"{n}: {v}" for n, v in headers)]
         yield b"<DOC>\n<DOCNO>%b</DOCNO>\n<DOCHDR>\n%b\n</DOCHDR>\n%b\n</DOC>\n" % (
-            document["id"].translate(str.maketrans(_ID_ESCAPES)).encode(),
+            _UNSAFE_IN_ID.sub(lambda unsafe: f"&#{ord(unsafe[0])};", document["id"]).encode(),
             _OWN_TAG.sub(b"&lt;", "\n".join(lines).encode()),
             _OWN_TAG.sub(b"&lt;", body),
         )
@@ -91,8 +92,7 @@ def _record(content: bytes, place: str) -> Entry:
     document_id = docno[1].decode(errors="replace").strip() if docno else ""
     if docno is None or not document_id:
         return Rejected(place, "this <DOC> has no <DOCNO>")
-    for character, escape in _ID_ESCAPES.items():
-        document_id = document_id.replace(escape, character)
+    document_id = _ESCAPE_IN_ID.sub(lambda escape: chr(int(escape[1])), document_id)
     record = Record(id=document_id, headers={"content-type": "text/html"})
     header = _HEADER.match(content, docno.end())
     if header is None:
@@ -100,7 +100,9 @@ def _record(content: bytes, place: str) -> Entry:
             _as_html_tag, content[: docno.start()] + content[docno.end() :]
         )
         return record
-    address, _, rest = header[2].decode(errors="replace").strip().partition("\n")
+    address, _, rest = (
+        header[2].decode(errors="replace").replace("\r", "\n").strip().partition("\n")
+    )
     record.url = canonical_url(address.split(" ")[0])
     record.headers |= parse_headers(rest)
     record.body = content[header.end() :].removesuffix(b"\n")

@@ -92,7 +92,8 @@ def _markup_type(text: str, label: str, source: Source) -> str | None:
 
 
 def _text_type(text: str, label: str, source: Source) -> str:
-    if _URL_LINES.fullmatch(text[: text.rfind("\n") + 1] or text):
+    is_cut = len(source.body) > _HEAD_BYTES
+    if _URL_LINES.fullmatch(text[: text.rfind("\n") + 1] if is_cut else text):
         return "text/uri-list"
     if label in ("text/html", "application/xhtml+xml"):
         return "text/html"

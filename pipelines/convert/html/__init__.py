@@ -39,7 +39,8 @@ def convert_xhtml(source: Source, options: Options) -> Document:
     """To an HTML parser, `<script/>` opens an element that swallows the rest of the page."""
     markup, encoding = decode(source.body, source.headers.get("content-type", ""))
     markup = _SELF_CLOSED.sub(lambda tag: f"<{tag[1]}{tag[2][:-1]}></{tag[1]}>", markup)
-    markup = _CDATA.sub(lambda section: html.escape(section[1], quote=False), markup)
+    if "<![" in markup:
+        markup = _CDATA.sub(lambda section: html.escape(section[1], quote=False), markup)
     return convert_markup(markup, source.url, options, encoding)
 
 

@@ -21,6 +21,8 @@ from pipelines.convert.html.tree import (
 from pipelines.convert.spacing import BREAK
 
 _CONTENT = (Landmark.MAIN, Landmark.ARTICLE)
+_NEVER_CONTENT = (Landmark.NAVIGATION, Landmark.FOOTER, Landmark.NOTICE)
+_HAVE_OWN_HEADER = ("section", "blockquote", "figure", "details", "fieldset", "li")
 _CONTENTS_NAME = re.compile(r"(?<![a-z])(?:toc|toctree|contents)(?![a-z])")
 _PLAIN_MENU_NAME = re.compile(r"(?:menu|nav|crumbs?)(?!\S)")
 _LINK_SHARE_OF_NAMED_MENU = 0.5
@@ -41,6 +43,7 @@ class _Page:
         self._title = title.casefold()
         self._marked = find_landmarks(tree)
         self._kinds = {node.mem_id: kind for node, kind in self._marked}
+        self._sizes: dict[int, int] = {}
         self._content = [node for node, kind in self._marked if kind in _CONTENT]
         self._mains = [node for node, kind in self._marked if kind is Landmark.MAIN]
         # An article may be a teaser in a sidebar, so it counts only where there is no main.
@@ -73,18 +76,23 @@ class _Page:
             return False
         within = next((a for a in ancestors(node) if self._kinds.get(a.mem_id) in _CONTENT), None)
         if kind in (Landmark.HEADER, Landmark.FOOTER):
-            if within is not None or any(each.tag == "section" for each in ancestors(node)):
+            if within is not None or any(each.tag in _HAVE_OWN_HEADER for each in ancestors(node)):
                 return kind is Landmark.FOOTER and _is_menu(node, _LINK_SHARE_OF_UNNAMED_MENU)
             return kind is Landmark.FOOTER or not (
                 self._is_prose(node) or self._is_own_header(node)
             )
-        if kind is Landmark.MENU or (kind is Landmark.ASIDE and within is not None):
-            is_label = within is None and size_of(node) < _LONGEST_LABEL and _is_plain_menu(node)
-            if not is_label and not _is_menu(node, _LINK_SHARE_OF_NAMED_MENU):
-                return False
-            if node.css_first("h1") is not None and self._is_prose(node):
-                return False
+        is_doubtful = kind is Landmark.MENU or (kind is Landmark.ASIDE and within is not None)
+        if is_doubtful and not self._looks_like_menu(node, within):
+            return False
         return not self._is_table_of_contents(node, within) and not self._is_prose(node)
+
+    def _looks_like_menu(self, node: Node, within: Node | None) -> bool:
+        heading = self._sole_h1(node)
+        if heading is not None and not link_size_of(heading):
+            return False
+        if within is None and size_of(node) < _LONGEST_LABEL and _is_plain_menu(node):
+            return True
+        return _is_menu(node, _LINK_SHARE_OF_NAMED_MENU)
 
     def _is_prose(self, node: Node) -> bool:
         """Whether it holds most of the page's running text, as an unclosed header does."""
@@ -101,7 +109,10 @@ class _Page:
             return False
         if not is_named and not self._follows_heading(node, within):
             return False
-        return size_of(node) > size_of(within or self._tree.body) / 2
+        scope = within or self._tree.body
+        if scope.mem_id not in self._sizes:
+            self._sizes[scope.mem_id] = size_of(scope)
+        return size_of(node) > self._sizes[scope.mem_id] / 2
 
     @staticmethod
     def _follows_heading(node: Node, within: Node | None) -> bool:
@@ -128,10 +139,14 @@ class _Page:
         """Blocks of links beside the main element, or else before the first heading."""
         if len(self._mains) == 1:
             beside = [*_beside(self._mains[0], "prev"), *_beside(self._mains[0], "next")]
-        else:
-            headings = self._h1s or [h for h in self._tree.remaining("headings") if h.tag == "h2"]
-            first = next((h for h in headings if not _lies_in(h, proposed)), None)
+        elif self._h1s:
+            first = next((h for h in self._h1s if not _lies_in(h, proposed)), None)
             beside = list(_beside(first, "prev")) if first else []
+        else:
+            # A lesser heading may follow the content, so a menu must be the smaller part.
+            first = self._tree.body.css_first("h2")
+            before = _beside(first, "prev") if first else ()
+            beside = [node for node in before if 0 < size_of(node) < self._prose]
         for node in beside:
             if node.mem_id in proposed or self._kinds.get(node.mem_id) in _CONTENT:
                 continue
@@ -141,41 +156,39 @@ class _Page:
 
     def _sparing_sole_content(self, chosen: list[Node]) -> list[Node]:
         """If no more than a heading would be left, the largest part was the content."""
-        parts = [node for node in chosen if self._kinds.get(node.mem_id) is not Landmark.FOOTER]
-        if self._mains or not parts:
-            return chosen
-        gone = {node.mem_id: node for node in chosen}
-        heading = sum(size_of(node) for node in self._h1s if not _lies_in(node, gone))
-        if self._size - sum(map(size_of, chosen)) - heading > 0:
+        scope = self._mains[0] if self._mains else self._tree.body
+        inside = [node for node in chosen if _lies_in(node, {scope.mem_id: scope})]
+        parts = [node for node in inside if self._kinds.get(node.mem_id) is not Landmark.FOOTER]
+        if not parts or _leaves_text(scope, inside):
             return chosen
         spared = max(parts, key=size_of)
-        del gone[spared.mem_id]
-        inner = [
-            node
+        inner = {
+            node.mem_id: node
             for node, kind in self._marked
-            if kind in (Landmark.NAVIGATION, Landmark.FOOTER, Landmark.NOTICE)
-            and _lies_in(node, {spared.mem_id: spared})
-        ]
-        leaves_text = sum(map(size_of, inner)) < size_of(spared) - sum(
-            map(size_of, spared.css("h1"))
-        )
-        return [*gone.values(), *(inner if leaves_text else [])]
+            if kind in _NEVER_CONTENT and _lies_in(node, {spared.mem_id: spared})
+        }
+        outermost = [node for node in inner.values() if not _lies_in(node, inner)]
+        others = [node for node in chosen if node is not spared]
+        return others + outermost if _leaves_text(spared, outermost) else others
 
     @cached_property
     def _h1s(self) -> list[Node]:
         return [node for node in self._tree.remaining("headings") if node.tag == "h1"]
 
     @cached_property
-    def _size(self) -> int:
-        return size_of(self._tree.body)
-
-    @cached_property
     def _prose(self) -> int:
-        return self._size - link_size_of(self._tree.body)
+        return size_of(self._tree.body) - link_size_of(self._tree.body)
 
 
 def _lies_in(node: Node, others: dict[int, Node]) -> bool:
     return bool(others) and any(each.mem_id in others for each in ancestors(node))
+
+
+def _leaves_text(scope: Node, removed: list[Node]) -> bool:
+    """Whether anything but h1 headings would be left in `scope`."""
+    gone = {node.mem_id: node for node in removed}
+    headings = [node for node in scope.css("h1") if not _lies_in(node, gone)]
+    return size_of(scope) > sum(map(size_of, removed + headings))
 
 
 def _is_menu(node: Node, least_link_share: float) -> bool:

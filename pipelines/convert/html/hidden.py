@@ -9,11 +9,11 @@ from pipelines.convert.html.tree import Node, Tree, ancestors, names_of, size_of
 
 _SWITCHED_OFF = re.compile(
     r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden|opacity\s*:\s*0(?:\.0+)?(?![\d.])"
-    r"|(?:text-indent|(?:margin-)?(?:left|top|right))\s*:\s*-(?:\d{4,}|999|\d{3}r?em)"
-    r"|(?:max-)?(?:height|width)\s*:\s*[01](?:px)?\s*(?:;|$)(?=.*overflow\s*:\s*hidden)"
-    r"|overflow\s*:\s*hidden(?=.*[;\s](?:max-)?(?:height|width)\s*:\s*[01](?:px)?\s*(?:;|$)))",
-    re.I | re.S,
+    r"|(?:text-indent|(?:margin-)?(?:left|top|right))\s*:\s*-(?:\d{4,}|999|\d{3}r?em))",
+    re.I,
 )
+_NO_ROOM = re.compile(r"(?<![\w-])(?:max-)?(?:height|width)\s*:\s*[01](?:px)?\s*(?:;|$)", re.I)
+_CLIPS = re.compile(r"overflow\s*:\s*hidden", re.I)
 _UNREADABLE = re.compile(
     r"(?<![\w-])(?:font-size\s*:\s*(?:0(?:r?em|%)?|[0-2](?:\.\d+)?p[xt])(?![\w.%])"
     r"|color\s*:\s*transparent)",
@@ -35,7 +35,8 @@ _OPENED_BY_SCRIPT = ("aria-labelledby", "aria-expanded", "data-state", "x-show",
 _CONTROLS = "[aria-controls],[data-target],[data-bs-target],[data-tab],[onclick],a[href^='#']"
 _BUTTONS = "button,summary,[onclick],[aria-expanded],[role=button],[role=tab]"
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
-_SIMPLE_SELECTOR = re.compile(r"[a-z0-9]*([.#][a-z_][\w-]*)", re.I | re.A)
+_NAME = re.compile(r"[.#][a-z_][\w-]*", re.I | re.A)
+_SIMPLE_SELECTOR = re.compile(rf"(?:[a-z][a-z0-9]*)?({_NAME.pattern})", re.I | re.A)
 _WORD = re.compile(r"[\w-]+")
 _MOST_SELECTORS = 200
 
@@ -103,16 +104,22 @@ def _follows_button(node: Node) -> bool:
 def _is_hidden_inline(node: Node, has_stylesheet: bool) -> bool:
     attributes = node.attributes
     style = attributes.get("style") or ""
-    if "hidden" in attributes or _SWITCHED_OFF.search(style):
+    if "hidden" in attributes or _is_switched_off(style):
         return True
     colour = match[1] if (match := _COLOUR.search(style)) else attributes.get("color")
     is_unreadable = _UNREADABLE.search(style) or (
         colour and _plain_colour(colour) == _background(node, has_stylesheet)
     )
     # Size and colour are inherited, and what lies inside may well set them again.
-    return bool(is_unreadable) and not any(
+    return bool(is_unreadable and "clip" not in style) and not any(
         child.css_first("[class],[style],[color]") for child in node.iter()
     )
+
+
+def _is_switched_off(style: str) -> bool:
+    # A box of no height but with padding is the usual frame for a video or a picture.
+    is_clipped_away = _CLIPS.search(style) and _NO_ROOM.search(style) and "padding-" not in style
+    return bool(is_clipped_away or _SWITCHED_OFF.search(style))
 
 
 def _background(node: Node, has_stylesheet: bool) -> str | None:
@@ -138,31 +145,32 @@ def _plain_colour(colour: str) -> str:
 @lru_cache(maxsize=16)
 def _hiding_selector(sheet: str) -> str:
     """The classes and ids that the sheet hides always, and that no other rule could show again."""
-    hiding: list[re.Match[str]] = []
+    hiding: list[tuple[str, str]] = []
     mentions: Counter[str] = Counter()
     depth = 0
     for rule in _COMMENT.sub("", sheet).split("}"):
         *preludes, declarations = rule.split("{")
         depth += len(preludes)
         if preludes:
-            mentions.update(name[1] for name in _SIMPLE_SELECTOR.finditer(preludes[-1]))
-            if depth == 1 and _hides(declarations):
-                selectors = preludes[-1].rpartition(";")[2].split(",")
-                hiding += filter(None, (_SIMPLE_SELECTOR.fullmatch(s.strip()) for s in selectors))
+            mentions.update(_NAME.findall(preludes[-1]))
+            if depth == 1 and (condition := _hides(declarations)) is not None:
+                selectors = map(str.strip, preludes[-1].rpartition(";")[2].split(","))
+                simple = filter(None, map(_SIMPLE_SELECTOR.fullmatch, selectors))
+                hiding += [(each[1], each[0] + condition) for each in simple]
         depth = max(0, depth - 1)
-    return ",".join([each[0] for each in hiding if mentions[each[1]] == 1][:_MOST_SELECTORS])
-
-
-def _hides(declarations: str) -> bool:
-    if "animation" in declarations or "transition" in declarations:
-        return False
-    colour, background = _COLOUR.search(declarations), _BACKGROUND.search(declarations)
-    if colour and background and _plain_colour(colour[1]) == _plain_colour(background[1]):
-        return True
-    is_spacing_trick = "display" in declarations or "letter-spacing" in declarations
-    return bool(
-        _SWITCHED_OFF.search(declarations)
-        or (
-            _UNREADABLE.search(declarations) and not is_spacing_trick and "clip" not in declarations
-        )
+    return ",".join(
+        [selector for name, selector in hiding if mentions[name] == 1][:_MOST_SELECTORS]
     )
+
+
+def _hides(declarations: str) -> str | None:
+    """None if the rule hides nothing, else a further condition on the elements that it hides."""
+    if "animation" in declarations or "transition" in declarations:
+        return None
+    if _is_switched_off(declarations):
+        return ""
+    colour, background = _COLOUR.search(declarations), _BACKGROUND.search(declarations)
+    blends_in = colour and background and _plain_colour(colour[1]) == _plain_colour(background[1])
+    if blends_in or (_UNREADABLE.search(declarations) and "clip" not in declarations):
+        return ":not(:has(li,div,span))"  # these may well set their size and colour again
+    return None

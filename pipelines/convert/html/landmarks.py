@@ -62,11 +62,11 @@ _SECTION_CLASS = re.compile(r"\b(?:sect(?:ion|\d)|chapter|refsect\d)\b")
 def find_landmarks(tree: Tree) -> list[tuple[Node, Landmark]]:
     """The elements that are landmarks; of two that are nested, mostly the outer one first."""
     found = [(node, _landmark_of(node, node.attributes)) for node in tree["containers"]]
-    found += [
-        (node, _landmark_of(node, attributes))
-        for node in tree["cells"] + tree["paragraphs"]
-        if (attributes := node.attributes)
-    ]
+    for node in tree["cells"] + tree["paragraphs"] + tree["insertions"]:
+        if attributes := node.attributes:
+            kind = _landmark_of(node, attributes)
+            # A cell or a paragraph that is called a header is a table's, or a subheading.
+            found.append((node, None if kind is Landmark.HEADER else kind))
     return [(node, kind) for node, kind in found if kind and node.parent is not None]
 
 

@@ -10,7 +10,10 @@ _LONGEST_ALT = 300
 # Anything longer is a styled passage, or a tag that was never closed.
 _LONGEST_STRESSED = 500
 _LONGEST_SCRIPT_NOTICE = 300
+_LONGEST_ROW_NAME = 100
 _BREAK = BREAK.encode()
+_FIRST_LINE = re.compile(rf"[^\s{BREAK}][^{BREAK}]*")
+_LETTER = re.compile(r"[^\W\d_]")
 _FILE_NAME = re.compile(r"\S+\.(?:png|jpe?g|gif|svg|webp)", re.I)
 _VIDEO_PLAYER = re.compile(r"youtube(?:-nocookie)?\.com/embed|player\.vimeo\.com|/videos?/embed")
 
@@ -66,17 +69,20 @@ def read_text(tree: Tree, content: list[Node]) -> Document:
         "image": part("images"),
         "video": part("videos")
         or any(_VIDEO_PLAYER.search(node.attrs.get("src") or "") for node in part("frames")),
-        "code": part("preformatted") or any(node.css_first("code") for node in content),
-        "table": part("cells"),
+        "code": part("preformatted") or any(node.tag == "code" for node in part("code")),
+        "table": part("rows"),
     }
-    headings, emphasis = _short_lines(part("headings")), _short_lines(part("emphasis"))
+    headings = _short_lines(part("headings")) + _row_names(part("rows"))
+    emphasis = _short_lines(part("emphasis"))
     for node in part("preformatted"):
         if node.mem_id not in inside:
-            node.replace_with(node.text().replace("\n", BREAK))
+            node.insert_before(node.text().replace("\n", BREAK))
+            node.decompose()
     return Document(
         text=join_blocks(BREAK.join(node.text() for node in content)),
         headings=headings,
-        emphasis=emphasis,
+        # What is left of the code is inline: names that the author marked out.
+        emphasis=emphasis + _short_lines(part("code")),
         contains=[name for name, present in is_present.items() if present],
     )
 
@@ -84,3 +90,11 @@ def read_text(tree: Tree, content: list[Node]) -> Document:
 def _short_lines(nodes: list[Node]) -> list[str]:
     lines = map(one_line, [node.text() for node in nodes])
     return [line for line in lines if 0 < len(line) <= _LONGEST_STRESSED]
+
+
+def _row_names(rows: list[Node]) -> list[str]:
+    """The first line of each row's first cell, which names the row as a dt names its dd."""
+    cells = (next(row.iter(), None) for row in rows)
+    lines = (_FIRST_LINE.search(cell.text()) for cell in cells if cell is not None)
+    names = (one_line(line[0]) for line in lines if line)
+    return [name for name in names if len(name) <= _LONGEST_ROW_NAME and _LETTER.search(name)]

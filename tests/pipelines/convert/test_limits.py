@@ -1,0 +1,114 @@
+import asyncio
+import gzip
+import os
+import subprocess
+import sys
+
+import pytest
+
+from indexlib.errors import UsageError
+from pipelines.convert import formats
+from pipelines.convert.converter import Converter
+from pipelines.convert.options import Options
+from pipelines.document import Source
+from tests.support.documents import URL, convert
+
+PLUGIN = "tests.support.documents.convert_by_command"
+
+
+def command(word):
+    return Source(URL, word.encode(), {"content-type": "text/x-command"})
+
+
+@pytest.mark.parametrize(
+    ("word", "limits", "problem"),
+    [
+        ("hang", {"timeout": 3}, "more than 3 s (CONVERT_TIMEOUT)"),
+        ("crash", {}, "the converter crashed"),
+        ("raise", {}, "KeyError: 'oops'"),
+        pytest.param(
+            "swell",
+            {"memory_mb": 500},
+            "more than 500 MB (CONVERT_MEMORY_MB)",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits memory"),
+        ),
+    ],
+)
+def test_a_bad_file_costs_only_itself_and_the_reason_is_recorded(word, limits, problem):
+    with Converter(Options(converters={"text/x-command": PLUGIN}, **limits)) as converter:
+        assert problem in converter.convert(command(word)).problem
+        assert converter.convert(command("fine")).text.startswith("fine")
+
+
+def test_the_event_loop_goes_on_beside_a_worker_and_closing_ends_it():
+    async def crawl():
+        with Converter(Options(converters={"text/x-command": PLUGIN})) as converter:
+            worker = int((await converter.convert_async(command("pid"))).text.split()[-1])
+            hanging = asyncio.create_task(converter.convert_async(command("hang")))
+            await asyncio.sleep(0.2)
+            assert (await converter.convert_async(Source(URL, b"<p>kite"))).text == "kite"
+            assert not hanging.done()
+        await asyncio.gather(hanging, return_exceptions=True)
+        return worker
+
+    with pytest.raises(ProcessLookupError):
+        os.kill(asyncio.run(crawl()), 0)
+
+
+def test_a_converter_is_plugged_in_by_extension_or_turned_off():
+    converters = {".cmd": PLUGIN, "text/plain": None}
+    document = convert("fine", "text/plain", "https://a.example/x.CMD", converters=converters)
+    assert (document.title, document.filetype) == ("Plugged in", "cmd")
+    assert document.converter == f"{PLUGIN}/7"
+    assert "no converter" in convert("fine", "text/plain", converters=converters).problem
+    with pytest.raises(UsageError, match=r"no\.such"):
+        Converter(Options(converters={".cmd": "no.such"}))
+
+
+def test_past_a_limit_the_start_is_kept_and_the_page_says_so(monkeypatch):
+    monkeypatch.setattr(formats, "MAX_TEXT_CHARACTERS", 50)
+    monkeypatch.setattr(formats, "MAX_LINKS", 3)
+    long, linked = convert("word " * 99), convert("".join(f"<a href={n}>x</a>" for n in range(9)))
+    assert (len(long.text), long.problem) == (50, "only its first 50 characters were kept")
+    assert (len(linked.links), linked.problem) == (3, "only its first 3 links were kept")
+
+
+UNDER_CAPS = """
+import resource, sys
+from pathlib import Path
+from tests.support.documents import convert
+resource.setrlimit(resource.RLIMIT_CPU, (40, 40))
+resource.setrlimit(resource.RLIMIT_DATA, (1500 << 20,) * 2)
+for path in sorted(Path(sys.argv[1]).iterdir()):
+    document = convert(path.read_bytes(), memory_mb=400, timeout=60)
+    print(path.name, document.problem or document.text[-4:])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits memory")
+def test_extreme_pages_under_caps_on_memory_and_time(tmp_path, pytestconfig):
+    pages = {
+        "bomb": gzip.compress(bytes(1 << 20)) * 2000,
+        "deep": b"<div>" * 60_000 + b"kite" + b"</div>" * 60_000,
+        "deep-bold": b"<b>x " * 10_000 + b"kite",
+        "deep-stray": b"<div></span>" * 30_000 + b"kite",
+        "deep-unknown": b"<x-y><address>" * 30_000 + b"kite",
+        "many-menus": b"<div class=menu><a href=x>x</a></div>" * 5000 + b"<h1>kite</h1>",
+        "many-contents": b"<main>" + b"<nav class=toc>x</nav>" * 20_000 + b"kite",
+        "long-style": b"<p style='" + b"height:0;" * 7000 + b"'>kite",
+        "many-hidden": b"<p hidden>x</p>" * 5000 + b"kite",
+        "open-tags": b"<a " * 3000 + b"><!--" * 3000 + b"-->kite",
+        "reopened": b"".join(b"<p><b a=%d></p>" % n for n in range(1500)) + b"kite",
+    }
+    for name, body in pages.items():
+        (tmp_path / name).write_bytes(body)
+    finished = subprocess.run(
+        [sys.executable, "-c", UNDER_CAPS, tmp_path],
+        cwd=pytestconfig.rootpath,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        capture_output=True,
+        text=True,
+    )
+    results = dict(line.split(" ", 1) for line in finished.stdout.splitlines())
+    assert "expands to more than 100 MB" in results.pop("bomb"), finished.stderr
+    assert results == dict.fromkeys(pages.keys() - {"bomb"}, "kite")

@@ -1,0 +1,79 @@
+import codecs
+
+import pytest
+import webencodings
+
+from pipelines.charset import decode
+
+RUSSIAN = "Съешь же ещё этих мягких французских булок, да выпей чаю."
+JAPANESE = "東京都立図書館は、月曜日を除いて毎日開いています。"
+KOREAN = "서울 도서관은 월요일을 제외하고 매일 문을 엽니다."
+ARABIC = "المكتبة العامة مفتوحة كل يوم ما عدا يوم الجمعة من الصباح حتى المساء."
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "meta", "header"),
+    [
+        (RUSSIAN, "utf-8-sig", None, "windows-1251"),
+        (RUSSIAN, "utf-16", "koi8-r", "windows-1251"),
+        (RUSSIAN, "utf-16-le", None, None),
+        (RUSSIAN, "koi8-r", "windows-1251", "koi8-r"),
+        (RUSSIAN, "cp1251", "windows-1251", "iso-8859-1"),
+        (RUSSIAN, "cp1251", "utf-8", "utf-8"),
+        (RUSSIAN, "cp1251", None, "no-such-thing"),
+        (RUSSIAN, "utf-8", "windows-1252", "iso-8859-1"),
+        (RUSSIAN, "utf-8", None, "utf-16"),
+        ("crèmerie", "cp1252", "windows-1252", "utf-8"),
+        ("crèmerie", "cp1252", None, None),
+        ("“crèmerie” à 5 €", "cp1252", "iso-8859-1", None),
+        ("Zażółć gęślą jaźń", "iso8859-2", "ISO-8859-2", None),
+        (JAPANESE, "shift_jis", None, None),
+        (JAPANESE, "shift_jis", None, "iso-8859-1"),
+        (JAPANESE, "euc-jp", "shift_jis", "utf-8"),
+        (JAPANESE, "iso2022_jp", None, None),
+        ("①㈱", "cp932", "shift_jis", None),
+        (KOREAN, "euc-kr", None, None),
+        ("똠방각하", "cp949", "euc-kr", None),
+        (ARABIC, "cp1256", None, None),
+    ],
+)
+def test_the_words_survive_true_false_and_missing_labels(text, encoding, meta, header):
+    page = f"<meta charset={meta}><p>{text}</p>" if meta else f"<p>{text}</p>"
+    content_type = f"text/html; charset={header}" if header else "text/html"
+    assert decode(page.encode(encoding), content_type).text == page
+
+
+def test_utf8_stays_utf8_when_cut_off_or_slightly_damaged():
+    assert decode(RUSSIAN.encode()[:-2]).text.startswith(RUSSIAN[:-2])
+    assert decode(b"\xa9 " + RUSSIAN.encode()).text.endswith(RUSSIAN)
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("<!-- <meta charset=koi8-r> --><meta charset='iso-8859-2'>", "iso8859-2"),
+        (f"<!--{'x' * 5000}--><META CHARSET=KOI8-R>", "koi8-r"),
+        ('<meta content="text/html; charset=koi8-r" http-equiv=Content-Type>', "koi8-r"),
+        ('<meta content="text/html; charset=koi8-r">', "cp1252"),
+        ('<p title="<meta charset=koi8-r>">', "cp1252"),
+        ('<?xml version="1.0" encoding="koi8-r"?><a/>', "koi8-r"),
+        ("<meta charset=utf-16>", "utf-8"),
+        ("charset <meta", "cp1252"),
+    ],
+    ids=range(8),
+)
+def test_the_declaration_is_found_as_a_browser_finds_it(markup, expected):
+    assert decode(markup.encode()).encoding == expected
+
+
+def test_the_public_encoding_cases(public_data):
+    results = []
+    for path in sorted((public_data / "html5lib-encoding").glob("*.dat")):
+        for case in path.read_bytes().split(b"#data\n")[1:]:
+            body, _, label = case.partition(b"\n#encoding\n")
+            expected = webencodings.lookup(label.decode().strip()).codec_info.name
+            results.append((codecs.lookup(decode(body).encoding).name == expected, body))
+    assert len(results) == 82
+    # The one miss is a page that says EUC-JP but was saved as UTF-8, and that we read rightly.
+    (miss,) = (body for is_right, body in results if not is_right)
+    assert "ポータル" in decode(miss).text
