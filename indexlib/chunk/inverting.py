@@ -53,7 +53,8 @@ def one_array(array: pa.Array | pa.ChunkedArray) -> pa.Array:
 def string_buffers(array: pa.Array) -> tuple[memoryview, memoryview]:
     """The 64-bit offsets and the bytes of a string or binary array, a null being empty."""
     array = one_array(array).cast(pa.large_binary())
-    _, offsets, data = (array.fill_null(b"") if array.null_count else array).buffers()
+    array = array.fill_null(b"") if array.null_count else array
+    _, offsets, data = array.buffers()
     if not len(array):
         return memoryview(bytes(8)), memoryview(b"")
     start = 8 * array.offset

@@ -109,8 +109,8 @@ class Shard:
         pairs: Sequence[tuple[int, int, int, float]],
         numbers: list[int],
         /,
-    ) -> list[tuple[float, float, float, float, float]]:
-        """Nearness, exact form, title, anchor and PageRank of each document; see signals.hpp."""
+    ) -> list[tuple[float, float, float, float]]:
+        """Nearness, exact form, title match and PageRank of each document; see signals.hpp."""
     def weighted_hits(
         self, weights: Weights, terms: Sequence[_Term], number: int, /
     ) -> list[list[float]]:

@@ -101,7 +101,7 @@ auto read_signals(const Shard& shard, const Weights& weights, nb::handle given_t
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(),
             [&](size_t a, size_t b) { return numbers[a] < numbers[b]; });
-  std::vector<std::tuple<double, double, double, double, double>> rows(numbers.size());
+  std::vector<std::tuple<double, double, double, double>> rows(numbers.size());
   std::optional<SignalReader> reader;
   size_t reader_chunk = shard.chunks.size();
   for (size_t row : order) {
@@ -109,7 +109,7 @@ auto read_signals(const Shard& shard, const Weights& weights, nb::handle given_t
     if (std::exchange(reader_chunk, chunk) != chunk)
       reader.emplace(terms, pairs, weights, shard, chunk);
     Signals found = reader->read(document);
-    rows[row] = {found.nearness, found.exact, found.title, found.anchor, found.pagerank};
+    rows[row] = {found.nearness, found.exact, found.title, found.pagerank};
   }
   return rows;
 }

@@ -1,4 +1,5 @@
-// What the second phase of ranking reads from a candidate's positions and word forms.
+// What the second phase of ranking reads from a candidate's positions and word forms. The first
+// phase has discounted long pages already; a phrase in one is still that phrase, so this doesn't.
 #pragma once
 
 #include "scorer.hpp"
@@ -16,8 +17,7 @@ struct Pair {
 struct Signals {
   double nearness = 0;  // BM25F of the pairs, a near hit counting less than an exact one
   double exact = 0;     // BM25F of the hits that have the query's own word form
-  double title = 0;     // the weight of the words in the title, by the share of it that they fill
-  double anchor = 0;    // likewise for the anchor text
+  double title = 0;     // how well the title names what was asked for
   double pagerank = 0;
 };
 
@@ -45,8 +45,7 @@ class SignalReader {
     near_.assign(pairs_.size(), 0);
     for (u32 field = 0; field < kFields; ++field) {
       if (!read_field(Field(field), document)) continue;
-      if (field == kTitle) signals.title = filled_weight(chunk_.lengths[field][document]);
-      if (field == kAnchor) signals.anchor = filled_weight(chunk_.lengths[field][document]);
+      if (field == kTitle) signals.title = title_match(chunk_.lengths[kTitle][document]);
       for (Buffer<u32>& positions : positions_) positions.clear();
     }
     for (size_t term = 0; term < terms_.size(); ++term)
@@ -61,20 +60,20 @@ class SignalReader {
   static constexpr int kFarthest = 7;
 
   bool read_field(Field field, u32 document) {
-    const FieldWeight& weight = weights_.fields[field];
-    u32 length = chunk_.lengths[field][document], present = 0;
+    double weight = weights_.fields[field].weight;
+    u32 present = 0;
     for (auto& [term, lists] : cursors_[field]) {
       if (lists.seek(document) != document) continue;
       Cursor& cursor = lists.current();
       cursor.read_hits(positions_[term], &forms_);
       auto exact =
           std::count(forms_.data(), forms_.data() + forms_.size(), cursor.list().exact_form);
-      exact_[term] += weight.of(double(exact), length);
+      exact_[term] += weight * double(exact);
       ++present;
     }
     if (present > 1)
       for (size_t pair = 0; pair < pairs_.size(); ++pair)
-        near_[pair] += weight.of(closeness(pairs_[pair]), length);
+        near_[pair] += weight * closeness(pairs_[pair]);
     return present;
   }
 
@@ -93,16 +92,20 @@ class SignalReader {
     return sum;
   }
 
-  double filled_weight(u32 length) {
-    double weight = 0;
+  // The weight of the query's words in the title, times their share of the query, so that one
+  // word of many earns little; half of that, rising to all of it as they fill the title.
+  double title_match(u32 length) {
+    double weight = 0, whole = 0;
     filled_.clear();
     for (size_t term = 0; term < terms_.size(); ++term) {
       const Buffer<u32>& positions = positions_[term];
+      whole += terms_[term].weight;
       if (positions.size()) weight += terms_[term].weight;
       filled_.insert(filled_.end(), positions.data(), positions.data() + positions.size());
     }
     std::sort(filled_.begin(), filled_.end());
-    return weight * double(std::unique(filled_.begin(), filled_.end()) - filled_.begin()) / length;
+    double words = double(std::unique(filled_.begin(), filled_.end()) - filled_.begin());
+    return weight ? weight * weight / whole * (1 + words / length) / 2 : 0;
   }
 
   const std::vector<Term>& terms_;

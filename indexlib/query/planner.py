@@ -7,6 +7,7 @@ from indexlib import chunk
 from indexlib.query.plan import BROWSE, FIELD_BITS, INTERSECT, MAXSCORE, SCAN, Plan
 from indexlib.query.ranking import Ranking
 from indexlib.query.tree import (
+    EVERYTHING,
     And,
     Filter,
     Near,
@@ -23,7 +24,7 @@ from indexlib.text.stopwords import stop_words_among
 
 # From this many words on, a query is prose, and its stop words don't score.
 LONG_QUERY = 5
-# What the parts of a name such as HashMap are worth beside the name.
+# What the parts of a name such as HashMap or pg_dump are worth beside the name.
 RELATIVE_SHARE = 0.25
 # Reading positions costs about this many times as much as reading postings.
 _POSITION_COST = 4
@@ -92,9 +93,10 @@ class Planner:
                 for form in leaf.relatives:
                     extras[self._key(form, leaf.field)] = RELATIVE_SHARE
             elif isinstance(leaf, Phrase):
+                share = RELATIVE_SHARE if leaf.is_name and not self.ranking.is_plain else 1
                 for form in leaf.forms:
                     key = self._key(form, leaf.field)
-                    repeats[key] = repeats.get(key, 0) + 1
+                    repeats[key] = repeats.get(key, 0) + share
                 for form in leaf.wholes:
                     extras[self._key(form, leaf.field)] = 1
         if self.ranking.is_plain:
@@ -120,7 +122,7 @@ class Planner:
             self._split(node.left, required, [])
             self._split(node.right, required, [])
             checks.append(node)
-        elif not (isinstance(node, Or) and And(()) in node.children):
+        elif not (isinstance(node, Or) and EVERYTHING in node.children):
             checks.append(node)
 
     def _choose_union(

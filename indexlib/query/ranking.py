@@ -6,15 +6,15 @@ from typing import NamedTuple
 from indexlib import chunk
 from indexlib.query.weights import Weights
 
-# How far each field's hits are discounted in a long field, the text aside. A title or a list of
-# anchor texts is long because it says more, not because it is wordy.
+# BM25's b for the fields other than the text. A list of headings or of anchor texts is long
+# because it says more, not because it is wordy, so its hits are hardly discounted.
 _LENGTH_DISCOUNT = {
     chunk.TITLE: 0.5,
     chunk.URL: 0.5,
-    chunk.HEADING: 0.5,
-    chunk.EMPHASIS: 0.5,
     chunk.META: 0.5,
-    chunk.ANCHOR: 0.3,
+    chunk.HEADING: 0.2,
+    chunk.EMPHASIS: 0.2,
+    chunk.ANCHOR: 0.2,
 }
 # Keeps the divisor above zero where b is 1.
 _LEAST_BASE = 1e-6

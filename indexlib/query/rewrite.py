@@ -1,12 +1,12 @@
 """Turns parsed clauses into the trees to run, by the `match` option and the user's context."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from indexlib.query.filters import filter_of, without_scheme
 from indexlib.query.tree import (
+    EVERYTHING,
     NOTHING,
-    And,
     Filter,
     Node,
     Not,
@@ -33,17 +33,25 @@ def with_all_words(clauses: list[Node]) -> Node:
 
 
 def with_some_words(clauses: list[Node]) -> Node:
-    """Bare words become alternatives. Phrases, filters and explicit operators stay as they are."""
+    """Bare words become optional. Phrases, filters and explicit operators must still hold."""
+    return _loosened(clauses, _is_bare_word)
+
+
+def with_any_clause(clauses: list[Node]) -> Node:
+    """Likewise, but a phrase is one more alternative. It still matches only as a phrase."""
+    return _loosened(clauses, lambda node: isinstance(node, Word | Phrase) and not node.field)
+
+
+def _loosened(clauses: list[Node], is_loose: Callable[[Node], bool]) -> Node:
     loose: list[Node] = []
     strict: list[Node] = []
     for clause in clauses:
-        (loose if _is_bare_word(clause) else strict).append(clause)
+        (loose if is_loose(clause) else strict).append(clause)
     if not loose:
         return with_all_words(clauses)
     # A page with the query's phrase has some of its words, even if it has no other.
-    words = [clause for clause in strict if _has_words(clause)]
-    if words:
-        return all_of([*strict, Or((*loose, And(())))])
+    if any(map(_has_words, strict)):
+        return all_of([*strict, Or((*loose, EVERYTHING))])
     return all_of([any_of(loose), *strict])
 
 

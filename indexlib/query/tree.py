@@ -56,6 +56,7 @@ class Not(NamedTuple):
 
 Node = Word | Phrase | Near | Filter | And | Or | Not
 
+EVERYTHING = And(())
 NOTHING = Or(())
 
 
@@ -111,6 +112,8 @@ def show(node: Node) -> str:
             return f"{node.name}:{node.value}"
         case Not():
             return f"NOT {show(node.child)}"
+    if not node.children:
+        return "anything" if node == EVERYTHING else "nothing"
     return f"({f' {node.operator} '.join(map(show, node.children))})"
 
 

@@ -13,22 +13,21 @@ _LARGEST = 100
 class Weights(NamedTuple):
     """docs/ranking.md says what each does."""
 
-    k1: float = 1.6
-    b: float = 0.7
+    k1: float = 2.0
+    b: float = 0.6
     # A hit of each kind. Title, heading and emphasis hits count as body hits too.
     body: float = 1.0
-    title: float = 2.0
-    url: float = 2.0
-    heading: float = 2.0
-    emphasis: float = 0.5
+    title: float = 4.0
+    url: float = 3.0
+    heading: float = 5.0
+    emphasis: float = 1.5
     meta: float = 1.0
-    anchor: float = 2.0
+    anchor: float = 6.0
     # The second phase.
     nearness: float = 0.4
-    exact_form: float = 0.15
-    title_match: float = 0.3
-    anchor_match: float = 0.3
-    pagerank: float = 0.05
+    exact_form: float = 0.3
+    title_match: float = 0.6
+    pagerank: float = 0.15
     popularity: float = 0.3
     # The user's context.
     preferred_language: float = 0.25

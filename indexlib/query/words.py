@@ -1,8 +1,13 @@
 """Typed text becomes leaves of the tree, by the same tokens that the index holds."""
 
+import re
+
 from indexlib.query.tree import Phrase, Word
 from indexlib.text.folding import fold
 from indexlib.text.tokens import CHARACTER, PAIR, PART, WHOLE, WORD, tokenize
+
+# What an apostrophe joins on, as in user's and l'amour, is no word to look for.
+_CLITIC = re.compile(r"(?<=\w)['’](?:[dmst]|ll|re|ve)\b|\b[cdjlmnst]['’](?=\w)", re.IGNORECASE)
 
 
 def leaves_of(text: str, field: str) -> list[Word | Phrase]:
@@ -10,7 +15,7 @@ def leaves_of(text: str, field: str) -> list[Word | Phrase]:
     if text.isalnum() and text.isascii() and (text.islower() or text.istitle()) and len(text) < 64:
         return [Word(text.lower(), field)]
     leaves: list[Word | Phrase] = []
-    words, wholes, parts = _analyse(text)
+    words, wholes, parts = _analyse(_CLITIC.sub(" ", text))
     next_free = 0
     for index, (form, position, width) in enumerate(words):
         if position < next_free:

@@ -13,7 +13,7 @@ from indexlib.searching.shards import Candidate, Pair, Signals
 # Later hits keep their first-phase order; no signal is negative, so they also score less.
 FINISHED = 64
 
-PARTS = ("nearness", "exact form", "title match", "anchor match", "pagerank", "popularity")
+PARTS = ("nearness", "exact form", "title match", "pagerank", "popularity")
 
 
 def pairs_of(plan: Plan) -> list[Pair]:
@@ -57,7 +57,7 @@ class Finisher:
     def parts(self, key: int, signals: Signals) -> tuple[float, ...]:
         """What each of PARTS adds to a candidate's score."""
         weights = self._weights
-        nearness, exact, title, anchor, pagerank = signals
+        nearness, exact, title, pagerank = signals
         # An average page gets half of the weight, and no page more than all of it.
         standing = pagerank * self._documents
         clicks = self._clicks.score(self._query, key) if self._clicks else 0.0
@@ -65,7 +65,6 @@ class Finisher:
             weights.nearness * nearness,
             weights.exact_form * exact,
             weights.title_match * title,
-            weights.anchor_match * anchor,
             weights.pagerank * self._scale * standing / (standing + 1),
             weights.popularity * self._scale * clicks,
         )

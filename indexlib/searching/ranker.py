@@ -59,7 +59,7 @@ class Ranker:
         """For the pages that come first."""
         if match not in MATCHES:
             raise UsageError(f"match is {match!r}; choose from {', '.join(MATCHES)}.")
-        combine = rewrite.with_some_words if match == "any" else rewrite.with_all_words
+        combine = rewrite.with_any_clause if match == "any" else rewrite.with_all_words
         return self._planner.plan(combine(self.clauses))
 
     def rank(self, match: str, wanted: int, effort: Effort) -> list[Group]:

@@ -15,8 +15,8 @@ from indexlib.versions.takedowns import Takedowns
 # A first-phase score, the document's key and its number. Better means a higher score, then a
 # lower key.
 Candidate = tuple[float, int, int]
-# Nearness, exact form, title match, anchor match and PageRank; see kernels/signals.hpp.
-Signals = tuple[float, float, float, float, float]
+# Nearness, exact form, title match and PageRank; see kernels/signals.hpp.
+Signals = tuple[float, float, float, float]
 # Two terms by their place in the plan, how far apart the query has them, and their weight.
 Pair = tuple[int, int, int, float]
 # What to highlight, and how much it matters in choosing a snippet.

@@ -9,7 +9,6 @@ from collections import defaultdict
 from functools import cache
 from itertools import pairwise
 from math import log
-from operator import itemgetter
 
 from indexlib.text.folding import fold
 from indexlib.text.stemming import language_tag, stem
@@ -19,6 +18,7 @@ from indexlib.urls import document_key
 fold, stem = cache(fold), cache(stem)
 
 FIELDS = ("text", "title", "url", "heading", "emphasis", "meta", "anchor")
+B = {"title": 0.5, "url": 0.5, "meta": 0.5, "heading": 0.2, "emphasis": 0.2, "anchor": 0.2}
 GAP = 16
 FINISHED = 64
 
@@ -163,34 +163,32 @@ class Oracle:
         holders = [sum(bool(page.positions(word, f)) for page in self.pages) for f in FIELDS]
         return log((len(self.pages) + 1) / ((holders[0] or max(holders)) + 0.5))
 
-    def weighted_hits(self, page, word, fields, is_plain):
-        return self.weigh(page, {f: len(page.positions(word, f)) for f in fields}, is_plain)
+    def weight_of(self, field):
+        return getattr(self.weights, field.replace("text", "body"))
 
-    def weigh(self, page, counts, is_plain=False):
+    def weighted_hits(self, page, word, fields, is_plain):
         x = 0
-        for field, count in filter(itemgetter(1), counts.items()):
-            weight = 1 if is_plain else getattr(self.weights, field.replace("text", "body"))
-            b = {"text": 0.75 if is_plain else self.weights.b, "anchor": 0.3}.get(field, 0.5)
-            x += weight * count / (1 - b + b / self.averages[field] * page.lengths[field])
+        for field in fields:
+            if count := len(page.positions(word, field)):
+                b = B.get(field, 0.75 if is_plain else self.weights.b)
+                weighted = count if is_plain else self.weight_of(field) * count
+                x += weighted / (1 - b + b / self.averages[field] * page.lengths[field])
         return x
 
     def finish(self, page, terms, sequence):
         weights = self.weights
 
         def saturated(weight, counts):
-            x = self.weigh(page, counts)
+            x = sum(self.weight_of(field) * count for field, count in counts.items())
             return weight * x / (weights.k1 + x)
-
-        def filled(field):
-            present = [
-                term for term in terms if field in term[1] and page.positions(term[0], field)
-            ]
-            places = {at for word, _ in present for at in page.positions(word, field)}
-            return sum(map(terms.get, present)) * len(places) / (page.lengths[field] or 1)
 
         standing = self.pagerank[page.id] * len(self.pages)
         score = weights.pagerank * (sum(terms.values()) or 1) * standing / (standing + 1)
-        score += weights.title_match * filled("title") + weights.anchor_match * filled("anchor")
+        titled = [term for term in terms if "title" in term[1] and page.positions(term[0], "title")]
+        filled = len({at for word, _ in titled for at in page.positions(word, "title")})
+        share = (1 + filled / (page.lengths["title"] or 1)) / 2
+        in_title = sum(map(terms.get, titled))
+        score += weights.title_match * in_title**2 / (sum(terms.values()) or 1) * share
         for (word, fields), weight in terms.items():
             hits = {field: page.hits[field].get(stem(word, page.tag), ()) for field in fields}
             exact = {field: sum(form == word for _, form in hits[field]) for field in fields}

@@ -48,6 +48,7 @@ from indexlib.query.tree import show
         ("(red (kite", "red kite"),
         ("red) kite ()", "red kite"),
         ("count(*) restock()", "count restock"),
+        ("user's l’amour O'Brien", "user amour o brien"),
         ("cats AND", "cats"),
         ("OR cats OR OR dogs", "(cats OR dogs)"),
         ("AND", "and"),

@@ -17,7 +17,7 @@ def first(tmp_path, query, **pages):
 
 
 def test_a_long_titled_page_beats_a_short_one_that_repeats_the_word(tmp_path):
-    titled = {"title": "Export", "text": f"How to export. {PROSE * 60}"}
+    titled = {"title": "Export | The Widget Manual", "text": f"How to export. {PROSE * 60}"}
     short = {"title": "Notes", "text": "export " * 12}
     assert first(tmp_path, "export", titled=titled, short=short) == "titled"
 
