@@ -1,0 +1,64 @@
+"""Copies of a benchmark set, and each engine's index of one, built by a timed process."""
+
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from benchmarks.measuring import Usage, bytes_in, run_python
+from benchmarks.peers import fts5_peer
+from indexlib.chunk.file import ChunkFile
+from indexlib.corpus.reader import read_corpus, scan_corpus
+from indexlib.corpus.writer import PageWriter
+from indexlib.versions.opening import open_version
+
+
+class Built(NamedTuple):
+    folder: Path
+    usage: Usage
+    index_bytes: int  # all but the stored text
+    stored_bytes: int
+
+
+def copy_of(
+    source: Path, data: Path, documents: int | None = None, with_links: bool = True
+) -> Path:
+    """An even sample of `documents`, or all. None is merged as a duplicate, as the peers don't."""
+    step = max(1, read_corpus(source, ["key"]).num_rows // documents) if documents else 1
+    with PageWriter(data, max_seconds=float("inf")) as writer:
+        for table in scan_corpus(source):
+            table = table.take(list(range(0, len(table), step)))
+            table = table.drop_columns(["has_own_id", "revision", *["links"] * (not with_links)])
+            writer.add_table(table.append_column("has_own_id", pa.repeat(True, len(table))))
+    return data
+
+
+def text_megabytes(data: Path) -> float:
+    columns = (column for table in scan_corpus(data, ["title", "text"]) for column in table.columns)
+    return sum(pc.sum(pc.binary_length(column)).as_py() or 0 for column in columns) / 1e6
+
+
+def build_ours(data: Path, cores: int | None = None) -> Built:
+    shutil.rmtree(data / "index", ignore_errors=True)
+    usage = run_python("-m", "indexlib", "build", "--data", data, cores=cores)
+    with open_version(data) as version:
+        files = [ChunkFile(version.path(chunk.data)) for chunk in version.manifest.chunks]
+    stored = sum(
+        size
+        for file in files
+        for name, (_, _, size) in file.sections.items()
+        if name.startswith("stored.")
+    )
+    return Built(data, usage, bytes_in((data / "index").rglob("*")) - stored, stored)
+
+
+def build_peer(name: str, data: Path) -> Built:
+    folder = data / name
+    folder.mkdir()
+    usage = run_python("-m", "benchmarks.peers", name.lower(), data, folder)
+    total, stored = bytes_in(folder.iterdir()), bytes_in(folder.glob("*.store"))
+    if name == "FTS5":
+        stored = total - fts5_peer.Searcher(folder).index_bytes()
+    return Built(folder, usage, total - stored, stored)

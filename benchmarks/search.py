@@ -1,0 +1,126 @@
+"""Building and searching, beside tantivy and, with --all-peers, SQLite FTS5, bm25s and Whoosh.
+
+    python -m benchmarks.search [--sets pages passages] [--all-peers] [--chart FILE]
+
+Builds are whole processes that read the same Parquet. Whoosh builds at 1 MB/s, so it gets only a
+sample of the set, and is compared with Freshdex on that sample.
+"""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from benchmarks import corpora, querying
+from benchmarks.indexes import Built, build_ours, build_peer, copy_of, text_megabytes
+from benchmarks.measuring import print_table, run_python
+
+SETS = {"pages": corpora.pages, "passages": corpora.passages}
+WHOOSH_SAMPLE = {"pages": 2_000, "passages": 30_000}
+_STARTS = 15
+
+
+def compare_builds(title: str, data: Path, builds: dict[str, Built]) -> float:
+    """Returns how many times faster than tantivy's our build is."""
+    megabytes = text_megabytes(data)
+    print_table(
+        f"{title}: building {megabytes:,.0f} MB of text",
+        ["", "CPU s", "wall s", "MB a CPU second", "peak MB", "index MB", "stored text MB"],
+        (
+            [
+                *(name, usage.cpu_seconds, usage.wall_seconds, megabytes / usage.cpu_seconds),
+                *(usage.peak_megabytes, index_bytes / 1e6, stored_bytes / 1e6),
+            ]
+            for name, (_, usage, index_bytes, stored_bytes) in builds.items()
+        ),
+    )
+    return builds["tantivy"].usage.cpu_seconds / builds["Freshdex"].usage.cpu_seconds
+
+
+def compare_with_whoosh(title: str, source: Path, scratch: Path, documents: int) -> None:
+    sample = copy_of(source, scratch / "sample", documents, with_links=False)
+    builds = {"Freshdex": build_ours(sample)}
+    builds |= {name: build_peer(name, sample) for name in ("tantivy", "Whoosh")}
+    title = f"{title}, a sample of {documents:,}"
+    compare_builds(title, sample, builds)
+    querying.compare_top_ten(title, sample, querying.sample_queries(sample), _searchers(builds))
+    commands = {
+        "Freshdex": ["indexlib", "search", "create table", "--data", sample],
+        "Whoosh": ["benchmarks.peers.whoosh_peer", builds["Whoosh"].folder, "create table"],
+    }
+    runs = [[run_python("-m", *command) for command in commands.values()] for _ in range(_STARTS)]
+    print_table(
+        f"{title}: process start to answer, the median of {_STARTS}",
+        ["", "wall ms", "CPU ms"],
+        (
+            [name, *(1000 * median(run[n][measure] for run in runs) for measure in (0, 1))]
+            for n, name in enumerate(commands)
+        ),
+    )
+
+
+def compare_set(name: str, scratch: Path, all_peers: bool) -> dict[str, float]:
+    """Prints the tables, and returns how many times faster than tantivy each piece of work is."""
+    title, source = name.title(), SETS[name]()
+    # No peer does anything with links, so the comparison leaves them out.
+    data = copy_of(source, scratch / "text", with_links=False)
+    peers = ["tantivy", "FTS5", "bm25s"] if all_peers else ["tantivy"]
+    builds = {"Freshdex, one core": build_ours(data, cores=1), "Freshdex": build_ours(data)}
+    if name == "pages":
+        linked = copy_of(source, scratch / "linked")
+        builds["Freshdex, with links, anchor text and PageRank"] = build_ours(linked)
+    builds |= {peer: build_peer(peer, data) for peer in peers}
+    ratios = {"build": compare_builds(title, data, builds)}
+    queries = querying.sample_queries(corpora.pages())
+    searchers = _searchers({peer: builds[peer] for peer in peers})
+    ratios |= querying.compare_top_ten(title, data, queries, searchers)
+    ratios |= querying.compare_other_work(title, data, queries, searchers["tantivy"])
+    if all_peers:
+        compare_with_whoosh(title, source, scratch, WHOOSH_SAMPLE[name])
+    return ratios
+
+
+def _searchers(builds: dict[str, Built]) -> dict[str, querying.Peer]:
+    return {
+        name: importlib.import_module(f"benchmarks.peers.{name.lower()}_peer").Searcher(
+            built.folder
+        )
+        for name, built in builds.items()
+        if name != "Freshdex"
+    }
+
+
+def draw(ratios: dict[str, dict[str, float]], file: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 4.6), layout="constrained")
+    panels = figure.subplots(1, len(ratios), sharex=True, sharey=True, squeeze=False)[0]
+    for axes, (name, by_work) in zip(panels, ratios.items(), strict=True):
+        colours = ["#1f7a5c" if ratio >= 1 else "#b4452f" for ratio in by_work.values()]
+        bars = axes.barh(list(by_work), list(by_work.values()), color=colours)
+        axes.bar_label(bars, fmt="%.1f×", padding=3)
+        axes.axvline(1, color="black", linewidth=0.8)
+        axes.set(title=name.title(), xlabel="times as fast as tantivy")
+        axes.margins(x=0.12)
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[0].invert_yaxis()
+    figure.savefig(file, dpi=100)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--all-peers", action="store_true", help="takes several minutes more")
+    parser.add_argument("--chart", type=Path, help="draw the ratios into this image")
+    arguments = parser.parse_args()
+    ratios = {}
+    for name in arguments.sets:
+        with tempfile.TemporaryDirectory() as scratch:
+            ratios[name] = compare_set(name, Path(scratch), arguments.all_peers)
+    if arguments.chart:
+        draw(ratios, arguments.chart)
+
+
+if __name__ == "__main__":
+    main()
