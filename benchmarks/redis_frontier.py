@@ -1,6 +1,7 @@
 """The Redis frontier alone: its memory for each URL, and how its steps slow as it grows."""
 
 import argparse
+import logging
 import random
 import statistics
 import sys
@@ -23,6 +24,7 @@ from tests.support.redis_server import RedisServer
 _URLS_PER_HOST = 100
 _BATCH = 1000
 _LINKS_PER_PAGE = 10
+_TASK = Note(depth=3).task("")
 _ROUNDS, _STEPS_PER_ROUND = 9, 500
 
 
@@ -39,7 +41,7 @@ class Crawl:
 
     def task(self, number: int) -> Task:
         host = number % max(self.size // _URLS_PER_HOST, 1)
-        return Note(depth=3).task(f"https://www.host{host}.test/docs/section/page-{number}.html")
+        return Task(f"https://www.host{host}.test/docs/section/page-{number}.html", *_TASK[1:])
 
     def fill(self) -> None:
         for start in range(0, self.size, _BATCH):
@@ -139,6 +141,7 @@ def main() -> None:
     parser.add_argument("--small", type=int, default=100_000)
     parser.add_argument("--large", type=int, default=10_000_000, help="10 million take 3 GB")
     arguments = parser.parse_args()
+    logging.disable(logging.WARNING)  # that these servers keep nothing on disk
     measure_memory(arguments.small)
     measure_growth(arguments.small, arguments.large)
 

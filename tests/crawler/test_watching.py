@@ -4,18 +4,17 @@ import math
 import signal
 import time
 from collections import Counter
-from contextlib import closing
+from contextlib import ExitStack, closing
 
-import pyarrow.dataset
 import pytest
 
 from crawler.frontier.opening import open_frontier
 from crawler.policy.freshness import DAY
 from crawler.revisiting import crawl_outlook
 from tests.support.changing_site import ChangingSite
+from tests.support.crawling import Crawl, wait_until
 from tests.support.host_farm import HostFarm
 from tests.support.redis_server import RedisServer
-from tests.support.workers import FULL_SPEED, Workers
 
 PER_SECOND = 30
 CHANGING, STILL = range(6), range(6, 24)
@@ -23,19 +22,25 @@ CHANGING, STILL = range(6), range(6, 24)
 
 @pytest.mark.parametrize("on_redis", [False, True])
 def test_the_budget_is_kept_and_goes_to_the_pages_that_change(tmp_path, on_redis):
+    def workers():
+        with closing(open_frontier(shared, read_only=True)) as frontier:
+            return frontier.status().workers
+
     def page_visits():
         return [each for each in farm.log if each.path[1:].isdecimal()]
 
     site = ChangingSite([1.0] * len(CHANGING) + [math.inf] * len(STILL))
     with RedisServer(tmp_path / "redis") as redis, HostFarm(site, hosts=1) as farm:
         shared = {"DATA_DIR": tmp_path / "data", "REDIS_URL": redis.url if on_redis else None}
-        with Workers(tmp_path, REVISIT_BUDGET=PER_SECOND * DAY, **shared, **FULL_SPEED) as workers:
-            started = [workers.start(seeds=farm.urls, mode="watch") for _ in range(1 + on_redis)]
-            workers.wait_until(lambda: len(page_visits()) > 200)
-            for worker in started:
-                worker.send_signal(signal.SIGINT)
-            for worker in started:
-                worker.finish()
+        given = {"mode": "watch", "REVISIT_BUDGET": PER_SECOND * DAY, **shared}
+        with ExitStack() as stack:
+            crawls = [
+                stack.enter_context(Crawl(tmp_path / "data", *farm.urls, **given))
+                for _ in range(1 + on_redis)
+            ]
+            wait_until(lambda: len(page_visits()) > 200 and len(workers()) == len(crawls))
+            for crawl in crawls:
+                crawl.send(signal.SIGINT).wait()
         with closing(open_frontier(shared, read_only=True)) as frontier:
             figures = crawl_outlook(frontier, time.time())
 
@@ -45,9 +50,7 @@ def test_the_budget_is_kept_and_goes_to_the_pages_that_change(tmp_path, on_redis
     per_page = [sum(visits[page] for page in kind) / len(kind) for kind in (CHANGING, STILL)]
     assert per_page[0] > per_page[1] > 1
     assert any(each.status == 304 for each in farm.log)
-    rows = Counter(
-        pyarrow.dataset.dataset(workers.data / "corpus/pages").to_table()["url"].to_pylist()
-    )
+    rows = Counter(row["url"] for row in crawls[0].rows)
     assert {rows[f"{farm.urls[0]}{page}"] for page in STILL} == {1}
     assert sum(rows[f"{farm.urls[0]}{page}"] for page in CHANGING) > 2 * len(CHANGING)
     assert figures.pages == 25

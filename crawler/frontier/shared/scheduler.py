@@ -3,7 +3,6 @@
 from contextlib import closing, suppress
 
 from scrapy import Spider
-from scrapy.crawler import Crawler
 from scrapy_redis.scheduler import Scheduler as RedisScheduler
 
 from crawler.frontier.contract import FrontierAwayError
@@ -20,9 +19,11 @@ class SharedScheduler(FrontierScheduler, RedisScheduler):  # type: ignore[misc]
     by default, and is never flushed from under another worker.
     """
 
-    def __init__(self, crawler: Crawler) -> None:
-        FrontierScheduler.__init__(self, crawler)
-        settings = crawler.settings
+    def __len__(self) -> int:
+        return self._crawl.tally.queued
+
+    def open(self, spider: Spider) -> None:
+        settings = self._crawler.settings
         frontier = open_frontier(settings.copy_to_dict(), read_only=True)
         if not isinstance(frontier, SharedFrontier):
             raise UsageError("This SCHEDULER needs REDIS_URL, and FRONTIER left unset.")
@@ -33,19 +34,14 @@ class SharedScheduler(FrontierScheduler, RedisScheduler):  # type: ignore[misc]
             persist=settings.getbool("SCHEDULER_PERSIST", True),
             flush_on_start=settings.getbool("SCHEDULER_FLUSH_ON_START"),
         )
-
-    def __len__(self) -> int:
-        return self._crawl.tally.queued
-
-    def open(self, spider: Spider) -> None:
         if self.flush_on_start:
             self.flush()
         FrontierScheduler.open(self, spider)
 
     def close(self, reason: str) -> None:
         FrontierScheduler.close(self, reason)
-        with closing(self._shared), suppress(FrontierAwayError):
-            if reason == "finished":
+        if reason == "finished":
+            with closing(self._shared), suppress(FrontierAwayError):
                 RedisScheduler.close(self, reason)
 
     def flush(self) -> None:

@@ -3,22 +3,24 @@
 -- Entries lie end to end in buckets of about 512 bytes, which are the fields of one Redis hash.
 -- The map grows by linear hashing: each so many entries, the next bucket in turn is split in two.
 -- So no call ever moves more than one bucket, and the count alone gives the layout.
+-- There are at least 256 buckets, so a bucket's number holds a hash's first byte, and an entry
+-- only the other seven.
 
-local HASH_BYTES, BUCKET_BYTES = 8, 512
+local TAIL_BYTES, FIRST_BUCKETS, BUCKET_BYTES = 7, 256, 512
 
 local function packed_map(name, value_bytes)
-  local hash, width = key(name), HASH_BYTES + value_bytes
-  local per_bucket = BUCKET_BYTES / width
+  local hash, width = key(name), TAIL_BYTES + value_bytes
+  local per_bucket = math.floor(BUCKET_BYTES / width)
 
   -- The number of buckets, and the least power of two that is no smaller.
   local function layout()
-    local buckets = math.floor(totals[name] / per_bucket) + 1
+    local buckets = FIRST_BUCKETS + math.floor(totals[name] / per_bucket)
     local _, exponent = math.frexp(buckets - 1)
     return buckets, 2 ^ exponent
   end
 
-  local function bucket_of(entry, at, buckets, span)
-    local number = struct.unpack('<I4', entry, at) % span
+  local function bucket_of(first_byte, tail, buckets, span)
+    local number = (first_byte + 256 * struct.unpack('<I4', tail)) % span
     return number < buckets and number or number - span / 2
   end
 
@@ -28,7 +30,8 @@ local function packed_map(name, value_bytes)
     local old = new - span / 2
     local entries, parts = call('HGET', hash, old) or '', { [old] = {}, [new] = {} }
     for at = 1, #entries, width do
-      table.insert(parts[bucket_of(entries, at, buckets, span)], entries:sub(at, at + width - 1))
+      local entry = entries:sub(at, at + width - 1)
+      table.insert(parts[bucket_of(old % 256, entry, buckets, span)], entry)
     end
     call('HSET', hash, old, table.concat(parts[old]), new, table.concat(parts[new]))
   end
@@ -37,13 +40,14 @@ local function packed_map(name, value_bytes)
 
   -- The value or nil, then the bucket's number and bytes.
   function map.get(id)
-    local number = bucket_of(id, 1, layout())
+    local tail = id:sub(2)
+    local number = bucket_of(id:byte(1), tail, layout())
     local entries = call('HGET', hash, number) or ''
-    local at = entries:find(id, 1, true)
+    local at = entries:find(tail, 1, true)
     while at and (at - 1) % width ~= 0 do
-      at = entries:find(id, at + 1, true)
+      at = entries:find(tail, at + 1, true)
     end
-    return at and entries:sub(at + HASH_BYTES, at + width - 1), number, entries
+    return at and entries:sub(at + TAIL_BYTES, at + width - 1), number, entries
   end
 
   -- Stores the value and returns nil, unless the map has one already: then it returns that.
@@ -52,7 +56,7 @@ local function packed_map(name, value_bytes)
     if present then
       return present
     end
-    call('HSET', hash, number, entries .. id .. value)
+    call('HSET', hash, number, entries .. id:sub(2) .. value)
     totals[name] = totals[name] + 1
     if totals[name] % per_bucket == 0 then
       split_next()
