@@ -13,6 +13,7 @@ from indexlib.files import DataFolder
 from indexlib.interchange.headers import parse_headers
 from pipelines.analyzers import Analyzers
 from pipelines.convert.converter import Converter, finished
+from pipelines.convert.formats import is_plugged_in
 from pipelines.items import PageItem
 
 _ROWS_PER_BATCH = 64
@@ -38,8 +39,7 @@ def reconvert(
     with PageWriter(data, max_seconds=math.inf) as writer:
         for stored in _stored_pages(data, on_damage):
             item = _item(stored)
-            is_current = stored["converter"] == converter.version_for(item.source())
-            if is_current and not stored["problem"] and not everything:
+            if not _is_due(stored, converter.version_for(item.source()), everything):
                 continue
             converted += 1
             item.fill(converter.convert(item.source()))
@@ -58,6 +58,14 @@ def _stored_pages(data: DataFolder, on_damage: OnDamage) -> Iterator[dict[str, A
     for table in scan_corpus(data, on_damage=on_damage):
         for batch in table.filter(table["body"].is_valid()).to_batches(_ROWS_PER_BATCH):
             yield from batch.to_pylist()
+
+
+def _is_due(stored: dict[str, Any], current: str | None, everything: bool) -> bool:
+    if stored["problem"]:
+        return True
+    if is_plugged_in(stored["converter"]) and not is_plugged_in(current):
+        return False  # its converter isn't named in these settings, and ours would do worse
+    return everything or stored["converter"] != current
 
 
 def _item(stored: dict[str, Any]) -> PageItem:

@@ -9,8 +9,8 @@ from typing import Any
 from indexlib.errors import UsageError
 
 with warnings.catch_warnings():
-    # Python 3.12 and later warn about Whoosh's source when they first compile it.
-    warnings.simplefilter("ignore", SyntaxWarning)
+    # Python warns about Whoosh's source when it first compiles it, here and while writing.
+    warnings.simplefilter("ignore")
     from whoosh import analysis, fields, index
 
 COLUMNS = ("id", "url", "title", "description", "text", "lang", "filetype", "category", "noindex")
@@ -31,7 +31,7 @@ def write(documents: Iterable[Mapping[str, Any]], folder: Path) -> None:
         draft = Path(scratch, "index")
         draft.mkdir()
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", SyntaxWarning)
+            warnings.simplefilter("ignore")
             with index.create_in(str(draft), schema).writer() as writer:
                 for document in documents:
                     writer.add_document(**{n: document[n] for n in schema.names() if document[n]})

@@ -53,6 +53,12 @@ FORMATS = {
 }
 
 
+def is_plugged_in(converter: str | None) -> bool:
+    """Whether a value of the `converter` column names a user's function."""
+    ours = {each.converter.partition("/")[0] for each in FORMATS.values()}
+    return converter is not None and converter.partition("/")[0] not in ours
+
+
 def run_converter(function: str, source: Source, options: Options) -> Document:
     """Call a converter. Its failure, or a result past the limits, becomes the page's problem."""
     try:

@@ -14,12 +14,15 @@ from pipelines.document import ConversionError, Document, Source
 
 Element = Any
 
+_MAX_DEPTH = 256  # libxml2's
 _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\d+;|#x[0-9a-fA-F]+;)(\w+;)?", re.S)
 _DECLARATION = re.compile(r"\s*(?:<\?xml\s[^>]*>)?")
 
 
 def convert(source: Source, options: Options) -> Document:
     root = parse_xml(source)
+    log = root.getroottree().parser.error_log
+    is_cut = any("depth" in error.message for error in log)
     titles = [one_line(text_of(title)) for title in root.iter("{*}title")]
     for element in root.iter(etree.Element):
         # Elements amid text are inline; the others are fields, each on a line of its own.
@@ -30,6 +33,7 @@ def convert(source: Source, options: Options) -> Document:
         title=titles[0] if titles else "",
         headings=titles,
         text="\n".join(tidy_lines(text_of(root).split("\u2029"))),
+        problem=f"only what lies within {_MAX_DEPTH} levels was kept" if is_cut else None,
         lang=root.get("{http://www.w3.org/XML/1998/namespace}lang"),
     )
 

@@ -8,6 +8,7 @@ from scrapy.settings import BaseSettings
 
 from indexlib.errors import UsageError
 from pipelines.convert.options import Options
+from pipelines.robot_name import product_token
 
 CONVERSION_SETTINGS = (
     "ANALYZERS",
@@ -18,13 +19,15 @@ CONVERSION_SETTINGS = (
     "CONVERT_TIMEOUT",
     "CONVERT_WORKERS",
     "ROBOTSTXT_USER_AGENT",
+    "USER_AGENT",
 )
 
 
 def conversion_options(settings: BaseSettings) -> Options:
     default = Options()
+    agent = settings.get("ROBOTSTXT_USER_AGENT") or settings.get("USER_AGENT")
     return Options(
-        robot_name=settings.get("ROBOTSTXT_USER_AGENT") or default.robot_name,
+        robot_name=product_token(agent or default.robot_name),
         content_selector=settings.get("CONTENT_SELECTOR") or "",
         boilerplate_selector=settings.get("BOILERPLATE_SELECTOR") or "",
         converters=_converters(settings.get("CONVERTERS") or {}),

@@ -73,6 +73,11 @@ def test_past_a_limit_the_start_is_kept_and_the_page_says_so(monkeypatch):
     assert (len(linked.links), linked.problem) == (3, "only its first 3 links were kept")
 
 
+def test_xml_that_is_nested_too_deeply_says_so():
+    document = convert("<r>start" + "<e>" * 300 + "deep", "text/xml")
+    assert (document.text, "256 levels" in document.problem) == ("start", True)
+
+
 UNDER_CAPS = """
 import resource, sys
 from pathlib import Path
