@@ -1,6 +1,7 @@
 """One run's arguments and settings, checked and typed."""
 
 import re
+import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from crawler.policy.hours import CrawlHours
 from crawler.policy.politeness import Politeness
 from crawler.policy.robots import product_token
 from crawler.policy.scope import SCOPES, SkipExtensions, UrlFilter
+from crawler.protocols.tls import tls_context
 from crawler.seeds import Seed, read_seeds
 from indexlib.errors import UsageError
 
@@ -41,6 +43,7 @@ class Options:
     schemes: frozenset[str]
     filters: list[UrlFilter]
     addresses: AddressRule
+    tls: ssl.SSLContext | bool
     politeness: Politeness
     hours: CrawlHours | None
     revisits: RevisitSettings
@@ -74,6 +77,7 @@ class Options:
             schemes=schemes,
             filters=_filters(settings),
             addresses=_addresses(settings),
+            tls=tls_context(settings),
             politeness=_politeness(settings),
             hours=CrawlHours.parse(hours) if hours else None,
             revisits=_revisits(settings),

@@ -48,8 +48,10 @@ class FrontierScheduler(BaseScheduler):
         return cls(crawler)
 
     def open(self, spider: Spider) -> None:
-        self._crawl.open()
-        self._crawl.session.hurry = self._hurry
+        try:
+            self._join()
+        except FreshdexError as error:
+            self._crawl.error = error
 
     def close(self, reason: str) -> None:
         """The pipelines have closed by now, so what they stored can be acknowledged."""
@@ -83,9 +85,15 @@ class FrontierScheduler(BaseScheduler):
         return True
 
     def next_request(self) -> Request | None:
-        if self._next_step is None:
+        if not self._crawl.is_open:
+            self._crawl.end("failed")
+        elif self._next_step is None:
             self._hurry()  # the engine has started
         return self._ready.popleft() if self._ready else None
+
+    def _join(self) -> None:
+        self._crawl.open()
+        self._crawl.session.hurry = self._hurry
 
     def _hurry(self) -> None:
         """Step once the loop has run what is ready, so that one step serves many pages."""

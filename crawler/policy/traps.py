@@ -31,6 +31,7 @@ _NEW_PHRASES = 10  # as many as one short sentence brings
 _NEW_SHARE = 0.04
 _FREE_COPIES = 3  # a manual kept in a few versions is no trap
 _ALWAYS_READ_CHARACTERS = 1_000
+_OPENING_CHARACTERS = 300  # these settle it for most pages
 _ALWAYS_READ_PAGES = 16
 _READ_ONE_IN = 16
 _LONGEST_READ = 50_000
@@ -110,7 +111,7 @@ class Novelty:
         is_sampled = section.pages <= section.read_until or section.pages % _READ_ONE_IN == 0
         if not is_sampled and len(text) > _ALWAYS_READ_CHARACTERS:
             return False
-        if self._says_something_new(section, _phrases(url, text)):
+        if self._says_something_new(section, url, text):
             return False
         section.read_until = section.pages + _ALWAYS_READ_PAGES
         return True
@@ -124,15 +125,25 @@ class Novelty:
         self._remembered += not earlier
         return earlier
 
-    def _says_something_new(self, section: _Section, phrases: set[int]) -> bool:
+    def _says_something_new(self, section: _Section, url: str, text: str) -> bool:
+        opening = _phrases(url, text[: text.find(" ", _OPENING_CHARACTERS) + 1] or text)
+        new = self._learn(section, opening)
+        if new >= _NEW_PHRASES:
+            return True
+        phrases = _phrases(url, text) if len(text) > _OPENING_CHARACTERS else opening
+        new += self._learn(section, phrases)
+        return new >= _NEW_PHRASES or new > _NEW_SHARE * len(phrases)
+
+    def _learn(self, section: _Section, phrases: set[int]) -> int:
+        """Say how many of the phrases are new."""
         new = phrases - section.phrases
-        if len(section.phrases) > _REMEMBERED_PER_SECTION:
-            self._remembered += len(phrases) - len(section.phrases)
+        before = len(section.phrases)
+        if before > _REMEMBERED_PER_SECTION and len(new) >= _NEW_PHRASES:
             section.phrases = phrases
         else:
-            self._remembered += len(new)
             section.phrases |= new
-        return len(new) >= _NEW_PHRASES or len(new) > _NEW_SHARE * len(phrases)
+        self._remembered += len(section.phrases) - before
+        return len(new)
 
 
 def _phrases(url: str, text: str) -> set[int]:

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from ipaddress import ip_address
-from pathlib import Path
 from typing import Self
 
 import aiohttp
@@ -27,7 +26,6 @@ from crawler.protocols.errors import (
     TooLargeError,
 )
 from crawler.spiders.web import crawl_of
-from indexlib.errors import UsageError
 
 _LONGEST_HEADER = 64 * 1024
 # The body is handed on decoded, so these no longer describe it.
@@ -47,8 +45,11 @@ class WebHandler:
 
     lazy = True
 
-    def __init__(self, settings: BaseSettings, may_reach: MayReach) -> None:
+    def __init__(
+        self, settings: BaseSettings, may_reach: MayReach, tls: ssl.SSLContext | bool
+    ) -> None:
         self._settings = settings
+        self._tls = tls
         self._may_reach = may_reach
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
         self._max_size = settings.getint("DOWNLOAD_MAXSIZE")
@@ -57,7 +58,8 @@ class WebHandler:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.settings, crawl_of(crawler).may_reach)
+        crawl = crawl_of(crawler)
+        return cls(crawler.settings, crawl.may_reach, crawl.options.tls)
 
     async def download_request(self, request: Request) -> Response:
         timeout = request.meta.get("download_timeout", self._timeout)
@@ -138,7 +140,7 @@ class WebHandler:
             session = self._sessions[is_proxied] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(
                     limit=0,
-                    ssl=tls_context(settings),
+                    ssl=self._tls,
                     resolver=None if is_proxied else self._resolver,
                     ttl_dns_cache=300,
                 ),
@@ -181,23 +183,6 @@ class _CheckingResolver(aiohttp.ThreadedResolver):
             if not self._may_reach(host, result["host"]):
                 raise PrivateAddressError(f"{host} is at {result['host']}, not a public address")
         return found
-
-
-def tls_context(settings: BaseSettings) -> ssl.SSLContext | bool:
-    """True stands for the system's authorities, and False for no verification."""
-    authority = settings.get("TLS_CA_FILE")
-    if not authority or not settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
-        return settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
-    context = ssl.create_default_context()
-    # Private authorities often lack extensions that Python 3.13 began to insist on.
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    try:
-        context.load_verify_locations(Path(authority).expanduser())
-    except OSError as error:
-        raise UsageError(
-            f"TLS_CA_FILE: can't load {authority} ({error.strerror}). Name a PEM file."
-        ) from None
-    return context
 
 
 def _is_address(host: str) -> bool:

@@ -2,7 +2,6 @@
 
 from contextlib import closing, suppress
 
-from scrapy import Spider
 from scrapy_redis.scheduler import Scheduler as RedisScheduler
 
 from crawler.frontier.contract import FrontierAwayError
@@ -22,7 +21,7 @@ class SharedScheduler(FrontierScheduler, RedisScheduler):  # type: ignore[misc]
     def __len__(self) -> int:
         return self._crawl.tally.queued
 
-    def open(self, spider: Spider) -> None:
+    def _join(self) -> None:
         settings = self._crawler.settings
         frontier = open_frontier(settings.copy_to_dict(), read_only=True)
         if not isinstance(frontier, SharedFrontier):
@@ -36,7 +35,7 @@ class SharedScheduler(FrontierScheduler, RedisScheduler):  # type: ignore[misc]
         )
         if self.flush_on_start:
             self.flush()
-        FrontierScheduler.open(self, spider)
+        FrontierScheduler._join(self)
 
     def close(self, reason: str) -> None:
         FrontierScheduler.close(self, reason)
