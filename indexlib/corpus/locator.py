@@ -14,10 +14,10 @@ import numpy as np
 import pyarrow as pa
 
 from indexlib.corpus.folders import KEYS_FOLDER, DamagedChunkError, list_chunks
+from indexlib.corpus.keys import keys_of
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.parquet import ParquetChunk, write_parquet
 from indexlib.files import Store
-from indexlib.urls import document_key
 
 _ROWS_PER_GROUP = 16_384
 _MAX_RUN_ROWS = 2_000_000  # a run is sorted in memory
@@ -124,7 +124,7 @@ def _entries(store: Store, name: str, number: int) -> pa.Table:
         named = np.flatnonzero(table["has_own_id"].to_numpy())
         urls = chunk.take(named, ["url"])["url"]
     named = named[urls.is_valid().to_numpy()]
-    url_keys = np.fromiter(map(document_key, urls.drop_null().to_pylist()), np.uint64)
+    url_keys = keys_of(urls.drop_null())
     rows = np.append(np.arange(len(table)), named).astype(np.int32)
     columns = {
         "key": np.append(table["key"].to_numpy(), url_keys),

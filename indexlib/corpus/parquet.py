@@ -19,6 +19,7 @@ _NOTES_CHECKSUM = b"freshdex.checksum"
 
 # Reading one row decompresses its whole group.
 _ROW_GROUP_BYTES = 16 << 20
+_MAX_SLICES = 256
 
 _REPETITIVE = (
     *("content_type", "filetype", "category", "lang", "converter", "kind", "outcome", "worker"),
@@ -105,8 +106,7 @@ class ParquetChunk:
         pieces = []
         for group in np.flatnonzero(np.diff(bounds)).tolist():
             wanted = rows[bounds[group] : bounds[group + 1]] - (ends[group] - sizes[group])
-            table = self.read(columns, [group])
-            pieces.append(table if len(wanted) == len(table) else table.take(wanted))
+            pieces += _rows_of(self.read(columns, [group]), wanted)
         return pa.concat_tables(pieces) if pieces else self.read(columns, [])
 
     @contextmanager
@@ -127,3 +127,11 @@ class ParquetChunk:
         return DamagedChunkError(
             f"{where} is damaged: {cause}. Run `freshdex check` for the remedy.", self._name
         )
+
+
+def _rows_of(table: pa.Table, rows: npt.NDArray[np.integer]) -> list[pa.Table]:
+    """As slices, which copy nothing, unless the rows are few or scattered."""
+    runs = np.split(rows, np.flatnonzero(np.diff(rows) != 1)[:_MAX_SLICES] + 1)
+    if len(runs) > _MAX_SLICES or 2 * len(rows) < len(table):
+        return [table.take(rows)]
+    return [table.slice(int(run[0]), len(run)) for run in runs]

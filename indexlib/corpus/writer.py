@@ -7,14 +7,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import xxhash
 
 from indexlib.corpus.folders import FETCHES_FOLDER, PAGES_FOLDER
+from indexlib.corpus.keys import keys_of
 from indexlib.corpus.locator import update_locator
 from indexlib.corpus.parquet import write_parquet
 from indexlib.corpus.schema import FETCHES, INDEXED, PAGES, TIMESTAMP
 from indexlib.files import DataFolder, FileReference, Store, open_store
-from indexlib.urls import document_key
 
 CHUNK_BYTES = 48 << 20
 CHUNK_SECONDS = 5.0
@@ -175,12 +174,11 @@ class PageWriter(ChunkWriter):
         if columns["id"].null_count:
             raise ValueError("a row of the corpus needs an id or a url")
         if columns["key"].null_count:
-            keys = map(document_key, columns["id"].to_pylist())
-            columns["key"] = pa.array(np.fromiter(keys, np.uint64, count))
+            columns["key"] = pa.array(keys_of(columns["id"]))
         for flag in ("has_own_id", "deleted", "noindex"):
             columns[flag] = columns[flag].fill_null(False)
         columns["text_length"] = pc.binary_length(columns["text"]).fill_null(0)
-        columns["revision"] = _revisions(columns, count)
+        columns["revision"] = _revisions(columns)
 
 
 def write_pages(store: Store, table: pa.Table) -> FileReference:
@@ -189,11 +187,10 @@ def write_pages(store: Store, table: pa.Table) -> FileReference:
     return write_parquet(store, PAGES_FOLDER, table, notes={"links": links})
 
 
-def _revisions(columns: Mapping[str, pa.Array], count: int) -> pa.Array:
+def _revisions(columns: Mapping[str, pa.Array]) -> pa.Array:
     fields = [_as_text(columns[name]) for name in INDEXED]
     joined = pc.binary_join_element_wise(*fields, "\x1e", null_handling="replace")
-    hashes = map(xxhash.xxh3_64_intdigest, joined.cast(pa.binary()).to_pylist())
-    return pa.array(np.fromiter(hashes, np.uint64, count))
+    return pa.array(keys_of(joined))
 
 
 def _as_text(column: pa.Array) -> pa.Array:

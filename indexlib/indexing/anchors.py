@@ -10,16 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from indexlib.indexing.arrays import NONE, Numbers, run_lengths, run_starts
+from indexlib.indexing.arrays import NONE, Numbers, run_lengths, run_starts, stable_order
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.indexing.links import FULL_LINKS_WITHIN_SITE, Incoming, Mentions
 from indexlib.indexing.nodes import Nodes
+from indexlib.text.tokens import PIECE_SEPARATOR
 from indexlib.urls import document_key
 
 TEXTS_FROM_OWN_SITE = 512
 TEXTS_FROM_OTHER_SITE = 4
 
-_SEPARATOR = "\x1f"
+_SEPARATOR = pa.scalar(PIECE_SEPARATOR, pa.large_string())
 
 
 class Anchors(NamedTuple):
@@ -34,7 +35,9 @@ def credit_anchors(nodes: Nodes, pieces: list[list[Incoming]]) -> Anchors:
     *columns, strings = zip(*(each.mentions for piece in pieces for each in piece), strict=True)
     targets, sites, text_keys, counts = map(np.concatenate, columns)
     rows = np.flatnonzero(text_keys != np.uint64(document_key("")))
-    rows = rows[np.lexsort((text_keys[rows], sites[rows], targets[rows]))]
+    rows = rows[np.argsort(text_keys[rows])]
+    rows = rows[stable_order(np.unique(sites[rows], return_inverse=True)[1])]
+    rows = rows[stable_order(targets[rows])]
     starts = run_starts(targets[rows], sites[rows], text_keys[rows])
     counts, rows = np.add.reduceat(counts[rows], starts), rows[starts]
     mentions = Mentions(targets[rows], sites[rows], text_keys[rows], counts, None)
@@ -56,8 +59,10 @@ def _repeats(mentions: Mentions, nodes: Nodes) -> Numbers:
 
     starts = run_starts(targets, sites)
     firsts = np.repeat(starts, run_lengths(starts, len(targets)))
+    order = stable_order(counts.max(initial=0) - counts)
+    order = order[stable_order(firsts[order])]
     places = np.empty(len(targets), np.intp)
-    places[np.lexsort((-counts, firsts))] = np.arange(len(targets)) - firsts
+    places[order] = np.arange(len(targets)) - firsts
     allowed = np.where(is_own_site, TEXTS_FROM_OWN_SITE, TEXTS_FROM_OTHER_SITE)
     return np.where(places < allowed, repeats, 0)
 
@@ -68,12 +73,12 @@ class AnchorTable(NamedTuple):
 
     def of(self, pages: Numbers) -> pa.Array:
         """A string for each page; an empty one for NONE."""
-        return self.texts.take(np.where(pages == NONE, 0, self.rows[pages]))
+        return self.texts.take(np.where(pages == NONE, 0, self.rows[pages])).cast(pa.string())
 
 
 def join_anchors(catalogue: Catalogue, parts: list[Anchors]) -> AnchorTable:
     rows = np.zeros(len(catalogue.keys), np.int32)
     credited = np.concatenate([np.empty(0, np.intp), *(part.pages for part in parts)])
     rows[credited] = np.arange(1, len(credited) + 1)
-    texts = pa.concat_arrays([pa.array([""]), *(part.texts for part in parts)])
+    texts = pa.concat_arrays([pa.array([""], pa.large_string()), *(part.texts for part in parts)])
     return AnchorTable(rows, texts)

@@ -1,12 +1,12 @@
 """The array types of the build, and the few operations on them that several stages share."""
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
 Keys = npt.NDArray[np.uint64]
+Revisions = npt.NDArray[np.uint32]
 Numbers = npt.NDArray[np.signedinteger[Any]]
 Mask = npt.NDArray[np.bool_]
 Scores = npt.NDArray[np.float64]
@@ -14,15 +14,13 @@ Scores = npt.NDArray[np.float64]
 NONE = -1  # in Numbers: no such page, node or document
 
 
-def hash_each(strings: Sequence[Any], function: Callable[[Any], int]) -> Keys:
-    return np.fromiter(map(function, strings), np.uint64, len(strings))
-
-
 def look_up(sorted_keys: Keys, values: Numbers, keys: Keys) -> Numbers:
     """For each of `keys`, the value beside it in `sorted_keys`, or NONE."""
     if not len(sorted_keys):
         return np.full(len(keys), NONE, values.dtype)
-    places = np.minimum(np.searchsorted(sorted_keys, keys), len(sorted_keys) - 1)
+    # Searching in order is so much kinder to the cache that it pays for the sort.
+    order, places = np.argsort(keys), np.empty(len(keys), np.intp)
+    places[order] = np.minimum(np.searchsorted(sorted_keys, keys[order]), len(sorted_keys) - 1)
     return np.where(sorted_keys[places] == keys, values[places], NONE)
 
 
@@ -54,4 +52,11 @@ def unpack(packed: Numbers) -> tuple[Numbers, Numbers]:
 def sorted_distinct(values: Numbers) -> Numbers:
     """Like `np.unique`, but quicker. Sorts `values` in place."""
     values.sort()
-    return values[run_starts(values)]
+    is_first = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=is_first[1:])
+    return values[is_first]
+
+
+def stable_order(values: Numbers) -> Numbers:
+    """Like a stable `np.argsort` of numbers from 0 to below 2**31, but several times quicker."""
+    return unpack(np.sort(pack(values, np.arange(len(values)))))[1]

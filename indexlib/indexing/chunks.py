@@ -10,12 +10,13 @@ from indexlib.chunk.writer import (
     encode_signals,
     live_lengths,
 )
-from indexlib.files import FileReference, Store, checksum
+from indexlib.files import FileReference, Part, Store, checksum
 from indexlib.indexing.anchors import AnchorTable
 from indexlib.indexing.arrays import NONE, Numbers, Scores
 from indexlib.indexing.catalogue import Catalogue
+from indexlib.indexing.holdings import write_revisions
 from indexlib.indexing.plan import PlannedChunk
-from indexlib.indexing.side_files import encode_arrays, write_file
+from indexlib.indexing.side_files import write_file
 from indexlib.versions.manifest import ChunkEntry
 
 # Of a link, the encoder needs only the target.
@@ -25,18 +26,10 @@ _READ = ["links.list.element.target" if name == "links" else name for name in CO
 def write_chunk(
     store: Store, catalogue: Catalogue, scores: Scores, table: AnchorTable, chunk: PlannedChunk
 ) -> ChunkEntry:
-    kept, shard, pages = chunk
+    kept, shard, pages, live = chunk
     data, revisions = (kept.data, kept.revisions) if kept else _invert(store, catalogue, pages)
-    live = pages != NONE
-    languages = catalogue.languages.take(pa.array(pages, mask=~live))
-
-    texts = table.of(pages)
-    source = _anchors_checksum(texts)
-    if kept and kept.anchors_source == source:
-        anchors = kept.anchors
-    else:
-        anchors = write_file(store, "anchors", encode_anchors(texts, languages.cast(pa.string())))
-
+    languages = catalogue.languages.take(pages[live])
+    anchors, source = _anchors(store, catalogue, table, chunk)
     ranks = np.where(live, scores[pages], 0.0)
     signals = write_file(store, "signals", encode_signals(live, ranks), [kept and kept.signals])
     if kept and (kept.anchors, kept.signals) == (anchors, signals):
@@ -62,11 +55,24 @@ def _invert(
     store: Store, catalogue: Catalogue, pages: Numbers
 ) -> tuple[FileReference, FileReference]:
     data = write_file(store, "chunk", encode_chunk(catalogue.read(store, pages, _READ)))
-    revisions = encode_arrays({"revisions": catalogue.revisions[pages]}, compress=False)
-    return data, write_file(store, "revisions", revisions)
+    return data, write_revisions(store, catalogue.revisions[pages])
 
 
-def _anchors_checksum(texts: pa.Array) -> str:
-    _, offsets, characters = texts.buffers()
-    ends = np.frombuffer(offsets, np.int32, len(texts) + 1)
-    return checksum([ends, memoryview(characters or b"")[: ends[-1]]])
+def _anchors(
+    store: Store, catalogue: Catalogue, table: AnchorTable, chunk: PlannedChunk
+) -> tuple[FileReference, str]:
+    """The anchors file, which is encoded only if its texts changed, and their checksum."""
+    kept, pages = chunk.kept, chunk.pages
+    # A masked document keeps its page's texts, so masking alone changes nothing here.
+    texts = table.of(pages)
+    languages = catalogue.languages.take(pa.array(pages, mask=pages == NONE)).cast(pa.string())
+    source = checksum([*_contents(texts), *_contents(languages.fill_null(""))])
+    if kept and kept.anchors_source == source:
+        return kept.anchors, source
+    return write_file(store, "anchors", encode_anchors(texts, languages)), source
+
+
+def _contents(strings: pa.Array) -> tuple[Part, Part]:
+    _, offsets, characters = strings.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(strings) + 1)
+    return ends, memoryview(characters or b"")[: ends[-1]]

@@ -23,6 +23,7 @@ from indexlib.indexing.duplicates import (
     split_candidates,
 )
 from indexlib.indexing.job import Job
+from indexlib.indexing.link_analysis import analyse_links
 from indexlib.indexing.nodes import Nodes
 from indexlib.indexing.plan import PlannedChunk, plan_chunks
 from indexlib.indexing.runner import Runner, Task, in_batches, shuffle
@@ -54,8 +55,6 @@ def run_stages(job: Job, runner: Runner) -> Built:
 
     links = None
     if any(source.has_links for source in sources):
-        from indexlib.indexing.link_analysis import analyse_links  # imports SciPy
-
         job.progress("Following links", 0, 0)
         links = analyse_links(job, runner, [s.name for s in sources], catalogue, duplicates)
     scores = submit(_scores, catalogue, duplicates, links and links.nodes, links and links.ranks)
@@ -160,9 +159,10 @@ def _write_ranks(
     plan: list[PlannedChunk],
     earlier: FileReference | None,
 ) -> FileReference:
-    pages = np.concatenate([np.empty(0, np.int32), *(chunk.pages for chunk in plan)])
-    documents = np.full(nodes.total, NONE, np.int32)
-    documents[nodes.of_page[pages[pages != NONE]]] = np.flatnonzero(pages != NONE)
+    documents, first = np.full(nodes.total, NONE, np.int32), 0
+    for chunk in plan:
+        documents[nodes.of_page[chunk.pages[chunk.live]]] = first + np.flatnonzero(chunk.live)
+        first += len(chunk.pages)
     arrays = {
         "url_keys": nodes.url_keys,
         "nodes": nodes.of_url,

@@ -10,19 +10,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from indexlib.corpus.keys import keys_of
 from indexlib.corpus.parquet import ParquetChunk
 from indexlib.files import FileReference, Store
 from indexlib.indexing.arrays import (
     Keys,
     Mask,
     Numbers,
-    hash_each,
     pack,
     sorted_distinct,
     unpack,
 )
 from indexlib.indexing.side_files import encode_arrays, read_arrays, write_file
-from indexlib.urls import document_key, site_of
+from indexlib.text.tokens import PIECE_SEPARATOR
+from indexlib.urls import site_of
 
 MAX_ANCHOR_CHARACTERS = 256
 
@@ -70,11 +71,11 @@ def make_digest(store: Store, name: str) -> Digest:
     label_sites, label_pairs = unpack(labels)
     label_targets, label_texts = unpack(pairs[label_pairs])
     words = pc.utf8_slice_codeunits(texts.dictionary, 0, MAX_ANCHOR_CHARACTERS)
-    words = pc.utf8_trim_whitespace(pc.replace_substring(words, "\x1f", " "))
+    words = pc.utf8_trim_whitespace(pc.replace_substring(words, PIECE_SEPARATOR, " "))
     return Digest(
         keys=table["key"].to_numpy(),
-        url_keys=_keys(table["url"]),
-        redirect_keys=_keys(table["redirect_to"]),
+        url_keys=keys_of(table["url"]),
+        redirect_keys=keys_of(table["redirect_to"]),
         sites=site_keys[site_numbers],
         is_seed=pc.equal(table["depth"], 0).fill_null(False).to_numpy(),
         link_counts=np.bincount(rows, minlength=len(table)).astype(np.int32),
@@ -82,9 +83,9 @@ def make_digest(store: Store, name: str) -> Digest:
         label_sites=site_keys[label_sites],
         label_targets=label_targets,
         label_texts=label_texts,
-        target_keys=_keys(targets.dictionary),
-        text_keys=_keys(words),
-        texts=words,
+        target_keys=keys_of(targets.dictionary),
+        text_keys=keys_of(words),
+        texts=words.cast(pa.large_string()),  # all digests' together may pass 2 GB
     )
 
 
@@ -107,7 +108,7 @@ def _sites(urls: pa.ChunkedArray) -> tuple[Numbers, Keys]:
     origins = pc.extract_regex(urls.combine_chunks(), "^(?P<origin>[^/]*//[^/]*)")
     encoded = pc.struct_field(origins, "origin").fill_null("").dictionary_encode()
     sites = [*map(site_of, encoded.dictionary.to_pylist())]
-    return _indices(encoded), hash_each(sites, document_key)
+    return _indices(encoded), keys_of(pa.array(sites, pa.string()))
 
 
 def _numbered(values: Numbers) -> tuple[Numbers, Numbers]:
@@ -119,7 +120,3 @@ def _numbered(values: Numbers) -> tuple[Numbers, Numbers]:
 def _indices(encoded: pa.DictionaryArray) -> Numbers:
     indices: Numbers = encoded.indices.to_numpy()
     return indices
-
-
-def _keys(strings: pa.Array | pa.ChunkedArray) -> Keys:
-    return hash_each(strings.fill_null("").to_pylist(), document_key)

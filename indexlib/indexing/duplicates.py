@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from indexlib.corpus.keys import keys_of
 from indexlib.corpus.parquet import ParquetChunk
 from indexlib.files import Store
-from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers, hash_each, look_up
+from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers, look_up
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.sketches import SKETCH, Sketches, are_near_duplicates, near_duplicate_pairs
-from indexlib.urls import document_key
 
 # Pages unlike their group's representative are grouped again, this many times at most.
 _ROUNDS = 8
@@ -121,7 +121,7 @@ def _components(count: int, first: Numbers, second: Numbers) -> Numbers:
 
 def _by_preference(addresses: pa.Table, keys: Keys, groups: Numbers) -> Numbers:
     """Best first: named canonical by its group, a seed, https, a short URL, then by alphabet."""
-    named = hash_each(addresses["canonical"].fill_null("").to_pylist(), document_key)
+    named = keys_of(addresses["canonical"])
     by_key = np.argsort(keys)
     chosen = look_up(keys[by_key], by_key, named)
     votes = chosen[(chosen != NONE) & (groups[chosen] == groups)]

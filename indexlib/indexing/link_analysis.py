@@ -1,22 +1,20 @@
 """The stages that turn links into PageRank and anchor text. A corpus without links skips them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from indexlib.files import FileReference, Store
 from indexlib.indexing.anchors import Anchors, credit_anchors
-from indexlib.indexing.arrays import Numbers, Scores
+from indexlib.indexing.arrays import Scores
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.indexing.digests import Digest, make_digest, read_digest, write_digest
 from indexlib.indexing.duplicates import Duplicates
 from indexlib.indexing.job import Job
 from indexlib.indexing.links import Edges, split_links, weigh_edges
 from indexlib.indexing.nodes import Nodes, addresses_of, number_nodes
-from indexlib.indexing.pagerank import DAMPING, Walk, pagerank_of_blocks
 from indexlib.indexing.runner import Runner, Task, in_batches, shuffle
-from indexlib.indexing.side_files import encode_arrays, write_file
+from indexlib.indexing.side_files import encode_arrays, read_arrays, write_file
 from indexlib.versions.manifest import Sources
 
 
@@ -45,19 +43,17 @@ def analyse_links(
 
     incoming = shuffle(runner, [submit(split_links, catalogue, nodes, d, slots) for d in digests])
     edges = [submit(weigh_edges, nodes, pieces, n, slots) for n, pieces in enumerate(incoming)]
+    earlier_graph = job.base.graph if job.base else ()
+    blocks = [submit(_write_edges, job.store, block, earlier_graph) for block in edges]
     anchors = [submit(credit_anchors, nodes, pieces) for pieces in incoming]
     del digests, incoming  # the bulk of the links, which is freed once these tasks have run
-    earlier_graph = job.base.graph if job.base else ()
-    graph = [submit(_write_edges, job.store, block, earlier_graph) for block in edges]
 
-    degrees = submit(sum, [submit(_count_links_from, nodes, block) for block in edges])
-    blocks = [submit(_transitions, block, degrees) for block in edges]
-    walk = pagerank_of_blocks(runner, blocks, submit(_jumps, nodes, job.layout.seed_bias))
+    graph = tuple(block.result() for block in blocks)
     return LinkAnalysis(
         digests={name: file for part in files for name, file in part.result().items()},
-        graph=tuple(file.result() for file in graph),
+        graph=graph,
         nodes=nodes,
-        ranks=submit(_ranks, walk),
+        ranks=_ranks(job, runner, nodes, edges, graph),
         anchors=anchors,
     )
 
@@ -81,15 +77,24 @@ def _write_edges(store: Store, edges: Edges, earlier: tuple[FileReference, ...])
     return write_file(store, "graph", encode_arrays(arrays), earlier)
 
 
-def _count_links_from(nodes: Nodes, edges: Edges) -> Numbers:
-    return np.bincount(edges.sources, minlength=nodes.total)
+def _ranks(
+    job: Job,
+    runner: Runner,
+    nodes: Task[Nodes],
+    edges: list[Task[Edges]],
+    graph: tuple[FileReference, ...],
+) -> Task[Scores]:
+    base, seed_bias = job.base, job.layout.seed_bias
+    if base and base.ranks and base.graph == graph and base.layout.seed_bias == seed_bias == 0:
+        return runner.submit(_earlier_ranks, job.store, base.ranks)
+    from indexlib.indexing.pagerank import pagerank_of_blocks  # imports SciPy
+
+    return pagerank_of_blocks(runner, edges, runner.submit(_jumps, nodes, seed_bias))
 
 
-def _transitions(edges: Edges, degrees: Numbers) -> Any:
-    # A discount isn't handed to the page's other links: a farm's pages have no other links.
-    shares = (DAMPING / np.maximum(degrees, 1))[edges.sources] * edges.weights
-    shape = len(edges.offsets) - 1, len(degrees)
-    return sparse.csr_array((shares, edges.sources, edges.offsets.astype(np.int32)), shape)
+def _earlier_ranks(store: Store, file: FileReference) -> Scores:
+    ranks: Scores = read_arrays(store, file)["ranks"]
+    return ranks
 
 
 def _jumps(nodes: Nodes, seed_bias: float) -> Scores:
@@ -98,7 +103,3 @@ def _jumps(nodes: Nodes, seed_bias: float) -> Scores:
         return anywhere
     jumps: Scores = (1 - seed_bias) * anywhere + seed_bias * nodes.is_seed / nodes.is_seed.sum()
     return jumps
-
-
-def _ranks(walk: Walk) -> Scores:
-    return walk.ranks

@@ -61,36 +61,35 @@ def split_links(
     pieces: list[list[Incoming]] = [[] for _ in range(partitions)]
     for number, digest in digests.items():
         pages = catalogue.pages_of(number, digest.keys)
-        edges, mentions = _resolve(
-            digest, np.where(pages == NONE, NONE, nodes.of_page[pages]), nodes
-        )
+        sources = np.where(pages == NONE, NONE, nodes.of_page[pages])
+        targets = nodes.find(digest.target_keys).take(digest.label_targets)
+        edges, counts = _resolve(digest, sources, targets)
         cuts = np.searchsorted(edges, bounds << 32)
-        for partition, piece in enumerate(pieces):
-            inside = (mentions.targets >= bounds[partition]) & (
-                mentions.targets < bounds[partition + 1]
+        for n, piece in enumerate(pieces):
+            labels = np.flatnonzero(
+                (counts > 0) & (targets >= bounds[n]) & (targets < bounds[n + 1])
             )
-            *columns, texts = mentions
-            own = Mentions._make([*(column[inside] for column in columns), texts.filter(inside)])
-            piece.append(Incoming(edges[cuts[partition] : cuts[partition + 1]], own))
+            texts = digest.label_texts[labels]
+            mentions = Mentions(
+                targets[labels],
+                digest.label_sites[labels],
+                digest.text_keys[texts],
+                counts[labels],
+                digest.texts.take(texts),
+            )
+            piece.append(Incoming(edges[cuts[n] : cuts[n + 1]], mentions))
     return pieces
 
 
-def _resolve(digest: Digest, record_nodes: Numbers, nodes: Nodes) -> Incoming:
-    label_nodes = nodes.find(digest.target_keys)[digest.label_targets]
+def _resolve(
+    digest: Digest, record_nodes: Numbers, label_nodes: Numbers
+) -> tuple[Numbers, Numbers]:
+    """The distinct edges, sorted, and for each label how many of its links count."""
     sources = np.repeat(record_nodes, digest.link_counts)
-    targets = label_nodes[digest.labels]
+    targets = label_nodes.take(digest.labels)
     counted = (sources != NONE) & (targets != NONE) & (sources != targets)
     counts = np.bincount(digest.labels[counted], minlength=len(label_nodes))
-    used = np.flatnonzero(counts)
-    texts = digest.label_texts[used]
-    mentions = Mentions(
-        label_nodes[used],
-        digest.label_sites[used],
-        digest.text_keys[texts],
-        counts[used],
-        digest.texts.take(texts),
-    )
-    return Incoming(sorted_distinct(pack(targets[counted], sources[counted])), mentions)
+    return sorted_distinct(pack(targets[counted], sources[counted])), counts
 
 
 def weigh_edges(nodes: Nodes, pieces: list[list[Incoming]], partition: int, of: int) -> Edges:
@@ -98,7 +97,7 @@ def weigh_edges(nodes: Nodes, pieces: list[list[Incoming]], partition: int, of: 
     first, end = nodes.bounds(of)[partition : partition + 2]
     offsets = np.searchsorted(edges, np.arange(first, end + 1) << 32)
     targets, sources = unpack(edges)
-    sites = nodes.sites[sources]
+    sites = nodes.sites.take(sources)
     starts = run_starts(targets, sites)
     counts = run_lengths(starts, len(edges))
     worth = _joint_worth(counts, sites[starts] == nodes.sites[targets[starts]])

@@ -13,7 +13,7 @@ import numpy as np
 from indexlib.files import Store
 from indexlib.indexing.arrays import NONE, Mask, Numbers, Scores, look_up
 from indexlib.indexing.catalogue import Catalogue
-from indexlib.indexing.side_files import read_arrays
+from indexlib.indexing.holdings import read_holdings
 from indexlib.versions.manifest import ChunkEntry, Layout
 
 CHUNK_BYTES = 48 << 20  # of text. Fewer chunks search faster; encoding one takes 5 times this
@@ -27,7 +27,8 @@ _BYTES_PER_DOCUMENT = 64
 class PlannedChunk(NamedTuple):
     kept: ChunkEntry | None  # None for a chunk to encode
     shard: int
-    pages: Numbers  # of each document; NONE where it is masked
+    pages: Numbers  # of each document; NONE if its page has left the corpus
+    live: Mask
 
 
 def plan_chunks(
@@ -45,13 +46,13 @@ def plan_chunks(
     chunks = _worth_keeping(_masked(store, catalogue, is_wanted, earlier, tiers), sizes)
     is_new = is_wanted.copy()
     for chunk in chunks:
-        is_new[chunk.pages[chunk.pages != NONE]] = False
+        is_new[chunk.pages[chunk.live]] = False
     new = catalogue.in_corpus_order(np.flatnonzero(is_new)).astype(np.int32)
     if tiers is not None:
         for shard in range(layout.shards):
             pages = new[tiers[new] == shard]
             count = _chunk_count(int(sizes[pages].sum()), -(-slots // layout.shards))
-            chunks += [PlannedChunk(None, shard, piece) for piece in _cut(pages, sizes, count)]
+            chunks += [_to_encode(shard, piece) for piece in _cut(pages, sizes, count)]
     else:
         chunks += _spread(new, sizes, chunks, layout.shards, slots)
     return sorted(chunks, key=lambda chunk: chunk.shard)
@@ -72,32 +73,32 @@ def _masked(
     earlier: tuple[ChunkEntry, ...],
     tiers: Numbers | None,
 ) -> list[PlannedChunk]:
-    if not earlier:
-        return []
-    wanted = np.flatnonzero(is_wanted).astype(np.int32)
-    wanted = wanted[np.argsort(catalogue.revisions[wanted])]
-    revisions = catalogue.revisions[wanted]
     # A page that changed and changed back can be held twice. One copy is enough.
-    is_held = np.zeros(len(is_wanted), np.bool_)
+    is_sought = np.append(is_wanted, False)  # the last stands for NONE
+    numbers = np.arange(len(is_wanted), dtype=np.int32)
     chunks = []
     for entry in earlier:
-        pages = look_up(revisions, wanted, read_arrays(store, entry.revisions)["revisions"])
-        found = np.flatnonzero(pages != NONE)
-        unwanted = is_held[pages[found]]
+        keys, revisions = read_holdings(store, entry)
+        pages = look_up(catalogue.keys, numbers, keys)
+        live = is_sought[pages]
+        live[live] = catalogue.revisions[pages[live]] == revisions[live]
         if tiers is not None:
-            unwanted |= tiers[pages[found]] != entry.shard
-        pages[found[unwanted]] = NONE
-        is_held[pages[pages != NONE]] = True
-        chunks.append(PlannedChunk(entry, entry.shard, pages))
+            live[live] = tiers[pages[live]] == entry.shard
+        is_sought[pages[live]] = False
+        chunks.append(PlannedChunk(entry, entry.shard, pages, live))
     return chunks
 
 
+def _to_encode(shard: int, pages: Numbers) -> PlannedChunk:
+    return PlannedChunk(None, shard, pages, np.ones(len(pages), np.bool_))
+
+
 def _size(chunk: PlannedChunk, sizes: Numbers) -> int:
-    return int(sizes[chunk.pages[chunk.pages != NONE]].sum())
+    return int(sizes[chunk.pages[chunk.live]].sum())
 
 
 def _worth_keeping(chunks: list[PlannedChunk], sizes: Numbers) -> list[PlannedChunk]:
-    chunks = [chunk for chunk in chunks if np.mean(chunk.pages != NONE) >= MIN_LIVE_SHARE]
+    chunks = [chunk for chunk in chunks if chunk.live.mean() >= MIN_LIVE_SHARE]
     small = defaultdict(list)
     for number, chunk in enumerate(chunks):
         if (size := _size(chunk, sizes)) < CHUNK_BYTES // 4:
@@ -150,5 +151,5 @@ def _spread(
     for piece in _cut(new, sizes, count):
         shard = loads.index(min(loads))
         loads[shard] += int(sizes[piece].sum())
-        chunks.append(PlannedChunk(None, shard, piece))
+        chunks.append(_to_encode(shard, piece))
     return chunks

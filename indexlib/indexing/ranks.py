@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from indexlib.corpus.keys import keys_of
 from indexlib.corpus.latest import latest_records
 from indexlib.errors import NoIndexError
 from indexlib.files import DataFolder, Store
-from indexlib.indexing.arrays import NONE, Keys, Numbers, Scores, hash_each, look_up
+from indexlib.indexing.arrays import NONE, Keys, Numbers, Scores, look_up
 from indexlib.indexing.digests import read_digest
 from indexlib.indexing.side_files import read_arrays
-from indexlib.urls import document_key
 from indexlib.versions.manifest import read_sources
 from indexlib.versions.opening import Version, open_version
 
@@ -50,7 +51,7 @@ class Ranks:
 
         With `estimate`, a URL that isn't fetched yet gets what the links to it would pass on.
         """
-        keys = hash_each(urls, document_key)
+        keys = keys_of(pa.array(urls, pa.string()))
         ranks = self._known.of(keys)
         if estimate and len(self._known.keys):
             self._estimates = self._estimates or self._estimate()
@@ -62,7 +63,7 @@ class Ranks:
         if self._duplicates is None:
             return None
         keys = self._duplicates["keys"]
-        row = look_up(keys, np.arange(len(keys)), hash_each([url], document_key))[0]
+        row = look_up(keys, np.arange(len(keys)), keys_of(pa.array([url])))[0]
         return None if row == NONE else str(self._duplicates["ids"][row].as_py())
 
     def _estimate(self) -> _ByKey:

@@ -8,7 +8,7 @@ from indexlib.chunk.file import ChunkFile
 from indexlib.chunk.stored import read_stored
 from indexlib.files import DataFolder, Store, open_store
 from indexlib.indexing.arrays import Keys, Numbers
-from indexlib.indexing.side_files import read_arrays
+from indexlib.indexing.holdings import read_holdings
 from indexlib.versions.manifest import ChunkEntry
 from indexlib.versions.opening import Version, open_version
 from indexlib.versions.takedowns import Takedowns
@@ -25,7 +25,7 @@ class Differences(NamedTuple):
 class _Live(NamedTuple):
     chunk: ChunkEntry
     rows: Numbers
-    revisions: Keys
+    stamps: Keys  # of each row's key and revision together
 
 
 def compare_versions(data: DataFolder | Store, first: int, second: int) -> Differences:
@@ -45,18 +45,19 @@ def _live_documents(version: Version) -> list[_Live]:
         if chunk.live < chunk.documents:
             bits = np.frombuffer(ChunkFile(version.path(chunk.signals)).read("live"), np.uint8)
             rows = np.flatnonzero(np.unpackbits(bits, count=chunk.documents, bitorder="little"))
-        revisions = read_arrays(version.store, chunk.revisions)["revisions"]
-        found.append(_Live(chunk, rows, revisions[rows]))
+        version.path(chunk.data)  # explains a missing file
+        keys, revisions = read_holdings(version.store, chunk)
+        found.append(_Live(chunk, rows, keys[rows] ^ revisions[rows]))
     return found
 
 
 def _ids_only_in(
     version: Version, own: list[_Live], other: list[_Live], takedowns: Takedowns
 ) -> set[str]:
-    known = np.concatenate([np.empty(0, np.uint64), *(live.revisions for live in other)])
+    known = np.concatenate([np.empty(0, np.uint64), *(live.stamps for live in other)])
     ids = set()
-    for chunk, rows, revisions in own:
-        if len(lacking := rows[~np.isin(revisions, known)]):
+    for chunk, rows, stamps in own:
+        if len(lacking := rows[~np.isin(stamps, known)]):
             file = ChunkFile(version.path(chunk.data))
             for row in lacking.tolist():
                 id_, url = (field.decode() for field in read_stored(file, row)[:2])

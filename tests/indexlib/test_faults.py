@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import pytest
 
+from indexlib import files
 from indexlib.corpus.reader import read_corpus, read_fetches
 from indexlib.corpus.writer import FetchWriter, PageWriter
 from indexlib.errors import NoIndexError
@@ -19,7 +20,7 @@ from indexlib.versions import takedowns
 from indexlib.versions.history import list_versions, rollback
 from indexlib.versions.removal import restore, take_down
 from tests.support.corpora import add, found, page, tombstone
-from tests.support.faults import each_fault
+from tests.support.faults import each_fault, faults_in_turn
 
 A, B, C, D = (f"http://a.test/{name}" for name in "abcd")
 
@@ -85,6 +86,7 @@ def holdings(data):
 
 @pytest.mark.parametrize("name", WORK)
 def test_every_fault(tmp_path, monkeypatch, record_property, name):
+    monkeypatch.setattr(files.Disk, "sync", lambda *_: None)  # crashes here are simulated
     monkeypatch.setattr(plan, "MAX_SMALL_CHUNKS", 3)
     monkeypatch.setattr(takedowns, "_MAX_FILES", 2)
     prepare, work = WORK[name]
@@ -92,7 +94,7 @@ def test_every_fault(tmp_path, monkeypatch, record_property, name):
     work(end := shutil.copytree(start, tmp_path / "end"))
     old, new = state(start), state(end)
     injected = 0
-    for fault in each_fault():
+    for fault in faults_in_turn():
         data = shutil.copytree(start, tmp_path / "data")
         with fault:
             work(data)

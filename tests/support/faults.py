@@ -158,6 +158,19 @@ def each_fault(kinds=KINDS, step=1):
                 break
 
 
+def faults_in_turn():
+    """One fault at every operation, the kinds taking turns. FRESHDEX_TEST_ALL_FAULTS=1 tries
+    every kind at every operation, which takes four times as long."""
+    if os.environ.get("FRESHDEX_TEST_ALL_FAULTS"):
+        yield from each_fault()
+        return
+    for at in itertools.count(1):
+        # Writing a file takes four operations, so a plain cycle would pair each with one kind.
+        yield (fault := Fault(KINDS[(at + at // 4) % 4], at))
+        if not fault.fired:
+            return
+
+
 if __name__ == "__main__":
     _, kind, at, marker, *sys.argv = sys.argv
     files.disk = Fault(kind, int(at), exits=True)

@@ -6,6 +6,7 @@ import pyarrow.dataset
 import pyarrow.parquet as pq
 import pytest
 
+from indexlib.corpus.keys import keys_of
 from indexlib.corpus.reader import read_corpus, read_fetches
 from indexlib.corpus.writer import FetchWriter, PageWriter
 from indexlib.errors import UsageError
@@ -104,3 +105,8 @@ def test_the_fetch_log(tmp_path):
 def test_an_unknown_column_is_refused_with_the_choices(tmp_path):
     with pytest.raises(UsageError, match=r"'txet'.*title"):
         read_corpus(tmp_path, ["txet"])
+
+
+def test_keys_of_a_column_are_the_keys_of_its_ids():
+    ids = ["", "http://a.test/é", "図書館"]
+    assert keys_of(pa.array([*ids, None])).tolist() == [*map(document_key, [*ids, ""])]

@@ -34,18 +34,20 @@ def test_incremental_builds_answer_exactly_as_a_full_one(tmp_path, layout):
     rng = random.Random(str(layout))
     data, fresh = tmp_path / "data", tmp_path / "fresh"
     urls = [f"http://s{number % 3}.test/{number}" for number in range(80)]
+    masked = 0
     for step in range(12):
         add(data, *(random_record(rng, 80) for _ in range(rng.choice([2, 9]) if step else 90)))
         if step == 6:
             compact(data)
         build(data, threads=1 + step % 3, **layout)
         if step % 4 == 3:
+            masked += sum(chunk.documents - chunk.live for chunk in manifest(data).chunks)
             shutil.rmtree(fresh, ignore_errors=True)
             shutil.copytree(data / "corpus", fresh / "corpus")
             build(fresh, full=True)
             assert answers(data) == answers(fresh)
             assert [*load_ranks(data).pagerank(urls)] == [*load_ranks(fresh).pagerank(urls)]
-    assert any(chunk.live < chunk.documents for chunk in manifest(data).chunks)
+    assert masked
     assert not check(data).problems
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import shutil
 import warnings
@@ -21,7 +22,7 @@ from indexlib.versions.removal import take_down
 from tests.support.corpora import add, command, found, page
 
 URLS = [f"http://a.test/{number}" for number in range(8)]
-FLIPS_PER_FILE = 6
+FLIPS_PER_FILE = 60 if os.environ.get("FRESHDEX_TEST_ALL_FAULTS") else 3
 
 
 def fill(data):
@@ -152,9 +153,9 @@ def test_a_newer_format_is_refused(tmp_path, monkeypatch, module):
     with monkeypatch.context() as later_release:
         later_release.setattr(module, "FORMAT_VERSION", 2)
         fill(tmp_path)
-    add(tmp_path, page("http://a.test/new")) if module is not parquet else None
     with pytest.raises(TooNewError, match="Upgrade Freshdex"):
-        compact(tmp_path) if module is parquet else build(tmp_path)
+        add(tmp_path, page("http://a.test/new"))
+        build(tmp_path)
     assert {problem.remedy for problem in check(tmp_path).problems} == {
         "Upgrade Freshdex to use this data."
     }

@@ -27,8 +27,11 @@ def kept(data):
 
 def test_diff(data, capsys):
     assert json.loads(command(capsys, data, "diff", 1, 2, "--json")[1]) == {
-        "from": 1, "to": 2,
-        "added": [D], "changed": [B], "removed": [C],
+        "from": 1,
+        "to": 2,
+        "added": [D],
+        "changed": [B],
+        "removed": [C],
     }
     assert command(capsys, data, "diff", 2, 1)[1].splitlines()[:3] == [f"+ {C}", f"~ {B}", f"- {D}"]
 

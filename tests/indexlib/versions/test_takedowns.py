@@ -8,7 +8,7 @@ from indexlib.versions import takedowns
 from indexlib.versions.history import rollback
 from indexlib.versions.removal import take_down
 from indexlib.versions.takedowns import Takedowns
-from tests.support.corpora import add, command, found, page
+from tests.support.corpora import add, command, found, page, tombstone
 
 SECRET, OTHER, PUBLIC = "http://a.test/hr/pay", "http://a.test/hr/leave", "http://a.test.org/"
 
@@ -85,3 +85,19 @@ def test_a_later_change_wins_even_on_a_clock_that_is_behind(tmp_path, monkeypatc
     monkeypatch.setattr(takedowns.time, "time_ns", lambda: 10**9)
     assert Takedowns(tmp_path).remove(SECRET)
     assert not Takedowns(tmp_path).hides(SECRET)
+
+
+@pytest.mark.parametrize(
+    ("path", "warning"),
+    [
+        ("typo", "no such page"),
+        ("old", f"redirects to {SECRET}"),
+        ("long-copy", f"copy of {SECRET}"),
+    ],
+)
+def test_a_removal_that_hides_no_result_says_so(data, capsys, path, warning):
+    copy = page("http://a.test/long-copy", f"page at {SECRET}")
+    add(data, tombstone("http://a.test/old", SECRET), copy)
+    build(data)
+    status, _, error = command(capsys, data, "remove", f"http://a.test/{path}")
+    assert (status, warning in error) == (0, True)
