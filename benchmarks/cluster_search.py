@@ -121,7 +121,8 @@ def _through_fault(bench: Bench, index: indexlib.Index, fault: int) -> list[floa
 
 
 def tiers(bench: Bench) -> None:
-    rows, whole = [], []
+    rows = []
+    whole: list[set[str]] = []
     for has_tiers in (False, True):
         indexlib.build(bench.data, shards=SHARDS, tiers=has_tiers)
         with bench.open() as index:

@@ -1,15 +1,21 @@
 """The Dask actor that holds one replica of one shard. This module runs on the workers."""
 
 import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
 from threading import Lock
-from typing import Any, NamedTuple, cast
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from indexlib.errors import FreshdexError
 from indexlib.files import Store
 from indexlib.searching.local import LocalShards
-from indexlib.text import ANALYZER_VERSION
 from indexlib.versions.opening import open_version
 from indexlib.versions.takedowns import Takedowns
+
+T = TypeVar("T")
 
 
 class Hidden(NamedTuple):
@@ -25,13 +31,23 @@ class Hidden(NamedTuple):
 
 class Question(NamedTuple):
     method: str  # of `Shard`
-    arguments: tuple[Any, ...]
+    arguments: Sequence[Any]
     hidden: Hidden | None = None  # sent along until the replica is known to have them
 
 
 class Outcome(NamedTuple):
     value: Any = None
     error: Exception | None = None
+
+
+GONE = Outcome(error=OSError("its actor has gone"))
+
+
+@dataclass
+class Parcel(Generic[T]):
+    """A message. Dask pickles it whole, where it would walk all through a bare dict."""
+
+    by_actor: dict[str, T]
 
 
 class Shard(LocalShards):
@@ -45,18 +61,30 @@ class Shard(LocalShards):
 class ShardActor:
     """Serves one version to one coordinator. Actors that map the same files share their memory."""
 
-    def __init__(self, store: Store, manifest_name: str, shard: int, cache_bytes: int) -> None:
+    def __init__(
+        self, name: str, store: Store, manifest: str, shard: int, cache_bytes: int, release: str
+    ) -> None:
+        if release != our_release():
+            raise FreshdexError(f"it runs Freshdex {our_release()}, not {release}")
         # The coordinator holds the version against retention, and mapped files outlive their names.
-        with open_version(store, manifest_name) as version:
-            if int(version.manifest.analyzer) != ANALYZER_VERSION:
-                raise FreshdexError("it runs another release of Freshdex")
+        with open_version(store, manifest) as version:
             self._shard = Shard(version, [shard], cache_bytes)
         self._reading = 0
         self._hiding = Lock()
+        _ON_THIS_WORKER[name] = self
 
-    async def answer(self, question: Question) -> Outcome:
+    async def answer(self, questions: Parcel[Question]) -> Parcel[Outcome]:
+        """For this actor and its neighbours in turn, as a message costs more than most answers."""
         # Dask would run a plain method on the one thread that all of a worker's actors share.
-        return await asyncio.to_thread(self._answer, question)
+        return await asyncio.to_thread(self._answer_each, questions)
+
+    @staticmethod
+    def _answer_each(questions: Parcel[Question]) -> Parcel[Outcome]:
+        outcomes = {}
+        for name, question in questions.by_actor.items():
+            actor = _ON_THIS_WORKER.get(name)
+            outcomes[name] = actor._answer(question) if actor else GONE
+        return Parcel(outcomes)
 
     def _answer(self, question: Question) -> Outcome:
         try:
@@ -71,3 +99,14 @@ class ShardActor:
             if hidden.reading > self._reading:
                 self._shard.hide(cast(Takedowns, hidden))
                 self._reading = hidden.reading
+
+
+_ON_THIS_WORKER: WeakValueDictionary[str, ShardActor] = WeakValueDictionary()
+
+
+@cache
+def our_release() -> str:
+    try:
+        return metadata.version("freshdex")
+    except metadata.PackageNotFoundError:
+        return "from source"

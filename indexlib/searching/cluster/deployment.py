@@ -8,7 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 from indexlib.errors import FreshdexError
-from indexlib.searching.cluster.actor import ShardActor
+from indexlib.searching.cluster.actor import ShardActor, our_release
 from indexlib.searching.cluster.placement import copies_wanted, place
 from indexlib.searching.cluster.replicas import Replica, Replicas
 from indexlib.searching.cluster.workers import Network, Worker
@@ -70,15 +70,16 @@ class Deployment:
 
     def _load(self, client: Any, shard: int, worker: Worker) -> Any:
         version = self._version
+        name = f"replica-version{version.manifest.version}-shard{shard}-{uuid4().hex}"
         task = client.submit(
             ShardActor,
-            *(version.store, version.name, shard, self._cache_bytes),
+            *(name, version.store, version.name, shard, self._cache_bytes, our_release()),
             actor=True,
-            key=f"replica-version{version.manifest.version}-shard{shard}-{uuid4().hex}",
+            key=f"{name}-actor",  # Dask would read an argument that equals a key as a dependency
             workers=[worker.address],
             priority=1,  # ahead of a build's tasks
         )
-        self.replicas.by_shard[shard] = [*self._held(shard), Replica(worker, task)]
+        self.replicas.by_shard[shard] = [*self._held(shard), Replica(name, worker, task)]
         return task
 
     def _drop(self, shard: int, dropped: list[Replica]) -> None:

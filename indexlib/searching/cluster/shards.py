@@ -3,7 +3,7 @@
 import weakref
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from math import ceil
 from time import monotonic
@@ -19,15 +19,16 @@ from indexlib.retrieval.cache import SizedCache
 from indexlib.searching.cluster.actor import Hidden, Question
 from indexlib.searching.cluster.deployment import Deployment
 from indexlib.searching.cluster.merging import WordCounts, commonest_words, merge_replies, narrowed
-from indexlib.searching.cluster.trip import Calls, ShardsAwayError, Trip, current_trip
+from indexlib.searching.cluster.rounds import Round
+from indexlib.searching.cluster.trip import ShardsAwayError, Trip, current_trip
 from indexlib.searching.shards import ALL_MATCHES, Excerpt, Mark, Reply, Request
 from indexlib.versions.manifest import Manifest
 from indexlib.versions.takedowns import Takedowns
 
 # With fewer matches than this in the best tier, or than are wanted, the others are asked too.
 ENOUGH_IN_BEST_TIER = 64
-# Postings a shard. Reading fewer costs less than waiting a round trip for a threshold.
-WORTH_A_THRESHOLD = 100_000
+# A shard's postings. Reading fewer takes less time than a message of its own, or a second wave.
+COSTLY_POSTINGS = 100_000
 
 _FREQUENCIES_BYTES = 64 << 20
 _SPELLINGS = 8
@@ -81,21 +82,21 @@ class ClusterShards:
         if may_stop:
             request = request._replace(count_up_to=max(request.count_up_to, enough))
         ends_at = monotonic() + request.seconds
+        is_costly = request.plan.cost >= COSTLY_POSTINGS * len(self._shards)
 
-        def search(wave: list[int], request: Request) -> Calls:
+        def search(wave: list[int], request: Request) -> Round:
             request = request._replace(seconds=ends_at - monotonic())
-            return {
-                shard: self._ask(shard, "candidates", request._replace(coverage=shares[shard]))
-                for shard in wave
-            }
+            requests = {shard: [request._replace(coverage=shares[shard])] for shard in wave}
+            return self._ask("candidates", requests, is_costly)
 
-        first = 1 if may_stop else self._first_wave(request)
-        calls = search(shards[:first], request)
+        # Shards that would share a worker anyway may as well wait for a threshold.
+        first = 1 if may_stop else self._replicas.count_workers() if is_costly else len(shards)
+        waves = [search(shards[:first], request)]
         if later := shards[first:]:
-            known = merge_replies(request, trip.wait(calls, share=0.5).values(), live)
+            known = merge_replies(request, trip.wait(*waves, share=0.5).values(), live)
             if not (may_stop and shards[0] == self._shards[0] and known.total >= enough):
-                calls = {**calls, **search(later, narrowed(request, known))}
-        replies = trip.collect(calls)
+                waves.append(search(later, narrowed(request, known)))
+        replies = trip.collect(*waves)
         trip.relied_on.update(replies)
         return merge_replies(request, replies.values(), live)
 
@@ -137,13 +138,6 @@ class ClusterShards:
     def close(self) -> None:
         """The actors are released once the last search that uses this object has ended."""
 
-    def _first_wave(self, request: Request) -> int:
-        """How many shards to ask at once. More would share a worker, so they may as well wait."""
-        is_costly = request.plan.cost >= WORTH_A_THRESHOLD * len(self._shards)
-        if is_costly and request.k:
-            return self._replicas.count_workers()
-        return len(self._shards)
-
     def _shares(self, coverage: float) -> dict[int, float]:
         """The coverage to ask of each shard, for the best chunks of all to be the ones searched."""
         if coverage >= 1:
@@ -159,18 +153,21 @@ class ClusterShards:
     def _holder(self, number: int) -> int:
         return self._chunks[bisect_right(self._chunk_ends, number)].shard
 
-    def _ask(self, shard: int, method: str, *arguments: Any) -> Any:
-        return self._replicas.ask(shard, Question(method, arguments))
+    def _ask(
+        self, method: str, arguments: Mapping[int, Sequence[Any]], is_costly: bool = False
+    ) -> Round:
+        questions = {shard: Question(method, given) for shard, given in arguments.items()}
+        return Round(self._replicas, questions, is_costly)
 
     def _ask_all(self, method: str, *arguments: Any) -> dict[int, Any]:
         """A silent shard may take only half of the time left, as the search is still to come."""
         trip = _trip()
         present = [shard for shard in self._shards if shard not in trip.missing]
-        return trip.collect({shard: self._ask(shard, method, *arguments) for shard in present}, 0.5)
+        return trip.collect(self._ask(method, dict.fromkeys(present, arguments)), share=0.5)
 
     def _ask_holder(self, number: int, method: str, *arguments: Any) -> Any:
         shard = self._holder(number)
-        return _required({shard: self._ask(shard, method, *arguments, number)})[shard]
+        return _required(self._ask(method, {shard: [*arguments, number]}))[shard]
 
     def _ask_holders(
         self, numbers: list[int], method: str, before: Sequence[Any] = (), after: Sequence[Any] = ()
@@ -179,19 +176,17 @@ class ClusterShards:
         held = defaultdict(list)
         for number in numbers:
             held[self._holder(number)].append(number)
-        calls = {
-            shard: self._ask(shard, method, *before, own, *after) for shard, own in held.items()
-        }
-        return [(held[shard], answer) for shard, answer in _required(calls).items()]
+        asked = self._ask(method, {shard: [*before, own, *after] for shard, own in held.items()})
+        return [(held[shard], answer) for shard, answer in _required(asked).items()]
 
 
 def _trip() -> Trip:
     return current_trip.get() or Trip()
 
 
-def _required(calls: Calls) -> dict[int, Any]:
-    answers = _trip().collect(calls)
-    if lost := calls.keys() - answers.keys():
+def _required(asked: Round) -> dict[int, Any]:
+    answers = _trip().collect(asked)
+    if lost := asked.questions.keys() - answers.keys():
         raise ShardsAwayError(lost)
     return answers
 

@@ -1,22 +1,19 @@
 """One query's dealings with the shards. It does without a shard throughout, or not at all."""
 
-from collections.abc import Mapping
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from contextvars import ContextVar
 from math import inf
 from time import monotonic
 from typing import Any
 
 from indexlib.errors import FreshdexError
-from indexlib.searching.cluster.actor import Outcome
+from indexlib.searching.cluster.rounds import Round
 
 # With no deadline, or a distant one, a shard that takes longer than this is left out.
 LONGEST_WAIT = 30.0
 # Replies that were cut short by the deadline, and then the winners, are awaited a little past it.
 GRACE_SHARE = 0.25
 LEAST_GRACE = 0.1
-
-Calls = Mapping[int, Future[Outcome | None]]
 
 
 class ShardsAwayError(FreshdexError):
@@ -34,28 +31,29 @@ class Trip:
         self.missing: set[int] = set()
         self.relied_on: set[int] = set()
 
-    def wait(self, calls: Calls, share: float = 1.0) -> dict[int, Any]:
+    def wait(self, *rounds: Round, share: float = 1.0) -> dict[int, Any]:
         """The answers that have come within a share of the time left, by shard."""
         left = max(0.0, self.ends_at - monotonic())
         seconds = left + self.grace if share == 1 else max(left * share, LEAST_GRACE)
-        wait(calls.values(), min(seconds, LONGEST_WAIT))
+        for ended in wait([each.ended for each in rounds], min(seconds, LONGEST_WAIT)).done:
+            ended.result()
         answers = {}
-        for shard, call in calls.items():
-            if call.done() and not call.cancelled() and (outcome := call.result()):
+        for each in rounds:
+            for shard, outcome in each.outcomes.copy().items():
                 if outcome.error:
                     raise outcome.error
                 answers[shard] = outcome.value
         return answers
 
-    def collect(self, calls: Calls, share: float = 1.0) -> dict[int, Any]:
+    def collect(self, *rounds: Round, share: float = 1.0) -> dict[int, Any]:
         """Like `wait`, but the shards that haven't answered are missing from now on.
 
         ShardsAwayError if the query has used one of them, and so must start again.
         """
-        answers = self.wait(calls, share)
-        lost = calls.keys() - answers.keys()
-        for shard in lost:
-            calls[shard].cancel()
+        answers = self.wait(*rounds, share=share)
+        for each in rounds:
+            each.ended.cancel()
+        lost = {shard for each in rounds for shard in each.questions} - answers.keys()
         self.missing |= lost
         if lost & self.relied_on:
             raise ShardsAwayError(lost)

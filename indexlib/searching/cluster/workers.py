@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from threading import Thread
 from typing import Any, TypeVar
 
-from indexlib.searching.cluster.actor import Outcome, Question
+from indexlib.searching.cluster.actor import GONE, Outcome, Parcel, Question
 
 PING_SECONDS = 0.5
 SILENT_SECONDS = 5.0
@@ -62,29 +62,34 @@ class Worker:
         self.is_up = True
         self.has_answered = False
         self.has_left = False
-        self.calls: set[asyncio.Task[Outcome | None]] = set()
+        self.calls: set[asyncio.Task[None]] = set()
         self._network = network
         self._rpc = network.pool(address)
         self._watch = network.run(self._ping_forever())
 
-    def start(self, call: Coroutine[Any, Any, Outcome | None]) -> asyncio.Task[Outcome | None]:
+    def start(self, call: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Run a call, which is cancelled if the worker goes down."""
         task = asyncio.create_task(call)
         self.calls.add(task)
         task.add_done_callback(self.calls.discard)
         return task
 
-    async def ask(self, actor: str, question: Question) -> Outcome | None:
-        """None if the worker can't be reached. KeyError if it no longer has the actor."""
-        pickled = self._network.dask.protocol.to_serialize(question)
+    async def ask(self, key: str, questions: dict[str, Question]) -> dict[str, Outcome]:
+        """Through the actor with this key. There are no outcomes if the worker can't be reached."""
+        parcel = self._network.dask.protocol.to_serialize(Parcel(questions))
         try:
             # This is the message that `distributed.Actor` sends. Its own futures can't be
             # cancelled, and never end if the actor has gone.
-            reply = await self._rpc.actor_execute(actor=actor, function="answer", args=[pickled])
+            reply = await self._rpc.actor_execute(actor=key, function="answer", args=[parcel])
         except OSError:
             self._give_up("broke its connection")
-            return None
-        return reply["result"] if reply["status"] == "OK" else Outcome(error=reply["exception"])
+            return {}
+        except KeyError:
+            return dict.fromkeys(questions, GONE)
+        if reply["status"] != "OK":
+            raise reply["exception"]
+        outcomes: Parcel[Outcome] = reply["result"]
+        return outcomes.by_actor
 
     def forget(self) -> None:
         """From any thread."""

@@ -9,7 +9,7 @@ import indexlib
 from indexlib import Context
 from indexlib.query.batches import read_queries
 from indexlib.searching.cluster import shards
-from indexlib.searching.cluster.replicas import Replicas
+from indexlib.searching.cluster.rounds import Round
 from indexlib.versions.takedowns import Takedowns
 from tests.support.corpora import WORDS, add, command, tombstone
 from tests.support.sharded import build_web, comparable, made_up_page, url_of
@@ -64,15 +64,20 @@ def pair(shared_cluster, tmp_path_factory):
 @pytest.fixture
 def questions(monkeypatch):
     """What the replicas are asked from now on."""
-    asked, ask = [], Replicas.ask
-    monkeypatch.setattr(Replicas, "ask", lambda *call: asked.append(call[2]) or ask(*call))
+    asked, start = [], Round.__init__
+
+    def noting(self, replicas, questions, *more):
+        asked.extend(questions.values())
+        start(self, replicas, questions, *more)
+
+    monkeypatch.setattr(Round, "__init__", noting)
     return asked
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=lambda options: "-".join(options))
-@pytest.mark.parametrize("worth_a_threshold", [0, 10**9], ids=["in waves", "at once"])
-def test_every_kind_of_query(pair, options, worth_a_threshold, monkeypatch):
-    monkeypatch.setattr(shards, "WORTH_A_THRESHOLD", worth_a_threshold)
+@pytest.mark.parametrize("costly", [0, 10**9], ids=["in waves", "at once"])
+def test_every_kind_of_query(pair, options, costly, monkeypatch):
+    monkeypatch.setattr(shards, "COSTLY_POSTINGS", costly)
     alone, together = pair
     for query in QUERIES:
         expected = alone.search(query, **options)
@@ -120,11 +125,25 @@ def test_known_words_cost_two_rounds_and_only_winners_are_fetched(pair, question
 
 
 def test_later_shards_are_given_the_threshold(pair, questions, monkeypatch):
-    monkeypatch.setattr(shards, "WORTH_A_THRESHOLD", 0)
+    monkeypatch.setattr(shards, "COSTLY_POSTINGS", 0)
     best = pair[1].top("bal ban", 5, "any", "bm25")
     floors = [q.arguments[0].least_score for q in questions if q.method == "candidates"]
     assert floors[:2] == [float("-inf")] * 2
     assert 0 < floors[2] == floors[3] <= best[-1][1]
+
+
+def test_the_longest_and_deepest_queries_reach_the_workers(pair):
+    alone, together = pair
+    nested = "bal"
+    for depth in range(1000):
+        deeper = f"(ban {'OR' if depth % 2 else 'AND'} {nested})"
+        try:
+            alone.cost(deeper)
+        except indexlib.QueryError:
+            break
+        nested = deeper
+    for query in [nested, " OR ".join(f"only{number}" for number in range(340))]:
+        assert comparable(together.search(query)) == comparable(alone.search(query))
 
 
 @pytest.mark.parametrize("name", ["cranfield", "cacm", "medline"])
