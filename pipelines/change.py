@@ -16,6 +16,7 @@ _MOMENT = re.compile(
     r"|\b(?:\d{1,4}|an?) (?:second|minute|hour|day|week|month|year)s? ago\b",
     re.I,
 )
+_AGO = re.compile(r"go(?<= ago)\b")  # led by its rarest letter, it is found fastest
 _CLOCK = re.compile(r":\d\d:\d\d")
 _STAMP = re.compile(
     r"\b(?:generated|rendered|served|updated|modified|retrieved|printed|built|as of|today"
@@ -34,7 +35,7 @@ _EDGE_LINES = 4
 def change_fingerprint(title: str, text: str) -> int:
     """A hash of the content that ignores timestamps, "5 minutes ago" and visitor counters."""
     lines = text.split("\n")
-    if " ago" in text or _CLOCK.search(text):
+    if _AGO.search(text) or _CLOCK.search(text):
         lines = [
             _MOMENT.sub("", line) if " ago" in line or _CLOCK.search(line) else line
             for line in lines

@@ -11,19 +11,20 @@ _ODD_CHARACTER = re.compile(f"[{_ODD_SPACES}{_INVISIBLE}]")
 _CONTROLS = bytes([*range(0x20), 0x7F])
 _BREAK_AT_NUL = bytes.maketrans(_CONTROLS, b"\n".ljust(len(_CONTROLS)))
 _SPACES = re.compile(rb"   *")
-_AFTER_BREAK = re.compile(rb"\n[\n ]+")
+_ASCII = bytes(range(128))
 
 BREAK = "\0"
 
 
 def join_blocks(text: str) -> str:
     """Tidy a text whose blocks are separated by BREAK, and whose own line ends mean nothing."""
-    if not text.isascii():
-        text = _ODD_CHARACTER.sub(_replacement, text.replace("\xa0", " "))
-    # On bytes, each of these is one quick pass, where a loop over the blocks would be slow.
+    # Each step is one quick pass over bytes, where a loop over the blocks would be slow.
     data = text.encode(errors="replace").translate(_BREAK_AT_NUL)
-    data = _SPACES.sub(b" ", _AFTER_BREAK.sub(b"\n", data))
-    return data.replace(b" \n", b"\n").strip().decode()
+    if not data.isascii():
+        for odd in set(_ODD_CHARACTER.findall(data.translate(None, _ASCII).decode())):
+            data = data.replace(odd.encode(), b" " if _ODD_SPACE.match(odd) else b"")
+    lines = filter(None, map(bytes.strip, data.split(b"\n")))
+    return _SPACES.sub(b" ", b"\n".join(lines)).decode()
 
 
 def tidy_text(text: str) -> str:
@@ -41,7 +42,3 @@ def one_line(text: str) -> str:
 def tidy_lines(blocks: Iterable[str]) -> list[str]:
     """Each block that holds any text, as one line."""
     return [line for line in map(one_line, blocks) if line]
-
-
-def _replacement(character: re.Match[str]) -> str:
-    return " " if _ODD_SPACE.match(character[0]) else ""

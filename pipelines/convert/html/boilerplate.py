@@ -139,19 +139,18 @@ class _Page:
         """Blocks of links beside the main element, or else before the first heading."""
         if len(self._mains) == 1:
             beside = [*_beside(self._mains[0], "prev"), *_beside(self._mains[0], "next")]
-        elif self._h1s:
-            first = next((h for h in self._h1s if not _lies_in(h, proposed)), None)
-            beside = list(_beside(first, "prev")) if first else []
         else:
-            # A lesser heading may follow the content, so a menu must be the smaller part.
-            first = self._tree.body.css_first("h2")
-            before = _beside(first, "prev") if first else ()
-            beside = [node for node in before if 0 < size_of(node) < self._prose]
+            headings = self._h1s or [h for h in self._tree["headings"] if h.tag == "h2"]
+            first = next((h for h in headings if not _lies_in(h, proposed)), None)
+            beside = list(_beside(first, "prev")) if first else []
         for node in beside:
             if node.mem_id in proposed or self._kinds.get(node.mem_id) in _CONTENT:
                 continue
             has_links = len(node.css("a[href]")) >= _LEAST_LINKS_OF_UNNAMED_MENU
-            if has_links and _is_menu(node, _LINK_SHARE_OF_UNNAMED_MENU):
+            if not has_links or not _is_menu(node, _LINK_SHARE_OF_UNNAMED_MENU):
+                continue
+            # A lesser heading may follow the content, so there a menu must be the smaller part.
+            if self._mains or self._h1s or size_of(node) < self._prose:
                 yield node
 
     def _sparing_sole_content(self, chosen: list[Node]) -> list[Node]:
@@ -159,7 +158,7 @@ class _Page:
         scope = self._mains[0] if self._mains else self._tree.body
         inside = [node for node in chosen if _lies_in(node, {scope.mem_id: scope})]
         parts = [node for node in inside if self._kinds.get(node.mem_id) is not Landmark.FOOTER]
-        if not parts or _leaves_text(scope, inside):
+        if not parts or self._keeps_paragraph(scope, inside) or _leaves_text(scope, inside):
             return chosen
         spared = max(parts, key=size_of)
         inner = {
@@ -170,6 +169,16 @@ class _Page:
         outermost = [node for node in inner.values() if not _lies_in(node, inner)]
         others = [node for node in chosen if node is not spared]
         return others + outermost if _leaves_text(spared, outermost) else others
+
+    def _keeps_paragraph(self, scope: Node, removed: list[Node]) -> bool:
+        """A short cut that settles most pages without measuring all their text."""
+        paragraphs = self._tree["paragraphs"]
+        if not paragraphs:
+            return False
+        middle = paragraphs[len(paragraphs) // 2]
+        around = {each.mem_id for each in (middle, *ancestors(middle))}
+        is_kept = scope.mem_id in around and all(node.mem_id not in around for node in removed)
+        return is_kept and size_of(middle) > 0
 
     @cached_property
     def _h1s(self) -> list[Node]:

@@ -40,10 +40,9 @@ _TAGS = {
     "unread": "select datalist textarea rp rt annotation-xml desc noembed",
     "drawings": "svg math",
 }
+_BLANK = LexborHTMLParser("")
 _PART_OF_TAG_ID = {
-    LexborHTMLParser("").create_node(tag).tag_id: part
-    for part, tags in _TAGS.items()
-    for tag in tags.split()
+    _BLANK.create_node(tag).tag_id: part for part, tags in _TAGS.items() for tag in tags.split()
 }
 
 
