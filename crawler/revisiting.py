@@ -4,7 +4,7 @@ import json
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 
@@ -21,6 +21,7 @@ _SETTINGS = "revisit-settings"
 
 _CHECK_SECONDS = 2.0  # how often a worker shares its hints, and asks who plans
 _RECORDS_PER_TICK = 20_000  # so that fetching goes on while a large crawl is read
+_LEAST_PATIENCE = 60.0  # with a revisit that has been queued
 _CATCH_UP_SECONDS = 1.0  # budget that was left unspent for longer than this is forfeited
 
 
@@ -78,9 +79,13 @@ class Revisitor:
         if planner == self._worker:
             return True
         if planner in (worker.name for worker in self._frontier.status(hosts=0).workers):
+            # A worker that joined with no settings of its own may have to take over.
+            if replace(self._settings, host_delay=0.0) == RevisitSettings():
+                self._settings, self._by_importance = _last_settings(self._frontier)
             return False
         step.puts.append((Table.CRAWL, _PLANNER, self._worker.encode()))
-        step.puts.append((Table.CRAWL, _SETTINGS, json.dumps(asdict(self._settings)).encode()))
+        settings = json.dumps([asdict(self._settings), self._by_importance])
+        step.puts.append((Table.CRAWL, _SETTINGS, settings.encode()))
         self._frontier.step(step)
         return True
 
@@ -162,7 +167,7 @@ class _Schedule:
 
     def _still_queued(self, records: dict[str, bytes], now: float) -> set[str]:
         """A revisit is under way until its record changes, or has surely come to nothing."""
-        since = now - self._settings.mean_interval(len(records))
+        since = now - max(self._settings.mean_interval(len(records)), _LEAST_PATIENCE)
         self._sent = {
             url: (record, sent_at)
             for url, (record, sent_at) in self._sent.items()
@@ -193,5 +198,11 @@ def crawl_outlook(frontier: Frontier, now: float) -> Outlook:
         if record.kind == Kind.PAGE and (record.is_page or record.history.gone_at):
             histories.append(PageRecord.history_bytes(encoded))
             hosts.append(site_of(url))
-    settings = json.loads(frontier.table(Table.CRAWL).get(_SETTINGS, b"{}"))
-    return outlook(Pages.of(histories, hosts), RevisitSettings(**settings), now)
+    settings, _ = _last_settings(frontier)
+    return outlook(Pages.of(histories, hosts), settings, now)
+
+
+def _last_settings(frontier: Frontier) -> tuple[RevisitSettings, bool]:
+    """The latest planner's, and whether it weighted pages by importance."""
+    fields, by_importance = json.loads(frontier.table(Table.CRAWL).get(_SETTINGS, b"[{}, false]"))
+    return RevisitSettings(**fields), by_importance

@@ -7,11 +7,13 @@ from contextlib import closing
 import pytest
 from pytest import approx
 
+import indexlib
 from crawler.frontier.contract import Settlement, Step
 from crawler.frontier.opening import open_frontier
 from crawler.policy.freshness import DAY, History, RevisitSettings
 from crawler.records import PageRecord
 from crawler.revisiting import Revisitor, crawl_outlook
+from tests.support.corpora import add, page
 from tests.support.histories import START
 from tests.support.redis_server import RedisServer
 
@@ -52,7 +54,8 @@ def watch(frontier, revisitors, start, end, changes=lambda url: False):
 
 def test_workers_spend_one_budget_between_them_and_another_takes_over(frontier, tmp_path):
     know(frontier)
-    first, second = (Revisitor(frontier, name, TWO_A_SECOND, tmp_path) for name in "ab")
+    first = Revisitor(frontier, "a", TWO_A_SECOND, tmp_path)
+    second = Revisitor(frontier, "b", RevisitSettings(), tmp_path)
     assert len(watch(frontier, [first, second], START, START + 50)) == approx(99, abs=1)
     frontier.leave("a")
     assert len(watch(frontier, [second], START + 50, START + 100)) == approx(99, abs=2)
@@ -98,3 +101,22 @@ def test_a_revisit_that_is_still_queued_is_not_paid_for_again(frontier, tmp_path
     revisitor = Revisitor(frontier, "a", TWO_A_SECOND, tmp_path)
     sent = [task.url for tenth in range(90) for task in revisitor.tick(START + tenth / 10)[0]]
     assert len(sent) == len(set(sent)) > 15
+
+
+def test_pagerank_weights_the_visits(frontier, tmp_path):
+    add(tmp_path, *(page(url, links=URLS[:1]) for url in URLS))
+    indexlib.build(tmp_path)
+    know(frontier)
+    revisitor = Revisitor(frontier, "a", RevisitSettings("uniform", 2 * DAY), tmp_path, True)
+    (favourite, most), (_, next_most) = Counter(
+        watch(frontier, [revisitor], START, START + 30)
+    ).most_common(2)
+    assert favourite == URLS[0]
+    assert most > 3 * next_most
+
+
+def test_a_large_crawl_is_read_in_slices_and_planned_whole(frontier, tmp_path, monkeypatch):
+    monkeypatch.setattr("crawler.revisiting._RECORDS_PER_TICK", 6)
+    know(frontier)
+    revisitor = Revisitor(frontier, "a", RevisitSettings("uniform", 2 * DAY), tmp_path)
+    assert sorted(watch(frontier, [revisitor], START, START + 10.2)) == sorted(URLS)

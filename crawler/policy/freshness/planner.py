@@ -131,4 +131,6 @@ def _within_host_limit(pages: Pages, ranked: Rows, most: int) -> Rows:
     by_host = np.argsort(hosts, kind="stable")
     place = np.empty(len(ranked), np.int64)
     place[by_host] = np.arange(len(ranked)) - np.searchsorted(hosts[by_host], hosts[by_host])
-    return ranked[place < most]
+    # What is queued already uses up the host's time, but for the one request under way.
+    backlog = np.maximum(np.bincount(pages.host, pages.queued) - 1, 0)
+    return ranked[place + backlog[hosts] < most]

@@ -66,6 +66,9 @@ def test_what_one_host_cannot_serve_politely_goes_to_others():
     hosts = ["busy"] * 160 + ["dull"] * 160
     planned = plan([SOMETIMES] * 160 + [NEVER] * 160, settings, SOON, hosts=hosts)
     assert [hosts[row] for row in planned.pages] == ["busy"] * 10 + ["dull"] * 10
+    queued = np.arange(320) < 7
+    planned = plan([SOMETIMES] * 160 + [NEVER] * 160, settings, SOON, hosts=hosts, queued=queued)
+    assert [hosts[row] for row in planned.pages].count("busy") == 4
 
 
 def test_hints_go_first_but_get_half_of_a_round_at_most():
