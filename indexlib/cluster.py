@@ -11,6 +11,9 @@ LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 15
 WORKER_SECONDS = 60
 
+# A terminal sends Ctrl-C to local workers too. It is for their parent, which then ends them.
+_IGNORE_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
+
 
 @contextmanager
 def connect(address: str, *, threads_per_worker: int = 1) -> Iterator[Any]:
@@ -38,6 +41,7 @@ def connect(address: str, *, threads_per_worker: int = 1) -> Iterator[Any]:
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
                 memory_limit=0,
+                preload=[_IGNORE_CTRL_C],
                 silence_logs=logging.CRITICAL,
             )
             stack.enter_context(scheduler)
