@@ -7,7 +7,6 @@
 A record is id, URL, title, description and text, with a byte between them that UTF-8 never uses.
 """
 
-import struct
 from array import array
 from itertools import accumulate
 
@@ -18,7 +17,6 @@ from indexlib.chunk.file import Bytes, ChunkFile
 STORED_COLUMNS = ("id", "url", "title", "description", "text")
 SEPARATOR = b"\xff"
 _PAGE = 16384
-_BOUNDS = struct.Struct("<QQ")
 
 
 def encode_stored(starts: Bytes, records: memoryview) -> dict[str, Bytes]:
@@ -33,19 +31,24 @@ def encode_stored(starts: Bytes, records: memoryview) -> dict[str, Bytes]:
     }
 
 
-def read_stored(file: ChunkFile, row: int) -> list[bytes]:
-    """One document's STORED_COLUMNS, in UTF-8."""
-    start, end = _BOUNDS.unpack(file.read("stored.records", 8 * row, _BOUNDS.size))
-    first, skipped = divmod(start, _PAGE)
-    pages = [_read_page(file, page) for page in range(first, (end - 1) // _PAGE + 1)]
-    return b"".join(pages)[skipped : skipped + end - start].split(SEPARATOR, 4)
+class StoredText:
+    def __init__(self, file: ChunkFile) -> None:
+        self._file = file
+        self._records = file.read("stored.records").cast("Q")
+        self._pages = file.read("stored.pages").cast("Q")
 
+    def read(self, row: int) -> list[bytes]:
+        """One document's STORED_COLUMNS, in UTF-8."""
+        first, start = divmod(self._records[row], _PAGE)
+        end = self._records[row + 1] - first * _PAGE
+        content = self._page(first)
+        if end > _PAGE:
+            more = range(first + 1, first + 1 + (end - 1) // _PAGE)
+            content = b"".join([content, *map(self._page, more)])
+        return content[start:end].split(SEPARATOR, 4)
 
-def read_ids(file: ChunkFile, rows: list[int]) -> list[str]:
-    return [read_stored(file, row)[0].decode() for row in rows]
-
-
-def _read_page(file: ChunkFile, page: int) -> bytes:
-    start, end = _BOUNDS.unpack(file.read("stored.pages", 8 * page, _BOUNDS.size))
-    content: bytes = lz4.block.decompress(file.read("stored.data", start, end - start))
-    return content
+    def _page(self, page: int) -> bytes:
+        start = self._pages[page]
+        compressed = self._file.read("stored.data", start, self._pages[page + 1] - start)
+        content: bytes = lz4.block.decompress(compressed)
+        return content

@@ -67,6 +67,8 @@ class Buffer {
 
   T* data() const { return items_.get(); }
   size_t size() const { return size_; }
+  T* begin() const { return data(); }
+  T* end() const { return data() + size_; }
   T& operator[](size_t index) const { return items_.get()[index]; }
   void clear() { size_ = 0; }
 

@@ -1,34 +1,36 @@
 // Reads a posting list forwards. Frequencies, positions and forms are decoded only when asked for.
 #pragma once
 
+#include <numeric>
+
 #include "postings.hpp"
 
 namespace freshdex {
 
 class Cursor {
  public:
-  explicit Cursor(const List& list) : list_(list), blocks_(list.blocks()) {
-    if (blocks_ == 1) decode(0);
-  }
+  explicit Cursor(const List& list) : list_(list), blocks_(list.blocks()) {}
 
   const List& list() const { return list_; }
 
   // Moves to the first document at or after `target`, and returns it, or kEnd.
   u32 seek(u32 target) {
-    if (target >= block_end_) {
+    while (target >= block_end_) {  // twice only past the end of a list with no skip table
       u32 block = find_block(next_block_, target);
       if (block == blocks_) return finish();
       decode(block);
     }
-    // Counting, in two steps, has no branch to mispredict.
-    u32 index = 0;
-    for (u32 last = 15; last < kBlock - 1; last += 16) index += documents_[last] < target;
-    index *= 16;
-    const u32* group = documents_ + index;
-#pragma GCC unroll 1
-    for (u32 offset = 0; offset < 16; ++offset) index += int(group[offset]) < int(target);
-    index_ = index;
-    return documents_[index];
+    if (documents_[index_] < target) index_ = find(target);
+    return documents_[index_];
+  }
+
+  // The place of the first document at or after `target`, which is before the block's end. It has
+  // no branch to mispredict, so the processor overlaps several such searches.
+  u32 find(u32 target) const {
+    u32 index = 32 * count_below<3>(documents_ + 31, 32, target);
+    index += 8 * count_below<3>(documents_ + index + 7, 8, target);
+    index += count_below<7>(documents_ + index, 1, target);
+    return index;
   }
 
   // The decoded block, and the place in it that `seek` found.
@@ -48,7 +50,8 @@ class Cursor {
   void read_hits(Buffer<u32>& positions, Buffer<u32>* forms = nullptr) {
     u32 wanted = frequency(), position = 0;
     if (!hit_block_) start_hits();
-    for (; summed_ < index_; ++summed_) hits_before_ += repeats_[summed_] + 1;
+    hits_before_ += std::accumulate(repeats_ + summed_, repeats_ + index_, index_ - summed_);
+    summed_ = index_;
     positions.clear();
     if (forms) forms->clear();
     u32* out = positions.room(wanted);
@@ -56,7 +59,8 @@ class Cursor {
     for (u32 hit = hits_before_; wanted;) {
       load_hit_block(hit / kBlock);
       u32 first = hit % kBlock, taken = std::min(wanted, kBlock - first);
-      for (u32 index = first; index < first + taken; ++index) *out++ = position += gaps_[index];
+      for (const u32 *gap = gaps_ + first, *end = gap + taken; gap != end;)
+        *out++ = position += *gap++;
       if (forms) forms->append(block_forms() + first, taken);
       hit += taken;
       wanted -= taken;
@@ -84,9 +88,17 @@ class Cursor {
   }
 
  private:
+  template <u32 kCount>
+  static u32 count_below(const u32* documents, u32 stride, u32 target) {
+    u32 count = 0;
+    for (u32 index = 0; index < kCount; ++index) count += documents[index * stride] < target;
+    return count;
+  }
+
   Skip skip(u32 block) const { return load<Skip>(list_.data + size_t(block) * sizeof(Skip)); }
 
   u32 find_block(u32 block, u32 target) const {
+    if (blocks_ == 1) return block;
     while (block + 16 < blocks_ && skip(block + 16).last_document < target) block += 16;
     while (block < blocks_ && skip(block).last_document < target) ++block;
     return block;
@@ -108,6 +120,7 @@ class Cursor {
     std::fill(documents_ + count_, documents_ + kBlock, kEnd);
     block_end_ = documents_[count_ - 1] + 1;
     next_block_ = block + 1;
+    index_ = 0;
     after_repeats_ = hit_block_ = nullptr;
   }
 
@@ -121,8 +134,7 @@ class Cursor {
     hit_block_ = blocks_ > 1 ? list_.data + skip(next_block_ - 1).hits_offset : after_repeats_;
     hit_block_number_ = summed_ = hits_before_ = 0;
     forms_block_ = nullptr;
-    block_hits_ = count_;
-    for (u32 index = 0; index < count_; ++index) block_hits_ += repeats_[index];
+    block_hits_ = std::accumulate(repeats_, repeats_ + count_, count_);
   }
 
   u32 hits_in_hit_block() const {

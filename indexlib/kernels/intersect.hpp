@@ -25,11 +25,18 @@ inline u32 intersect(std::vector<Scorer>& scorers, size_t required, Collector& c
             still_to_come[index + 1] + std::max(scorers[index].bound(start, end), 0.0);
       if (still_to_come[0] < threshold) continue;
     }
-    lead.read(start, end, batch);
-    for (size_t index = 1; index < scorers.size() && batch.size; ++index) {
+    // With nothing to prune by, the lead's scores are worked out last, for the survivors alone.
+    bool defers = !prunes && required > 1;
+    if (defers)
+      lead.propose(start, end, batch);
+    else
+      lead.read(start, end, threshold - still_to_come[1], batch);
+    for (size_t index = 1; index < scorers.size(); ++index) {
       if (prunes) batch.drop_below(threshold - still_to_come[index]);
+      if (!batch.size) break;
       scorers[index].add(batch, index < required);
     }
+    if (defers && batch.size) lead.add(batch, true);
     collector.offer(batch);
   }
   return kEnd;

@@ -37,9 +37,11 @@ class MaxScore {
     size_t non_essential = partition(start, end, threshold);
     if (non_essential == present_.size()) return;
     Batch& batch = space_.candidates;
-    read_essential(non_essential, start, end, batch);
-    for (size_t index = non_essential; index-- > 0 && batch.size;) {
+    double rest = non_essential ? present_[non_essential - 1].bound_up_to_here : 0;
+    read_essential(non_essential, start, end, threshold - rest, batch);
+    for (size_t index = non_essential; index-- > 0;) {
       batch.drop_below(threshold - present_[index].bound_up_to_here);
+      if (!batch.size) return;
       present_[index].scorer->add(batch, false);
     }
     collector_.offer(batch);
@@ -65,11 +67,11 @@ class MaxScore {
     return count;
   }
 
-  void read_essential(size_t first, u32 start, u32 end, Batch& batch) {
-    if (first + 1 == present_.size()) return present_[first].scorer->read(start, end, batch);
+  void read_essential(size_t first, u32 start, u32 end, double least, Batch& batch) {
+    if (first + 1 == present_.size()) return present_[first].scorer->read(start, end, least, batch);
     Batch& term = space_.term;
     for (size_t word = first; word < present_.size(); ++word) {
-      present_[word].scorer->read(start, end, term);
+      present_[word].scorer->read(start, end, kNoThreshold, term);
       for (u32 index = 0; index < term.size; ++index)
         space_.window.add(term.documents[index] - start, term.values[index]);
     }

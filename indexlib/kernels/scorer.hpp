@@ -27,6 +27,9 @@ struct Weights {
 // order a chunk's join adds them, and neither chunking nor pruning can change an answer.
 inline double quantise(double score) { return score + 0x1p20 - 0x1p20; }
 
+// More than rounding can change a score by.
+constexpr double kSlack = 0x1p-30;
+
 struct Term {
   const Word* word;
   u32 fields;
@@ -36,9 +39,14 @@ struct Term {
 // Documents in rising order, each with a number.
 struct Batch {
   static constexpr u32 kCapacity = 4096;
-  u32 size = 0;
+  size_t size = 0;
   u32 documents[kCapacity + 1];
   double values[kCapacity + 1];
+
+  void push(u32 document, double value) {
+    documents[size] = document;
+    values[size++] = value;
+  }
 
   void drop_below(double least) {
     u32 kept = 0;
@@ -78,7 +86,6 @@ class Window {
 struct Workspace {
   Batch candidates, term, part, merged;
   Window window;
-  double sums[Batch::kCapacity];
 };
 
 // Documents are asked for in rising order.
@@ -87,9 +94,7 @@ class Scorer {
   Scorer(const Term& term, const Weights& weights, const Shard& shard, size_t chunk,
          Workspace& space)
       : weights_(&weights), weight_(term.weight), space_(&space) {
-    size_t count = 0;
-    term.word->for_each_list(chunk, term.fields, [&](const List&) { ++count; });
-    parts_.reserve(count);
+    parts_.reserve(term.word->count_lists(chunk, term.fields));
     term.word->for_each_list(chunk, term.fields, [&](const List& list) {
       parts_.emplace_back(list, weights.fields[list.field],
                           shard.chunks[chunk].lengths[list.field]);
@@ -119,46 +124,45 @@ class Scorer {
       x += part.field.weight * hits /
            (part.field.base + part.field.per_word * length_per_hit * hits);
     }
-    return has_any ? weights_->saturate(weight_, x) + 0x1p-30 : -1;
+    return has_any ? weights_->saturate(weight_, x) + kSlack : -1;
   }
 
-  // Its documents in [start, end), with their scores. They must fit in a batch.
-  void read(u32 start, u32 end, Batch& out) {
-    out.size = 0;
-    for (Part& part : parts_) {
-      read_part(part, start, end, out.size ? space_->part : out);
-      if (space_->part.size) merge(out, space_->part);
-    }
-    const Weights weights = *weights_;
-    const double weight = weight_;
-    for (u32 index = 0, size = out.size; index < size; ++index)
-      out.values[index] = quantise(weights.saturate(weight, out.values[index]));
+  // Its documents in [start, end), each with a score of 0. They must fit in a batch.
+  void propose(u32 start, u32 end, Batch& out) {
+    gather(out, [&](Part& part, Batch& batch) {
+      for_each_run(part.cursor, start, end, [&](u32 first, u32 count) {
+        std::copy_n(part.cursor.documents() + first, count, batch.documents + batch.size);
+        std::fill_n(batch.values + batch.size, count, 0.0);
+        batch.size += count;
+      });
+    });
+  }
+
+  // Likewise with their scores. Those that score less than `least` may be left out.
+  void read(u32 start, u32 end, double least, Batch& out) {
+    // Lists of one field never share a document, so each alone makes the score.
+    bool filters = parts_.front().cursor.list().field == parts_.back().cursor.list().field &&
+                   least > 0 && least < weight_;
+    double least_x = filters ? weights_->k1 * (least - kSlack) / (weight_ - least + kSlack) : 0;
+    gather(out, [&](Part& part, Batch& batch) {
+      for_each_run(part.cursor, start, end,
+                   [&](u32 first, u32 count) { read_run(part, first, count, least_x, batch); });
+    });
+    score(out.values, out.size);
   }
 
   // Adds its score to each document that it has; if it is required, drops the others.
   void add(Batch& batch, bool required) {
-    constexpr double kAbsent = -1;
-    double* sums = space_->sums;
-    std::fill_n(sums, batch.size, kAbsent);
+    Batch& found = space_->term;  // places in `batch`, rather than documents
     batch.documents[batch.size] = kEnd;
-    for (Part& part : parts_)
-      for (u32 index = 0; index < batch.size;) {
-        u32 found = part.cursor.seek(batch.documents[index]);
-        while (batch.documents[index] < found) ++index;
-        if (found == kEnd) break;
-        if (batch.documents[index] != found) continue;
-        double x = part.field.of(int(part.cursor.frequency()), part.lengths[found]);
-        sums[index] = std::max(sums[index], 0.0) + x;
-        ++index;
-      }
-    u32 kept = 0;
-    for (u32 index = 0; index < batch.size; ++index) {
-      double score = quantise(weights_->saturate(weight_, std::max(sums[index], 0.0)));
-      batch.documents[kept] = batch.documents[index];
-      batch.values[kept] = batch.values[index] + score;
-      kept += !required || sums[index] != kAbsent;
+    gather(found, [&](Part& part, Batch& places) { probe(part, batch, places); });
+    score(found.values, found.size);
+    for (u32 index = 0; index < found.size; ++index) {
+      u32 from = found.documents[index], to = required ? index : from;
+      batch.documents[to] = batch.documents[from];
+      batch.values[to] = batch.values[from] + found.values[index];
     }
-    batch.size = kept;
+    if (required) batch.size = found.size;
   }
 
  private:
@@ -170,41 +174,89 @@ class Scorer {
     Column lengths;
   };
 
-  static void read_part(Part& part, u32 start, u32 end, Batch& out) {
-    Cursor& cursor = part.cursor;
-    const FieldWeight field = part.field;
+  // Merges what `fill(part, batch)` gives for each part, adding up the values.
+  template <class Fill>
+  void gather(Batch& out, Fill fill) {
     out.size = 0;
-    for (u32 next = start; next < end && cursor.seek(next) < end; next = cursor.block_end()) {
-      u32 first = cursor.index(), last = cursor.count();
-      if (cursor.block_end() > end) cursor.seek(end), last = cursor.index();
-      const u32 *documents = cursor.documents() + first, *repeats = cursor.repeats() + first;
-      u32 count = last - first, lengths[kBlock];
-      double* values = out.values + out.size;
-      for (u32 index = 0; index < count; ++index) lengths[index] = part.lengths[documents[index]];
-      for (u32 index = 0; index < count; ++index)
-        values[index] = field.of(int(repeats[index] + 1), lengths[index]);
-      std::copy_n(documents, count, out.documents + out.size);
-      out.size += count;
+    for (Part& part : parts_) {
+      fill(part, out.size ? space_->part : out);
+      if (space_->part.size) merge(out, space_->part);
     }
   }
 
-  // Empties `from`.
-  void merge(Batch& into, Batch& from) {
-    Batch& merged = space_->merged;
-    into.documents[into.size] = from.documents[from.size] = kEnd;
-    into.values[into.size] = from.values[from.size] = 0;
-    u32 size = 0;
-    for (u32 left = 0, right = 0; left < into.size || right < from.size; ++size) {
-      u32 document = std::min(into.documents[left], from.documents[right]);
-      bool in_left = into.documents[left] == document, in_right = from.documents[right] == document;
-      merged.documents[size] = document;
-      merged.values[size] = into.values[left] * in_left + from.values[right] * in_right;
-      left += in_left;
-      right += in_right;
+  // Turns each x into its score.
+  void score(double* values, u32 count) const {
+    const double k1 = weights_->k1, weight = weight_;
+    for (u32 index = 0; index < count; ++index)
+      values[index] = quantise(weight * values[index] / (k1 + values[index]));
+  }
+
+  // Calls `visit(first, count)` for the part of each decoded block that lies in [start, end).
+  template <class Visit>
+  static void for_each_run(Cursor& cursor, u32 start, u32 end, Visit visit) {
+    for (u32 next = start; next < end && cursor.seek(next) < end; next = cursor.block_end()) {
+      u32 last = cursor.block_end() > end ? cursor.find(end) : cursor.count();
+      visit(cursor.index(), last - cursor.index());
     }
-    std::copy_n(merged.documents, size, into.documents);
-    std::copy_n(merged.values, size, into.values);
-    into.size = size;
+  }
+
+  // Comparing with `least_x` takes no division, and most documents get no further.
+  static void read_run(Part& part, u32 first, u32 count, double least_x, Batch& out) {
+    const FieldWeight field = part.field;
+    const Column column = part.lengths;
+    const u32 *documents = part.cursor.documents() + first,
+              *repeats = part.cursor.repeats() + first;
+    u32 hits[kBlock], lengths[kBlock], kept = 0, *out_documents = out.documents + out.size;
+    // In fixed point, rounded so as to keep too many rather than too few.
+    double scale = least_x > 0 ? std::min(least_x / field.weight, 1e3) * 0x1p24 : 0;
+    u64 base = u64(scale * field.base), per_word = u64(scale * field.per_word);
+    for (u32 index = 0; index < count; ++index) {
+      u32 hit_count = hits[kept] = repeats[index] + 1;
+      u32 length = lengths[kept] = column[out_documents[kept] = documents[index]];
+      kept += u64(hit_count) << 24 >= base + per_word * length;
+    }
+    double* values = out.values + out.size;
+    for (u32 index = 0; index < kept; ++index)
+      values[index] = field.of(int(hits[index]), lengths[index]);
+    out.size += kept;
+  }
+
+  // The places of the batch's documents that this part has, each with its x.
+  static void probe(Part& part, const Batch& batch, Batch& out) {
+    Cursor& cursor = part.cursor;
+    u32 last = batch.documents[batch.size - 1];
+    for (u32 index = 0; index < batch.size && cursor.seek(batch.documents[index]) <= last;) {
+      u32 in_block[kBlock + 1], count = 0, *places = out.documents + out.size;
+      for (u32 end = cursor.block_end(), document; (document = batch.documents[index]) < end;) {
+        u32 place = in_block[count] = cursor.find(document);
+        places[count] = index++;
+        count += cursor.documents()[place] == document;
+      }
+      for (u32 match = 0; match < count; ++match) {
+        u32 hits = cursor.repeats()[in_block[match]] + 1;
+        u32 length = part.lengths[batch.documents[places[match]]];
+        out.values[out.size++] = part.field.of(int(hits), length);
+      }
+    }
+  }
+
+  // Empties `from`. One is usually far the shorter, so branches predict well.
+  void merge(Batch& into, Batch& from) {
+    const Batch &few = from.size < into.size ? from : into, &many = &few == &from ? into : from;
+    Batch& merged = space_->merged;
+    merged.size = 0;
+    u32 next = 0;
+    for (u32 index = 0; index < few.size; ++index) {
+      u32 document = few.documents[index];
+      for (; next < many.size && many.documents[next] < document; ++next)
+        merged.push(many.documents[next], many.values[next]);
+      bool is_shared = next < many.size && many.documents[next] == document;
+      merged.push(document, few.values[index] + (is_shared ? many.values[next++] : 0));
+    }
+    for (; next < many.size; ++next) merged.push(many.documents[next], many.values[next]);
+    std::copy_n(merged.documents, merged.size, into.documents);
+    std::copy_n(merged.values, merged.size, into.values);
+    into.size = merged.size;
     from.size = 0;
   }
 

@@ -25,13 +25,12 @@ u32 scan(Matcher& matcher, std::vector<Scorer>& scorers, const Chunk* prior, Col
 // Returns the document at which time ran out, or kEnd.
 u32 search_chunk(const Shard& shard, size_t chunk, const Plan& plan, const Weights& weights,
                  Collector& collector, Workspace& space) {
+  auto is_present = [&](const Term& term) { return term.word->count_lists(chunk, term.fields); };
+  if (!std::all_of(plan.terms.begin(), plan.terms.begin() + plan.required, is_present)) return kEnd;
   std::vector<Scorer> scorers;
   scorers.reserve(plan.terms.size());
-  for (size_t index = 0; index < plan.terms.size(); ++index) {
-    if (scorers.emplace_back(plan.terms[index], weights, shard, chunk, space).cost()) continue;
-    if (index < plan.required) return kEnd;
-    scorers.pop_back();
-  }
+  for (const Term& term : plan.terms)
+    if (is_present(term)) scorers.emplace_back(term, weights, shard, chunk, space);
   std::unique_ptr<Matcher> matcher;
   if (plan.condition && !(matcher = make_matcher(*plan.condition, shard, chunk))) return kEnd;
   bool scans = plan.join == Plan::kScan || plan.join == Plan::kBrowse;

@@ -18,6 +18,7 @@ struct Phrase {
 class FieldCursor {
  public:
   FieldCursor(const Word& word, size_t chunk, Field field) {
+    cursors_.reserve(word.count_lists(chunk, 1u << field));
     word.for_each_list(chunk, 1u << field, [&](const List& list) { cursors_.emplace_back(list); });
   }
 
@@ -46,15 +47,11 @@ class FieldCursor {
 class Sequence {
  public:
   Sequence(const Phrase& phrase, size_t chunk, Field field) {
+    for (const Phrase::Member& member : phrase.members)
+      if (!member.word->count_lists(chunk, 1u << field)) return;
     members_.reserve(phrase.members.size());
-    for (const Phrase::Member& member : phrase.members) {
-      FieldCursor cursor(*member.word, chunk, field);
-      if (cursor.empty()) {
-        members_.clear();
-        return;
-      }
-      members_.push_back({std::move(cursor), member.offset});
-    }
+    for (const Phrase::Member& member : phrase.members)
+      members_.push_back({FieldCursor(*member.word, chunk, field), member.offset});
     std::sort(members_.begin(), members_.end(), [](const Member& left, const Member& right) {
       return left.cursor.documents() < right.cursor.documents();
     });
@@ -72,11 +69,10 @@ class Sequence {
   // The positions at which the phrase starts in the document that `align` accepted.
   const Buffer<u32>& starts() {
     members_[0].cursor.current().read_hits(starts_);
-    u32* kept = starts_.data();
-    for (size_t index = 0; index < starts_.size(); ++index) {
-      u32 position = starts_[index];
-      *kept = position - members_[0].offset;
-      kept += position >= members_[0].offset;
+    u32 *kept = starts_.data(), offset = members_[0].offset;
+    for (u32 position : starts_) {
+      *kept = position - offset;
+      kept += position >= offset;
     }
     starts_.end_at(kept);
     for (size_t member = 1; member < members_.size() && starts_.size(); ++member)
@@ -94,12 +90,11 @@ class Sequence {
     member.cursor.current().read_hits(positions_);
     positions_.push(~0u);
     const u32* position = positions_.data();
-    u32* kept = starts_.data();
-    for (size_t index = 0; index < starts_.size(); ++index) {
-      u32 wanted = starts_[index] + member.offset;
-      while (*position < wanted) ++position;
-      *kept = starts_[index];
-      kept += *position == wanted;
+    u32 *kept = starts_.data(), offset = member.offset;
+    for (u32 start : starts_) {
+      while (*position < start + offset) ++position;
+      *kept = start;
+      kept += *position == start + offset;
     }
     starts_.end_at(kept);
   }

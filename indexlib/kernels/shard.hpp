@@ -69,6 +69,12 @@ struct Word {
       if (fields >> lists[index].field & 1) visit(lists[index]);
   }
 
+  size_t count_lists(size_t chunk, u32 fields) const {
+    size_t count = 0;
+    for_each_list(chunk, fields, [&](const List&) { ++count; });
+    return count;
+  }
+
   // Call after adding each chunk's lists.
   void end_chunk(const Chunk& chunk) {
     auto first = lists.begin() + starts.back();

@@ -4,8 +4,10 @@ There are no syntax errors: an operator that lacks an operand is dropped.
 """
 
 from indexlib.errors import QueryError
+from indexlib.query.flat import PHRASE, read_flat
 from indexlib.query.lexer import AND, CLOSE, NEAR, NOT, OPEN, OPERAND, OR, Token, tokens_of
 from indexlib.query.tree import (
+    And,
     Near,
     Node,
     Or,
@@ -17,7 +19,6 @@ from indexlib.query.tree import (
     negation,
     wanted_leaves,
 )
-from indexlib.query.words import leaves_of
 
 MOST_CHARACTERS = 4096
 MOST_TERMS = 1024
@@ -35,7 +36,7 @@ def parse(query: str) -> list[Node]:
         )
     if not query.isascii():
         query = query.encode(errors="replace").decode()  # no lone surrogates
-    clauses = _plain_words(query) or _Parser(query).clauses()
+    clauses = _flat_clauses(query) or _Parser(query).clauses()
     if len(query) > MOST_TERMS or "*" in query:
         _refuse_if_too_many([form for clause in clauses for form in forms_in(clause)])
     if clauses and not any(map(wanted_leaves, clauses)):
@@ -45,12 +46,12 @@ def parse(query: str) -> list[Node]:
     return clauses
 
 
-def _plain_words(query: str) -> list[Node]:
-    """Most queries are only words, which need no parser."""
-    words = query.split()
-    if not "".join(words).isalnum() or AND in words or OR in words or NOT in words or NEAR in words:
-        return []
-    return [leaf for word in words for leaf in leaves_of(word, "")]
+def _flat_clauses(query: str) -> list[Node]:
+    shape, forms = read_flat(query) or ("", [])
+    if shape == PHRASE:
+        return [Phrase(tuple(forms), tuple(range(len(forms))), "", len(forms))]
+    words: list[Node] = [Word(form) for form in forms]
+    return [And(tuple(words))] if shape == AND else [Or(tuple(words))] if shape == OR else words
 
 
 def _refuse_if_too_many(forms: list[str]) -> None:

@@ -26,6 +26,7 @@ class Plan(NamedTuple):
     required: int
     condition: Node | None  # what a match must meet that the join doesn't ensure
     cost: int  # postings to read, were nothing pruned
+    has_unknown_word: bool
 
     @property
     def weight(self) -> float:

@@ -7,6 +7,7 @@ from indexlib import chunk
 from indexlib.query.plan import BROWSE, FIELD_BITS, INTERSECT, MAXSCORE, SCAN, Plan
 from indexlib.query.ranking import Ranking
 from indexlib.query.tree import (
+    BRANCHES,
     EVERYTHING,
     And,
     Filter,
@@ -77,7 +78,10 @@ class Planner:
             condition = self._cheapest_first(all_of(checks), counts)
             cost += self._checking_cost(condition, counts) + self._documents * (join >= SCAN)
         terms = [row[2] for row in rows]
-        return Plan(tree, self._fields, join, terms, len(required), condition, cost)
+        has_unknown_word = 0 in [row[1] for row in rows]
+        return Plan(
+            tree, self._fields, join, terms, len(required), condition, cost, has_unknown_word
+        )
 
     def _key(self, form: str, field: str) -> _Key:
         return form, FIELD_BITS[field] if field else self._fields
@@ -144,7 +148,7 @@ class Planner:
         """Pushes filters ahead of the words, rare words ahead of common, and negations last."""
         if isinstance(node, Not):
             return Not(self._cheapest_first(node.child, counts))
-        if not isinstance(node, And | Or):
+        if not isinstance(node, BRANCHES):
             return node
         children = [self._cheapest_first(child, counts) for child in node.children]
         children.sort(
@@ -153,7 +157,7 @@ class Planner:
         return type(node)(tuple(children))
 
     def _checking_cost(self, node: Node, counts: Frequencies) -> int:
-        if isinstance(node, And | Or):
+        if isinstance(node, BRANCHES):
             return sum(self._checking_cost(child, counts) for child in node.children)
         if isinstance(node, Not):
             return self._checking_cost(node.child, counts)

@@ -56,6 +56,8 @@ class Not(NamedTuple):
 
 Node = Word | Phrase | Near | Filter | And | Or | Not
 
+_LEAVES = (Word, Phrase, Filter)
+BRANCHES = (And, Or)
 EVERYTHING = And(())
 NOTHING = Or(())
 
@@ -74,29 +76,26 @@ def negation(node: Node) -> Node:
 
 def wanted_leaves(node: Node, negated: bool = False) -> list[Word | Phrase | Filter]:
     """The leaves that are asked for rather than against, in the query's order."""
-    if isinstance(node, And | Or):
+    if isinstance(node, _LEAVES):
+        return [] if negated else [node]
+    if isinstance(node, BRANCHES):
         return [leaf for child in node.children for leaf in wanted_leaves(child, negated)]
     if isinstance(node, Not):
         return wanted_leaves(node.child, not negated)
-    if negated:
-        return []
-    return [node.left, node.right] if isinstance(node, Near) else [node]
+    return [] if negated else [node.left, node.right]
 
 
 def forms_in(node: Node) -> list[str]:
     """Every word that a match depends on, negated or not."""
-    match node:
-        case Word():
-            return [node.form]
-        case Phrase():
-            return list(node.forms)
-        case Near():
-            return forms_in(node.left) + forms_in(node.right)
-        case And() | Or():
-            return [form for child in node.children for form in forms_in(child)]
-        case Not():
-            return forms_in(node.child)
-    return []
+    if isinstance(node, Word):
+        return [node.form]
+    if isinstance(node, Phrase):
+        return list(node.forms)
+    if isinstance(node, BRANCHES):
+        return [form for child in node.children for form in forms_in(child)]
+    if isinstance(node, Near):
+        return forms_in(node.left) + forms_in(node.right)
+    return forms_in(node.child) if isinstance(node, Not) else []
 
 
 def show(node: Node) -> str:

@@ -1,6 +1,7 @@
 """The second phase of ranking: signals too costly to read for every match."""
 
 from itertools import pairwise
+from operator import itemgetter
 
 from indexlib import chunk
 from indexlib.clicks.popularity import Popularity
@@ -51,31 +52,37 @@ class Finisher:
         self._query = query
         self._weights = ranking.weights
         self._scale = plan.weight or 1.0
-        self._documents = documents
+        self._average_pagerank = 1 / max(documents, 1)
         self._clicks = clicks
 
-    def parts(self, key: int, signals: Signals) -> tuple[float, ...]:
-        """What each of PARTS adds to a candidate's score."""
-        weights = self._weights
-        nearness, exact, title, pagerank = signals
-        # An average page gets half of the weight, and no page more than all of it.
-        standing = pagerank * self._documents
-        clicks = self._clicks.score(self._query, key) if self._clicks else 0.0
-        return (
-            weights.nearness * nearness,
-            weights.exact_form * exact,
-            weights.title_match * title,
-            weights.pagerank * self._scale * standing / (standing + 1),
-            weights.popularity * self._scale * clicks,
-        )
+    def parts(self, keys: list[int], signals: list[Signals]) -> list[tuple[float, ...]]:
+        """For each candidate, what each of PARTS adds to its score."""
+        weights, average, clicks = self._weights, self._average_pagerank, self._clicks
+        near, exact, title = weights.nearness, weights.exact_form, weights.title_match
+        standing, liking = weights.pagerank * self._scale, weights.popularity * self._scale
+        return [
+            (
+                near * nearness,
+                exact * exactness,
+                title * title_match,
+                # An average page gets half of this weight, and no page more than all of it.
+                standing * pagerank / (pagerank + average),
+                liking * clicks.score(self._query, key) if clicks else 0.0,
+            )
+            for key, (nearness, exactness, title_match, pagerank) in zip(
+                keys, signals, strict=False
+            )
+        ]
 
     def finish(self, best: list[Candidate], signals: list[Signals]) -> list[Candidate]:
         """All the candidates, those with signals scored anew and in their new order."""
-        finished = sorted(
-            (-score - sum(self.parts(key, found)), key, number)
-            for (score, key, number), found in zip(best, signals, strict=False)
-        )
-        return [(-score, key, number) for score, key, number in finished] + best[len(signals) :]
+        gains = map(sum, self.parts([key for _, key, _ in best], signals))
+        finished = [
+            (score + gain, key, n) for gain, (score, key, n) in zip(gains, best, strict=False)
+        ]
+        finished.sort(key=itemgetter(1))
+        finished.sort(key=itemgetter(0), reverse=True)
+        return finished + best[len(signals) :]
 
 
 def word_parts(plan: Plan, ranking: Ranking, hits: list[list[float]]) -> list[tuple[str, float]]:

@@ -118,7 +118,8 @@ class Index:
             offset, wanted = max(0, offset - len(group.ranked)), max(0, wanted - len(group.ranked))
         replies = [group.reply for group in groups]
         searched = min(reply.searched for reply in replies)
-        may_correct = searched == snapshot.live and monotonic() < effort.ends_at
+        is_whole = searched == snapshot.live and monotonic() < effort.ends_at
+        may_correct = is_whole and groups[0].request.plan.has_unknown_word
         suggestion = suggesting.correction(snapshot, query, ranker.clauses) if may_correct else None
         return Answer(
             query,
@@ -170,7 +171,14 @@ class Index:
         self, query: str, k: int, match: str, ranking: str, effort: Effort
     ) -> tuple[list[tuple[int, float]], int]:
         snapshot = self._follower.snapshot()
-        groups = Ranker(snapshot, query, ranking).rank(match, _count("k", k), effort)
+        k, shortcut = _count("k", k), snapshot.shortcut
+        if (
+            ranking == "bm25"
+            and shortcut
+            and (found := shortcut.top(query, k, match, effort.count_up_to))
+        ):
+            return found
+        groups = Ranker(snapshot, query, ranking).rank(match, k, effort)
         best, total = [], 0
         for _, reply, ranked, lift in groups:
             best += [(number, score + lift) for score, _, number in ranked]

@@ -5,7 +5,6 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from indexlib.chunk import NAME_MARK
-from indexlib.chunk.stored import read_stored
 from indexlib.kernels import _native
 from indexlib.query.plan import INTERSECT, Plan
 from indexlib.query.planner import Frequencies
@@ -35,24 +34,24 @@ class LocalShards:
     ) -> None:
         self._chunks = open_chunks(version, shards)
         self._cache_bytes = cache_bytes
-        self._hidden: _native.DocumentSet | None = None
+        self.hidden: _native.DocumentSet | None = None
         self.live = sum(chunk.entry.live for chunk in self._chunks)
 
     @cached_property
-    def _binder(self) -> Binder:
+    def binder(self) -> Binder:
         languages = {code for chunk in self._chunks for code in chunk.entry.languages}
         return Binder(self._chunks, sorted({0, *map(language_tag, languages)}), self._cache_bytes)
 
     def hide(self, takedowns: Takedowns) -> None:
-        self._hidden = self._named(takedowns.exact, takedowns.prefixes) if takedowns else None
+        self.hidden = self._named(takedowns.exact, takedowns.prefixes) if takedowns else None
 
     def frequencies(self, forms: list[str]) -> Frequencies:
-        word = self._binder.word
+        word = self.binder.word
         return {form: word(form).live_documents for form in forms}
 
     def candidates(self, request: Request) -> Reply:
-        plan, binder, hidden = request.plan, self._binder, self._hidden
-        weights, terms = _weights(request.ranking), binder.terms(plan.terms)
+        plan, binder, hidden = request.plan, self.binder, self.hidden
+        weights, terms = native_weights(request.ranking), binder.terms(plan.terms)
         # An intersection counts as it goes. Other joins prune, and are counted faster apart.
         counts_apart = request.facets or (
             request.count_up_to == ALL_MATCHES and (plan.join != INTERSECT or plan.required == 1)
@@ -86,7 +85,7 @@ class LocalShards:
         return Reply(best, total, is_exact, searched, signals, facets)
 
     def excerpts(self, numbers: list[int], marks: Sequence[Mark]) -> list[Excerpt]:
-        binder = self._binder
+        binder = self.binder
         bound = [(binder.phrase(leaf), weight) for leaf, weight in marks]
         excerpts = []
         for number in numbers:
@@ -105,35 +104,35 @@ class LocalShards:
         return Document(id_, url or None, title, description, text, *properties)
 
     def find(self, name: str) -> Document | None:
-        numbers = self._binder.native.numbers(self._named([name], []), self._hidden)
+        numbers = self.binder.native.numbers(self._named([name], []), self.hidden)
         documents = [document for number in numbers if (document := self.document(number))]
         return min(documents, key=lambda found: (found.id != name, found.id), default=None)
 
     def weighted_hits(self, plan: Plan, ranking: Ranking, number: int) -> list[list[float]]:
-        terms = self._binder.terms(plan.terms)
-        return self._binder.native.weighted_hits(_weights(ranking), terms, number)
+        terms = self.binder.terms(plan.terms)
+        return self.binder.native.weighted_hits(native_weights(ranking), terms, number)
 
     def boosted(self, boosts: Sequence[Node], numbers: list[int]) -> list[list[bool]]:
-        sets = [self._binder.matches(node, 0) for node in boosts]
+        sets = [self.binder.matches(node, 0) for node in boosts]
         # A live document is invisible just where the set that hides it has it.
-        return [[not self._binder.native.describe(n, set_)[5] for set_ in sets] for n in numbers]
+        return [[not self.binder.native.describe(n, set_)[5] for set_ in sets] for n in numbers]
 
     def sites(self, numbers: list[int]) -> list[str]:
-        places = (self._binder.native.describe(number, None) for number in numbers)
+        places = (self.binder.native.describe(number, None) for number in numbers)
         return [self._chunks[chunk].profiles[profile].site for chunk, _, profile, *_ in places]
 
     def completions(self, prefix: str, limit: int) -> list[tuple[str, float]]:
-        return self._binder.native.completions(prefix, limit)
+        return self.binder.native.completions(prefix, limit)
 
     def near_spellings(self, form: str, prefix: str, edits: int) -> list[tuple[str, float]]:
-        return self._binder.native.near_spellings(form, prefix, edits, _SPELLINGS)
+        return self.binder.native.near_spellings(form, prefix, edits, _SPELLINGS)
 
     def close(self) -> None:
         """The files are unmapped once the last search that uses them has ended."""
 
     def _named(self, names: Collection[str], prefixes: Collection[str]) -> _native.DocumentSet:
         keys, starts = ([NAME_MARK + name for name in given] for given in (names, prefixes))
-        return self._binder.native.with_property(keys, starts)
+        return self.binder.native.with_property(keys, starts)
 
     def _best_chunks(self, coverage: float) -> int:
         """The fewest chunks that hold this share of the documents."""
@@ -144,16 +143,16 @@ class LocalShards:
         if len(plan.terms) == 1 and plan.condition is None and hidden is None:
             form, fields, _ = plan.terms[0]
             if fields.bit_count() == 1:
-                return self._binder.word(form).live_documents[fields.bit_length() - 1]
-        return self._binder.native.count(self._binder.matches(plan.tree, plan.fields), hidden)
+                return self.binder.word(form).live_documents[fields.bit_length() - 1]
+        return self.binder.native.count(self.binder.matches(plan.tree, plan.fields), hidden)
 
     def _stored(
         self, number: int
     ) -> tuple[list[bytes], tuple[int, str | None, str, str, str, str, float]] | None:
         """A document's stored columns and the rest of its fields; None if it can't be shown."""
         try:
-            place, row, profile, day, pagerank, is_visible = self._binder.native.describe(
-                number, self._hidden
+            place, row, profile, day, pagerank, is_visible = self.binder.native.describe(
+                number, self.hidden
             )
         except IndexError:
             return None
@@ -170,11 +169,11 @@ class LocalShards:
             category,
             pagerank,
         )
-        return read_stored(chunk.data, row), properties
+        return chunk.stored.read(row), properties
 
 
 @lru_cache(maxsize=8)
-def _weights(ranking: Ranking) -> _native.Weights:
+def native_weights(ranking: Ranking) -> _native.Weights:
     return _native.Weights(ranking.weights.k1, ranking.fields)
 
 

@@ -7,7 +7,9 @@ from indexlib.errors import TooNewError, TooOldError, UsageError
 from indexlib.query.planner import Planner
 from indexlib.query.ranking import plain_ranking, web_ranking
 from indexlib.query.weights import Weights
+from indexlib.searching.local import LocalShards
 from indexlib.searching.shards import Shards
+from indexlib.searching.shortcut import Shortcut
 from indexlib.text import ANALYZER_VERSION
 from indexlib.versions.opening import Version
 
@@ -26,6 +28,7 @@ class Snapshot:
             version.path(manifest.popularity).read_bytes()
         )
         self.shards = open_shards(version)
+        self.shortcut: Shortcut | None = None
         self._planners: dict[str, Planner] = {}
 
     def use_weights(self, weights: Weights) -> None:
@@ -37,6 +40,8 @@ class Snapshot:
             name: Planner(ranking, self.live, languages, self.shards.frequencies)
             for name, ranking in zip(RANKINGS, rankings, strict=True)
         }
+        if isinstance(self.shards, LocalShards):
+            self.shortcut = Shortcut(self.shards, self._planners["bm25"])
 
     def planner(self, ranking: str) -> Planner:
         if planner := self._planners.get(ranking):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexlib.chunk.file import ChunkFile
-from indexlib.chunk.stored import read_stored
+from indexlib.chunk.stored import StoredText
 from indexlib.files import DataFolder, Store, open_store
 from indexlib.indexing.arrays import Keys, Numbers
 from indexlib.indexing.holdings import read_holdings
@@ -59,8 +59,9 @@ def _ids_only_in(
     for chunk, rows, stamps in own:
         if len(lacking := rows[~np.isin(stamps, known)]):
             file = ChunkFile(version.path(chunk.data))
+            stored = StoredText(file)
             for row in lacking.tolist():
-                id_, url = (field.decode() for field in read_stored(file, row)[:2])
+                id_, url = (field.decode() for field in stored.read(row)[:2])
                 if not (takedowns.hides(id_) or takedowns.hides(url)):
                     ids.add(id_)
     return ids

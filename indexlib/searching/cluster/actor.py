@@ -55,7 +55,7 @@ class Shard(LocalShards):
         self, form: str, prefix: str, edits: int, limit: int
     ) -> list[tuple[str, float]]:
         """A word that is commonest overall need not be among any one shard's first few."""
-        return self._binder.native.near_spellings(form, prefix, edits, limit)
+        return self.binder.native.near_spellings(form, prefix, edits, limit)
 
 
 class ShardActor:

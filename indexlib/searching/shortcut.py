@@ -1,0 +1,62 @@
+"""Plain BM25 for flat queries on one machine, straight from the string to the kernel.
+
+Such a query takes the kernel less time than building its tree and its plan takes Python. The
+answer is the general path's; a test holds the two equal.
+"""
+
+from math import inf
+
+from indexlib.kernels import _native
+from indexlib.query.flat import PHRASE, SIDE_BY_SIDE, read_flat
+from indexlib.query.lexer import AND, OR
+from indexlib.query.parser import MOST_TERMS
+from indexlib.query.plan import INTERSECT, MAXSCORE
+from indexlib.query.planner import Planner
+from indexlib.query.tree import Word
+from indexlib.retrieval import conditions
+from indexlib.searching.local import LocalShards, native_weights
+
+_SHAPE_BY_MATCH = {"all": AND, "any": OR, "auto": SIDE_BY_SIDE}
+_MOST_WORDS_KEPT = 20_000
+_ALL_CHUNKS = 2**32
+
+
+class Shortcut:
+    def __init__(self, shards: LocalShards, planner: Planner) -> None:
+        self._shards = shards
+        self._planner = planner
+        self._fields = planner.ranking.searched_fields
+        self._weights = native_weights(planner.ranking)
+        self._terms: dict[str, tuple[_native.Word, int, float]] = {}
+
+    def top(
+        self, query: str, k: int, match: str, count_up_to: int
+    ) -> tuple[list[tuple[int, float]], int] | None:
+        """The best (number, score) and the matches counted; None if it takes the general path."""
+        flat = read_flat(query) if len(query) <= MOST_TERMS and match in _SHAPE_BY_MATCH else None
+        if flat is None:
+            return None
+        shape, forms = flat
+        if shape == SIDE_BY_SIDE:
+            shape = _SHAPE_BY_MATCH[match] if len(forms) > 1 else OR
+        # Relaxing, counting a union and weighing a repeated word are the general path's work.
+        if shape == SIDE_BY_SIDE or (shape == OR and count_up_to) or len(set(forms)) < len(forms):
+            return None
+        terms = [self._terms.get(form) or self._look_up(form) for form in forms]
+        condition = None
+        if shape == PHRASE:
+            members = [(term[0], offset) for offset, term in enumerate(terms)]
+            condition = conditions.PHRASE, [(members, len(members))], self._fields
+        join, required = (MAXSCORE, 0) if shape == OR else (INTERSECT, len(terms))
+        best, total, _, _ = self._shards.binder.native.search(
+            *(self._weights, join, terms, required, condition, (), self._shards.hidden),
+            *(k, count_up_to, -inf, inf, _ALL_CHUNKS),
+        )
+        return [(number, score) for score, _, number in best], total
+
+    def _look_up(self, form: str) -> tuple[_native.Word, int, float]:
+        if len(self._terms) >= _MOST_WORDS_KEPT:
+            self._terms.clear()
+        (term,) = self._shards.binder.terms(self._planner.plan(Word(form)).terms)
+        self._terms[form] = term
+        return term
