@@ -1,6 +1,7 @@
 """Pages per CPU second on the Sites set, beside a stock Scrapy CrawlSpider. Whole processes."""
 
 import argparse
+import compileall
 import json
 import os
 import sys
@@ -32,6 +33,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3, help="of Freshdex; the median is shown")
     runs = parser.parse_args().runs
+    for package in ("crawler", "pipelines", "indexlib"):  # as installing did for the peer
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         seeds = [stack.enter_context(served(site_root(package))) for package in SITES]

@@ -3,8 +3,10 @@
 import difflib
 import math
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
+from scrapy.utils.misc import load_object
 
 from crawler import settings as our_defaults
 from indexlib.errors import UsageError
@@ -16,7 +18,7 @@ _WITHOUT_DEFAULT: dict[str, object] = {
     **dict.fromkeys(["CHUNK_MAX_BYTES", "CONVERT_MEMORY_MB", "CONVERT_WORKERS"], 0),
     **dict.fromkeys(["CONVERTERS", "ANALYZERS", "CONTENT_SELECTOR", "BOILERPLATE_SELECTOR"]),
     **dict.fromkeys(["REDIS_PARAMS", "REDIS_START_URLS_KEY"]),
-    "SCHEDULER_FLUSH_ON_START": False,
+    **dict.fromkeys(["SCHEDULER_FLUSH_ON_START", "SCHEDULER_PERSIST"], False),
     "WALK_RANDOM_SEED": 0,
     "CONCURRENT_REQUESTS_PER_IP": 0,
 }
@@ -28,6 +30,7 @@ _KNOWN = {
 }
 _ABOVE_ZERO = ("FRONTIER_LEASE_SECONDS", "AUTOTHROTTLE_TARGET_CONCURRENCY", "WALK_STEPS")
 _AT_MOST = {"ROBOTSTXT_CACHE_SECONDS": 86_400, "WALK_RESTART": 1}
+_COMPONENTS = ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS")
 _LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
 
 
@@ -60,6 +63,20 @@ def check_settings(settings: BaseSettings, arguments: Collection[str]) -> None:
                 raise UsageError(f"{name} is an argument. Give it as -a {name.lower()}=...")
             if meant := difflib.get_close_matches(name.upper(), _KNOWN, 1, cutoff=0.88):
                 raise UsageError(f"There is no setting {name}. Did you mean {meant[0]}?")
+    for name in _COMPONENTS:
+        for path, order in settings.getdict(name).items():
+            if order is not None:
+                checked_import(name, path)
+
+
+def checked_import(setting: str, path: Any) -> Any:
+    try:
+        return load_object(path)
+    except (ImportError, NameError, ValueError) as error:
+        raise UsageError(
+            f"{setting}: can't import {path} ({error}). "
+            "Write it as package.module.name, in a folder on PYTHONPATH."
+        ) from None
 
 
 def check_log_level(settings: BaseSettings) -> None:

@@ -8,18 +8,17 @@ from pathlib import Path
 from typing import Self
 
 from scrapy.settings import BaseSettings
-from scrapy.utils.misc import load_object
 
-from crawler.checks import check_argument_names, check_settings, checked_choice
+from crawler.checks import check_argument_names, check_settings, checked_choice, checked_import
 from crawler.policy.addresses import AddressRule
 from crawler.policy.freshness import DAY, RevisitSettings
 from crawler.policy.hours import CrawlHours
 from crawler.policy.politeness import Politeness
-from crawler.policy.robots import product_token
 from crawler.policy.scope import SCOPES, SkipExtensions, UrlFilter
 from crawler.protocols.tls import tls_context
 from crawler.seeds import Seed, read_seeds
 from indexlib.errors import UsageError
+from pipelines.robot_name import product_token
 
 ARGUMENTS = ("seeds", "scope", "allow", "deny", "mode")
 MODES = ("discover", "refresh", "watch", "walk")
@@ -64,7 +63,7 @@ class Options:
     def read(cls, arguments: Mapping[str, str], settings: BaseSettings) -> Self:
         check_argument_names(arguments, ARGUMENTS)
         check_settings(settings, ARGUMENTS)
-        handlers = _read_dict(settings, "DOWNLOAD_HANDLERS")
+        handlers = settings.getdict("DOWNLOAD_HANDLERS")
         schemes = frozenset(scheme for scheme, handler in handlers.items() if handler)
         agent = settings.get("ROBOTSTXT_USER_AGENT") or settings.get("USER_AGENT") or ""
         hours = settings.get("CRAWL_HOURS")
@@ -84,7 +83,7 @@ class Options:
             robots_token=product_token(agent) if settings.getbool("ROBOTSTXT_OBEY") else None,
             robots_cache_seconds=settings.getfloat("ROBOTSTXT_CACHE_SECONDS"),
             retries=settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0,
-            retry_statuses=frozenset(map(int, settings.getlist("RETRY_HTTP_CODES"))),
+            retry_statuses=_statuses(settings),
             max_redirects=settings.getint("REDIRECT_MAX_TIMES"),
             max_depth=settings.getint("DEPTH_LIMIT"),
             max_url_length=settings.getint("URLLENGTH_LIMIT"),
@@ -97,15 +96,15 @@ class Options:
 
 
 def add_default_handlers(settings: BaseSettings) -> None:
-    handlers = _HANDLERS | _read_dict(settings, "DOWNLOAD_HANDLERS")
+    handlers = _HANDLERS | settings.getdict("DOWNLOAD_HANDLERS")
     settings.set("DOWNLOAD_HANDLERS", handlers, "cmdline")
 
 
-def _read_dict(settings: BaseSettings, name: str) -> dict[str, object]:
+def _statuses(settings: BaseSettings) -> frozenset[int]:
     try:
-        return settings.getdict(name)
+        return frozenset(map(int, settings.getlist("RETRY_HTTP_CODES")))
     except ValueError:
-        raise UsageError(f'{name} must be a JSON object, such as {{"name": "value"}}.') from None
+        raise UsageError("RETRY_HTTP_CODES must list numbers, such as 500,503.") from None
 
 
 def _rules(arguments: Mapping[str, str]) -> dict[str, str]:
@@ -125,10 +124,7 @@ def _rules(arguments: Mapping[str, str]) -> dict[str, str]:
 def _filters(settings: BaseSettings) -> list[UrlFilter]:
     filters: list[UrlFilter] = [SkipExtensions(settings.getlist("SKIP_EXTENSIONS"))]
     for path in settings.getdictorlist("URL_FILTERS"):
-        try:
-            loaded = load_object(path)
-        except (ImportError, NameError, ValueError) as error:
-            raise UsageError(f"URL_FILTERS: can't import {path} ({error}).") from None
+        loaded = checked_import("URL_FILTERS", path)
         filters.append(loaded() if isinstance(loaded, type) else loaded)
     return filters
 

@@ -27,12 +27,10 @@ _USER_AND_PASSWORD = re.compile(r"(?<=://)([^/?#@\s]*)@")
 _TRAILING_COMMENT = re.compile(r"\s+#\s.*")
 _URL_COLUMN = re.compile(r"(?:seed|start)?[ _-]?(?:url|seed|address|link|site|website)s?", re.I)
 _CATEGORY_COLUMN = re.compile(r"category|categories|topic|section|group", re.IGNORECASE)
-# A comma or a semicolon ends a URL unless what follows reads as more of it, as in `;id=3`.
-_URL_THEN_CATEGORY = re.compile(
-    r"""["'<]?(?P<url>\S+?)["'>]?"""
-    r"(?:(?:\s*[,;]\s+|\s+[,;]?|[,;](?=[^\s=&,;]*(?:\s|[,;]*$))(?![\d.-]+(?:\s|$)|\S*\.\w+(?:\s|$)))"
-    r"(?P<rest>.*))?"
-)
+_QUOTED_URL = re.compile(r"""["'<]([^"<>]+?)["'>](?=$|[\s,;])(.*)""")
+# A comma or a semicolon may also be part of a URL, as in `;id=3`, `1.5,2.5` or `Paris,_Texas`.
+_MAY_END_URL = re.compile(r"""[,;](?=[,;]*$|"|\w+://|[^\W\d_][^=.]*$)""")
+_SURELY_WHOLE_URL = re.compile(r"(?:\w+://)?[^/]+|.*/|.*\.[a-z]{2,5}")
 
 
 class Seed(NamedTuple):
@@ -110,12 +108,27 @@ def _rows(path: Path) -> Iterator[tuple[int, str, str | None]]:
             return
         if _looks_like_url(line.lstrip("\"'<")):
             break
+    has_columns = path.suffix.lower() == ".csv" or (
+        len(lines) > 1 and all(_MAY_END_URL.search(line.split()[0]) for _, line in lines)
+    )
     for number, line in lines:
-        fields = _URL_THEN_CATEGORY.fullmatch(line)
-        url, rest = (fields["url"], fields["rest"] or "") if fields else (line, "")
-        if _HAS_SCHEME.match(rest.strip("\"' ")):
+        url, rest = _url_and_rest(line, has_columns)
+        category = " ".join(rest.strip(',;" \t').split())
+        if _HAS_SCHEME.match(category):
             raise InputError(f"{path}, line {number}: two URLs. Put one on each line.")
-        yield number, url, " ".join(rest.strip(",;\"' \t").split()) or None
+        yield number, url, category or None
+
+
+def _url_and_rest(line: str, has_columns: bool) -> tuple[str, str]:
+    if quoted := _QUOTED_URL.match(line):
+        return quoted[1].strip(), quoted[2]
+    word = line.split()[0]
+    end = len(word.rstrip(",;"))
+    for separator in _MAY_END_URL.finditer(word):
+        if has_columns or _SURELY_WHOLE_URL.fullmatch(word, 0, separator.start()):
+            end = separator.start()
+            break
+    return line[:end], line[end:]
 
 
 class _Header(NamedTuple):
@@ -127,11 +140,13 @@ class _Header(NamedTuple):
 
     @classmethod
     def find(cls, line: str) -> "_Header | None":
-        delimiter = next((each for each in "\t;,|" if each in line), "\t")
+        delimiter = next((each for each in "\t;,| " if each in line), "\t")
         names = _cells(line, delimiter)
         url = next((at for at, name in enumerate(names) if _URL_COLUMN.fullmatch(name)), None)
         if url is None or any(map(_looks_like_url, names)):
             return None
+        if delimiter == " " and not _CATEGORY_COLUMN.fullmatch(names[-1]):
+            return None  # a title, such as "Sites to crawl"
         named = (at for at, name in enumerate(names) if _CATEGORY_COLUMN.fullmatch(name))
         return cls(delimiter, url, next(named, 1 - url if len(names) == 2 else None))
 
@@ -145,6 +160,8 @@ class _Header(NamedTuple):
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
+    if delimiter == " ":
+        return line.split(maxsplit=1)
     cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
     return [" ".join(cell.split()) for cell in cells]
 

@@ -6,13 +6,13 @@ from typing import Self
 
 from protego import Protego
 
+from pipelines.robot_name import TOKEN
+
 MAX_BYTES = 1024 * 1024
 MAX_REDIRECTS = 5
 
 _BYTE_ORDER_MARK = re.compile(rb"\A\xef(?:\xbb\xbf?)?")
 _LINE = re.compile(r"\s*(user[ -]?agent|crawl[ -]delay|[a-z-]+)\s*[:\s]\s*(.*)", re.IGNORECASE)
-_TOKEN = re.compile(r"[A-Za-z_-]+|\*(?!\S)")
-_NAMED_AS_COMPATIBLE = re.compile(r"compatible;\s*(.*)")
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 _FIELDS = {
     **dict.fromkeys(["user-agent", "useragent", "user agent"], "user-agent"),
@@ -21,13 +21,6 @@ _FIELDS = {
     **dict.fromkeys(["sitemap", "sitemaps", "site-map"], "sitemap"),
     "allow": "allow",
 }
-
-
-def product_token(user_agent: str) -> str:
-    """The name that a robots.txt knows a crawler by."""
-    compatible = _NAMED_AS_COMPATIBLE.search(user_agent)
-    token = _TOKEN.match(compatible[1] if compatible else user_agent.strip())
-    return token[0] if token else "*"
 
 
 class Robots:
@@ -51,7 +44,7 @@ class Robots:
             elif field == "user-agent":
                 agents = set() if is_in_rules else agents
                 is_in_rules = False
-                named = _TOKEN.match(value)
+                named = TOKEN.match(value)
                 if named and named[0].lower() in (token.lower(), "*"):
                     agents.add(named[0].lower())
                     groups.setdefault(named[0].lower(), [])

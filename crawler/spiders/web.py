@@ -29,13 +29,13 @@ class WebSpider(Spider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        add_default_handlers(settings)
         if settings.get("REDIS_URL") and not settings.get("FRONTIER"):
             settings.set("SCHEDULER", "crawler.frontier.shared.scheduler.SharedScheduler", "spider")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
         spider = super().from_crawler(crawler, *args)
+        add_default_handlers(crawler.settings)
         spider.crawl = Crawl(crawler, arguments)
         crawler.signals.connect(spider._item_scraped, signals.item_scraped)
         crawler.signals.connect(spider._item_dropped, signals.item_dropped)

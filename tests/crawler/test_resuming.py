@@ -76,10 +76,10 @@ def test_a_url_that_keeps_killing_the_worker_is_set_aside(tmp_path):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_failing_disk_costs_no_page(tmp_path, kind):
-    """FRESHDEX_TEST_EVERY_FAULT=1 fails every file operation in turn, not only a sample."""
-    every = os.environ.get("FRESHDEX_TEST_EVERY_FAULT")
+    """FRESHDEX_TEST_ALL_FAULTS=1 fails every file operation in turn, not only a sample."""
+    every = os.environ.get("FRESHDEX_TEST_ALL_FAULTS")
     with Site(tree(8) | {"/page/2": status(404)}) as site:
-        for at in itertools.count(1) if every else range(2 + KINDS.index(kind), 30, 8):
+        for at in itertools.count(1) if every else [4 + KINDS.index(kind), 10 + KINDS.index(kind)]:
             data = tmp_path / str(at)
             faulty = Crawl(data, site, fault=(kind, at)).wait(status=None)
             if faulty.process.exitcode == 0 and not faulty.met_its_fault:

@@ -123,6 +123,7 @@ def _run(command, environment, output, fault):
 
     os.environ.clear()
     os.environ.update(environment, SCRAPY_SETTINGS_MODULE="crawler.settings")
+    sys.path += environment.get("PYTHONPATH", "").split(os.pathsep)
     with Path(output).open("w") as stream:
         os.dup2(stream.fileno(), sys.stdout.fileno())
         os.dup2(stream.fileno(), sys.stderr.fileno())

@@ -1,0 +1,186 @@
+"""The pure rules. No address here is ever contacted."""
+
+import base64
+import json
+import random
+from datetime import datetime
+
+import pytest
+
+from crawler.policy.addresses import AddressRule
+from crawler.policy.hours import CrawlHours
+from crawler.policy.politeness import REST, Pace, Politeness, retry_after
+from crawler.policy.robots import MAX_BYTES, Robots
+from crawler.policy.scope import Scope
+from crawler.policy.traps import Novelty, Patterns, endless_shape
+from pipelines.robot_name import product_token
+from tests.support.web import prose
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed", "inside", "outside"),
+    [
+        ("prefix", "http://a.org/docs", "http://a.org/docs/x", "http://a.org/docs2/"),
+        ("prefix", "http://a.org/docs/a.html", "https://a.org/docs?p=1", "http://a.org/a.html"),
+        ("prefix", "http://a.org/3.11", "http://a.org/3.11/x", "http://a.org/3.12/x"),
+        ("prefix", "http://a.org:81/", "http://a.org:81/x", "http://a.org/x"),
+        ("host", "http://a.org/docs/", "http://a.org/x", "http://www.a.org/docs/"),
+        ("domain", "http://www.a.co.uk/", "http://shop.a.co.uk/", "http://b.co.uk/"),
+        ("domain", "http://a.github.io/", "http://a.github.io/x", "http://b.github.io/"),
+        ("domain", "http://x.site.test/", "http://y.site.test/", "http://notsite.test/"),
+        ("domain", "http://127.0.0.1/", "http://127.0.0.1/x", "http://127.1.0.1/"),
+        ("web", "http://a.org/", "https://b.org/", "file:///x"),
+        ("web", "file:///srv/docs/", "file:///srv/docs/x", "file:///srv/x"),
+    ],
+)
+def test_scope(kind, seed, inside, outside):
+    scope = Scope(kind, [seed])
+    assert scope.refusal(inside) is None
+    assert scope.refusal(outside)
+
+
+def test_deny_wins_over_allow():
+    scope = Scope("host", ["http://a.org/"], allow="/docs/", deny=r"\.pdf$")
+    assert scope.refusal("http://a.org/docs/a") is None
+    assert "deny" in scope.refusal("http://a.org/docs/a.pdf")
+    assert "allow" in scope.refusal("http://a.org/a")
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        *("127.0.0.2", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1"),
+        *("0.0.0.0", "224.0.0.1", "::1", "::", "fe80::1%eth0", "fd00::1", "fec0::1"),
+        *("::ffff:10.0.0.1", "64:ff9b::7f00:1", "2002:a00:1::"),
+    ],
+)
+def test_a_private_address_is_allowed_only_for_a_named_host(address):
+    rule = AddressRule(["Wiki.Corp"])
+    assert not rule.allows("other.example", address)
+    assert rule.allows("wiki.corp", address)
+
+
+def test_public_addresses_and_named_networks_are_allowed():
+    rule = AddressRule(["10.1.0.0/16"])
+    assert all(rule.allows("a.example", a) for a in ("93.184.216.34", "2606:2800::1", "10.1.2.3"))
+    assert not rule.allows("a.example", "10.2.0.1")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_allowed"),
+    [
+        ("User-agent: *\nDisallow: /\nAllow: /a/", True),
+        ("User-agent: *\nAllow: /a\nDisallow: /a/b$", False),
+        ("User-agent: *\nDisallow: /a/b\nAllow: /a/b", True),
+        ("User-agent: fresh\nDisallow: /", True),
+        ("User-agent: FRESHDEX/2.0\rDisallow: /a", False),
+        ("User-agent: x\nUser-agent: freshdex\nSitemap: /s\n\nDisallow: /a", False),
+        (
+            "User-agent: freshdex\nAllow: /z\nUser-agent: freshdex\nDisallow: /a",
+            False,
+        ),
+        ("User-agent: *\nDisallow: /\nUser-agent: freshdex\nDisallow:", True),
+        ("Disallow: /", True),
+        ("<html>Not found</html>", True),
+    ],
+)
+def test_robots_groups_and_precedence(text, is_allowed):
+    assert Robots.parse(text.encode(), "Freshdex").allows("http://a.org/a/b") is is_allowed
+
+
+def test_a_rule_cut_short_by_the_size_limit_is_dropped():
+    start, rule = b"User-agent: *\nDisallow: /a\n", b"\nAllow: /a"
+    body = start + b"#" * (MAX_BYTES - len(start + rule)) + rule + b"/public\n"
+    assert not Robots.parse(body, "Freshdex").allows("http://a.org/a")
+
+
+@pytest.mark.parametrize("agent", ["My-Bot/1.0 (+x)", "Mozilla/5.0 (compatible; My-Bot/2; +x)"])
+def test_the_product_token(agent):
+    assert product_token(agent) == "My-Bot"
+
+
+def test_the_public_robots_cases(public_data):
+    lines = (public_data / "robots" / "cases.jsonl").read_text().splitlines()
+    cases = [case for case in map(json.loads, lines) if case["kind"] == "standard"]
+    misses = [
+        case
+        for case in cases
+        if Robots.parse(base64.b64decode(case["robots_b64"]), case["agent"]).allows(case["url"])
+        != case["allowed"]
+    ]
+    assert (len(cases), len(misses)) == (378, 7)
+    # In each the set, which is older than RFC 9309, departs from it: see docs/crawling.md.
+    assert all(c["url"].endswith("/robots.txt") or "non-ascii" in c["source"] for c in misses)
+
+
+def test_slow_answers_and_overload_lengthen_the_delay_and_good_ones_shorten_it():
+    polite = Politeness(least_delay=0.5)
+    assert polite.delay(Pace().answered(0.1)) == 0.5
+    assert polite.delay(Pace().answered(4)) == 4
+    pace = Pace().overloaded(now=0).overloaded(now=1)
+    assert polite.delay(pace) == 1
+    for _ in range(10):
+        pace = Pace.decode(pace.answered(0.1).encode())
+    assert polite.delay(pace) == 0.5
+
+
+def test_a_host_that_stays_silent_is_left_until_the_next_run_or_a_rest():
+    pace = Pace()
+    for _ in range(8):
+        assert pace.reason_to_postpone(100, run_started_at=0) is None
+        pace = pace.silent(now=100)
+    assert pace.reason_to_postpone(101, run_started_at=0)
+    assert pace.reason_to_postpone(102, run_started_at=101) is None
+    assert pace.reason_to_postpone(101 + REST, run_started_at=0) is None
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [("2", 2), ("Thu, 01 Jan 1970 00:01:00 GMT", 50), ("1e99", 86_400), ("nan", 0), ("soon", 0)],
+)
+def test_retry_after(header, seconds):
+    assert retry_after(header, now=10) == seconds
+
+
+@pytest.mark.parametrize(("hour", "hours_left"), [(21, 0), (0, 0), (5, 0), (6, 15), (20, 1)])
+def test_crawl_hours_span_midnight(hour, hours_left):
+    assert (
+        CrawlHours.parse("21:00 to 06:00").opens_in(datetime(2030, 1, 1, hour)) == hours_left * 3600
+    )
+
+
+@pytest.mark.parametrize("path", ["/x/a/a/a/a/", "/a/b" * 4, "/?p=1" + "&q=2" * 4, "/1/2" * 17])
+def test_endless_shapes(path):
+    assert endless_shape(f"http://a.org{path}")
+
+
+@pytest.mark.parametrize(
+    "path", ["/std/std/std/x", "/0/0/0/0/7", "/a/aa/aaa/aaaa", "/?t=1&t=2&t=3&t=4"]
+)
+def test_honest_shapes(path):
+    assert endless_shape(f"http://a.org{path}") is None
+
+
+def barren_share(texts):
+    novelty, section = Novelty(), Patterns.of("http://a.org/p/1").section
+    verdicts = [
+        novelty.is_barren(section, f"http://a.org/p/{number}", text, hash(text))
+        for number, text in enumerate(texts)
+    ]
+    return sum(verdicts) / len(verdicts)
+
+
+def test_pages_of_few_words_or_one_new_sentence_are_not_barren():
+    rng, template = random.Random(1), prose("template", 400)
+    words = prose("vocabulary", 40).split()
+    assert barren_share(" ".join(rng.choices(words, k=25)) for _ in range(5000)) == 0
+    assert barren_share(f"{template} {prose(n, 8)} {template}" for n in range(200)) == 0
+    assert barren_share(f"This is the page about item{n}" for n in range(200)) == 0
+
+
+def test_pages_that_differ_in_counters_dates_and_tokens_are_barren():
+    rng, template = random.Random(1), prose("template", 400)
+    stamps = (
+        f"Week {n}, {rng.choice(['May', 'June'])} {rng.getrandbits(64):016x}" for n in range(200)
+    )
+    assert barren_share(f"{stamp} {template}" for stamp in stamps) > 0.98
