@@ -1,7 +1,5 @@
 """`build`: index what is new, and publish a version."""
 
-import gc
-import os
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
@@ -10,10 +8,8 @@ from contextlib import contextmanager
 from indexlib.cli.reporting import add_json_option, counted, report, warn
 from indexlib.indexing.build import BuildReport, build
 from indexlib.indexing.job import Progress
+from indexlib.indexing.process import dedicate_process
 from indexlib.versions.retention import KEEP_VERSIONS
-
-# Nearly all objects come from imports, and stay. Collecting among them only costs time.
-_YOUNG_OBJECTS = 200_000
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,9 +35,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    # A build multiplies no dense matrices, and BLAS's idle threads spin when NumPy is imported.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(_YOUNG_OBJECTS)
+    dedicate_process()
     with _progress_bar() as progress:
         built = build(
             arguments.data,

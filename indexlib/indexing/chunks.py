@@ -54,7 +54,9 @@ def write_chunk(
 def _invert(
     store: Store, catalogue: Catalogue, pages: Numbers
 ) -> tuple[FileReference, FileReference]:
-    data = write_file(store, "chunk", encode_chunk(catalogue.read(store, pages, _READ)))
+    # Combined here, so that the pieces are freed before the encoder needs its memory.
+    table = catalogue.read(store, pages, _READ).combine_chunks()
+    data = write_file(store, "chunk", encode_chunk(table))
     return data, write_revisions(store, catalogue.revisions[pages])
 
 

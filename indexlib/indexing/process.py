@@ -1,0 +1,26 @@
+"""Settings for a process that does nothing but build. They are not a library's to make."""
+
+import ctypes
+import gc
+import os
+import sys
+
+# From glibc's malloc.h.
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+
+
+def dedicate_process() -> None:
+    """Has no effect once NumPy is imported, since the process then has other work too."""
+    if "numpy" in sys.modules:
+        return
+    # A build multiplies no large dense matrices, and BLAS's idle threads spin at first.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Nearly all objects come from imports, and stay. Collecting among them only costs time.
+    gc.set_threshold(200_000)
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        # One heap that never shrinks: each chunk reuses the last one's memory, where fresh
+        # pages would have to be faulted in and zeroed, for a tenth of the build's time.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+        mallopt(_M_ARENA_MAX, 1)
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
