@@ -26,7 +26,7 @@ from indexlib.server.app import create_app
 from indexlib.server.running import address_of, listen, stoppable_server
 from indexlib.server.service import Service
 
-_FULL_SPEED = {"DOWNLOAD_DELAY": "0", "AUTOTHROTTLE_ENABLED": "0"}
+_FOR_THE_MANUAL = {"DOWNLOAD_DELAY": "0", "AUTOTHROTTLE_ENABLED": "0", "CRAWL_SUMMARY": "0"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -81,7 +81,7 @@ def _plan_crawl(arguments: argparse.Namespace, data: str, manual_url: str) -> li
 
     print("Indexing Freshdex's own manual. To search your sites, give their URLs.", file=sys.stderr)
     os.environ["no_proxy"] = urlsplit(manual_url).hostname or ""
-    return scrapy_words([manual_url], {"mode": "refresh"} | spider, _FULL_SPEED | settings)
+    return scrapy_words([manual_url], {"mode": "refresh"} | spider, _FOR_THE_MANUAL | settings)
 
 
 def _earlier_seeds(data: str) -> list[str]:

@@ -12,9 +12,11 @@ from indexlib.corpus.reader import latest_record, scan_corpus
 from indexlib.urls import site_of
 from indexlib.versions.takedowns import Takedowns
 
-# A large corpus is slow to scan, so a scan is kept for at least this many times what it took.
+# A large corpus is slow to scan, so a slow scan is kept for at least this many times what it took.
 KEEP_FOR_SCANS = 20
-QUICK_SCAN_SECONDS = 0.5
+SLOW_SCAN_SECONDS = 2.0
+# Many sites have no description, and the start of their text stands in. Each costs a read.
+MOST_OPENINGS = 500
 OPENING_CHARACTERS = 200
 
 
@@ -31,19 +33,29 @@ class Directory:
         self._sites: list[Site] = []
         self._version: int | None = None
         self._keep_until = 0.0
-        self._reading = asyncio.Lock()
+        self._scan: asyncio.Future[None] | None = None
 
-    async def categories(self, version: int, words: str = "") -> dict[str, list[Site]]:
-        """The sites that have all of `words`, by category; those with none are under "", last."""
-        async with self._reading:
-            return await run_in_threadpool(self._categories, version, _folded(words).split())
+    async def categories(
+        self, version: int, words: str = "", patience: float | None = None
+    ) -> dict[str, list[Site]]:
+        """The sites that have all of `words`, by category; those with none are under "", last.
 
-    def _categories(self, version: int, words: list[str]) -> dict[str, list[Site]]:
+        A new version means a new scan. After `patience` seconds, the last one's sites are given.
+        """
         if version != self._version and time.monotonic() >= self._keep_until:
-            started = time.monotonic()
-            self._sites, self._version = _read_sites(self._data), version
-            if (took := time.monotonic() - started) > QUICK_SCAN_SECONDS:
-                self._keep_until = time.monotonic() + took * KEEP_FOR_SCANS
+            if self._scan is None or self._scan.done():
+                self._scan = asyncio.ensure_future(run_in_threadpool(self._read, version))
+            for finished in (await asyncio.wait([self._scan], timeout=patience))[0]:
+                finished.result()
+        return await run_in_threadpool(self._select, _folded(words).split())
+
+    def _read(self, version: int) -> None:
+        started = time.monotonic()
+        self._sites, self._version = _read_sites(self._data), version
+        if (took := time.monotonic() - started) > SLOW_SCAN_SECONDS:
+            self._keep_until = time.monotonic() + took * KEEP_FOR_SCANS
+
+    def _select(self, words: list[str]) -> dict[str, list[Site]]:
         takedowns = Takedowns(self._data)
         found: dict[str, list[Site]] = {}
         for site in self._sites:
@@ -54,25 +66,23 @@ class Directory:
 
 def _read_sites(data: str) -> list[Site]:
     is_listed = (pc.field("depth") == 0) & ~pc.field("noindex") & pc.field("url").is_valid()
-    sites = [
-        Site(url, title or site_of(url) or url, description or _opening(data, url), category or "")
-        for chunk in scan_corpus(data, [*Site._fields, "depth", "noindex"], taken_down=True)
-        for url, title, description, category, *_ in (
-            row.values() for row in chunk.filter(is_listed).to_pylist()
-        )
-    ]
-    return sorted(sites, key=lambda s: (not s.category, _folded(s.category), _folded(s.title)))
+    sites = []
+    for chunk in scan_corpus(data, [*Site._fields, "depth", "noindex"], taken_down=True):
+        for row in chunk.filter(is_listed).to_pylist():
+            site = Site(*(row[name] or "" for name in Site._fields))
+            sites.append(site._replace(title=site.title or site_of(site.url) or site.url))
+    sites.sort(key=lambda site: (not site.category, _folded(site.category), _folded(site.title)))
+    for at in [at for at, site in enumerate(sites) if not site.description][:MOST_OPENINGS]:
+        sites[at] = sites[at]._replace(description=_opening(data, sites[at].url))
+    return sites
 
 
 def _opening(data: str, url: str) -> str:
-    """Stands in for the description that many sites lack."""
     record = latest_record(data, url, ["text"]) or {}
     text = " ".join((record.get("text") or "")[: 5 * OPENING_CHARACTERS].split())
-    return (
-        text
-        if len(text) <= OPENING_CHARACTERS
-        else text[:OPENING_CHARACTERS].rsplit(" ", 1)[0] + " …"
-    )
+    if len(text) <= OPENING_CHARACTERS:
+        return text
+    return text[:OPENING_CHARACTERS].rsplit(" ", 1)[0] + " …"
 
 
 def _has_words(site: Site, words: list[str]) -> bool:

@@ -1,7 +1,9 @@
 """The pages that visitors see."""
 
 import re
+from collections.abc import Sequence
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -15,6 +17,8 @@ from indexlib.server.routes.api import find_document
 from indexlib.server.service import Service
 
 MAX_MARKED_WORDS = 20
+MAX_STORED_CHARACTERS = 500_000
+HOME_PATIENCE_SECONDS = 1.0
 
 
 async def front(request: Request) -> Response:
@@ -31,7 +35,7 @@ async def _home(request: Request) -> Response:
         version, documents = await service.ask(lambda index: (index.version, len(index)))
     except NoIndexError:
         return render(request, "waiting.html")
-    categories = await service.directory.categories(version)
+    categories = await service.directory.categories(version, patience=HOME_PATIENCE_SECONDS)
     return render(request, "home.html", documents=documents, categories=categories)
 
 
@@ -68,12 +72,19 @@ async def _results(request: Request, given: Parameters, query: str) -> Response:
 async def stored(request: Request) -> Response:
     given = Parameters(request.query_params)
     document = await find_document(request, given.required("id"))
-    words = sorted(given.words("mark")[:MAX_MARKED_WORDS], key=len, reverse=True)
+    text, words = document.text[:MAX_STORED_CHARACTERS], given.words("mark")[:MAX_MARKED_WORDS]
+    return await run_in_threadpool(
+        lambda: render(
+            request, "stored.html", document=document, text=text, spans=_spans(text, words)
+        )
+    )
+
+
+def _spans(text: str, words: Sequence[str]) -> list[tuple[int, int]]:
+    longest_first = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
     # Only ASCII counts as the inside of a word, so that scripts without spaces are marked too.
-    pattern = rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, words))})(?![a-z0-9])"
-    matches = re.finditer(pattern, document.text, re.IGNORECASE) if words else ()
-    spans = [match.span() for match in matches]
-    return render(request, "stored.html", document=document, spans=spans)
+    pattern = rf"(?<![a-z0-9])(?:{longest_first})(?![a-z0-9])"
+    return [match.span() for match in re.finditer(pattern, text, re.IGNORECASE)] if words else []
 
 
 async def directory(request: Request) -> Response:

@@ -1,12 +1,16 @@
 import json
 import re
 import shlex
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 
 from crawler.cli import main
+from crawler.frontier.contract import Step, Task
+from crawler.frontier.opening import open_frontier
 from indexlib.corpus.writer import FetchWriter
+from tests.support.redis_server import RedisServer
 from tests.support.serving import FULL_SPEED, freshdex, html_page, links_to, static_site
 from tests.support.web import InTurn, Site, page, status
 
@@ -105,6 +109,18 @@ def test_the_accounts_match_the_servers_log_and_the_deny_pattern_the_trap(tmp_pa
     (trap,) = report["traps"]
     assert re.search(trap["deny"], site.url("/day/999"))
     assert not re.search(trap["deny"], site.url("/shaky"))
+
+
+def test_a_shared_frontier_shows_its_workers_leases_and_hosts(tmp_path, run):
+    urls = [f"https://a.test/{n}" for n in range(3)]
+    with RedisServer(tmp_path / "redis") as redis:
+        with closing(open_frontier({"DATA_DIR": tmp_path, "REDIS_URL": redis.url})) as frontier:
+            frontier.step(Step("north", adds=[Task(url) for url in urls], take=1))
+        shared = ["-s", f"REDIS_URL={redis.url}"]
+        table = run(tmp_path, "report", *shared)
+        assert ": queued" in run(tmp_path, "why", urls[2], *shared)
+    assert re.search(r"Queued +2\n +Leased +1\n", table)
+    assert re.search(r"north +1 ", table) and re.search(r"a\.test +2 ", table)
 
 
 def test_findings_can_be_pasted_and_stay_text(tmp_path, run):

@@ -168,7 +168,8 @@ def test_hostile_text_stays_text(world, open_page):
 
 
 def test_the_directory(open_page):
-    page = open_page()
+    page = open_page("/directory")
+    page.get_by_role("link", name="Freshdex").click()
     page.get_by_role("link", name="Toys & games").click()
     expect(page.locator(".site h3")).to_have_text("String and sail")
     page.get_by_label("Search the pages in").fill("kite")
@@ -218,13 +219,13 @@ FLAWS = """() => {
 }"""
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_every_screen_fits_a_phone_with_labels_and_contrast(open_page, scheme):
+def test_every_screen_fits_a_phone_with_labels_and_contrast(open_page):
     page = open_page(
         viewport={"width": 340, "height": 700},
-        color_scheme=scheme,
         extra_http_headers={"Authorization": f"Bearer {TOKEN}"},
     )
     for path in [*SCREENS, "/status"]:
         page.goto(path)
-        assert page.evaluate(FLAWS) == [], path
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme)
+            assert page.evaluate(FLAWS) == [], (path, scheme)
