@@ -20,6 +20,18 @@ PER_SECOND = 30
 CHANGING, STILL = range(6), range(6, 24)
 
 
+class ChangesEveryThirdVisit(ChangingSite):
+    """So the changing pages stay worth visiting, however slow the machine is."""
+
+    def __init__(self):
+        super().__init__([math.inf] * STILL.stop)
+        self._visits = Counter()
+
+    def version(self, page):
+        self._visits[page] += page in CHANGING
+        return self._visits[page] // 3
+
+
 @pytest.mark.parametrize("on_redis", [False, True])
 def test_the_budget_is_kept_and_goes_to_the_pages_that_change(tmp_path, on_redis):
     def workers():
@@ -29,7 +41,7 @@ def test_the_budget_is_kept_and_goes_to_the_pages_that_change(tmp_path, on_redis
     def page_visits():
         return [each for each in farm.log if each.path[1:].isdecimal()]
 
-    site = ChangingSite([1.0] * len(CHANGING) + [math.inf] * len(STILL))
+    site = ChangesEveryThirdVisit()
     with RedisServer(tmp_path / "redis") as redis, HostFarm(site, hosts=1) as farm:
         shared = {"DATA_DIR": tmp_path / "data", "REDIS_URL": redis.url if on_redis else None}
         given = {"mode": "watch", "REVISIT_BUDGET": PER_SECOND * DAY, **shared}
