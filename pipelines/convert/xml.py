@@ -15,7 +15,7 @@ from pipelines.document import ConversionError, Document, Source
 Element = Any
 
 _MAX_DEPTH = 256  # libxml2's
-_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\d+;|#x[0-9a-fA-F]+;)(\w+;)?", re.S)
+_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(#\w{1,9};)|(\w+;))?", re.S)
 _DECLARATION = re.compile(r"\s*(?:<\?xml\s[^>]*>)?")
 
 
@@ -58,4 +58,6 @@ def _escaped(match: re.Match[str]) -> str:
     """Mend a bare `&`, and spell out HTML's entities, which feeds use without declaring them."""
     if match[0].startswith("<"):
         return match[0]
-    return html.escape(html5.get(match[1] or "", match[0]))
+    if match[1]:
+        return html.escape(html.unescape(match[0]))  # the number may be that of no character
+    return html.escape(html5.get(match[2] or "", match[0]))

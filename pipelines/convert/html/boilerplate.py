@@ -149,6 +149,8 @@ class _Page:
             has_links = len(node.css("a[href]")) >= _LEAST_LINKS_OF_UNNAMED_MENU
             if not has_links or not _is_menu(node, _LINK_SHARE_OF_UNNAMED_MENU):
                 continue
+            if size_of(node) - link_size_of(node) > _LEAST_PROSE:
+                continue
             # A lesser heading may follow the content, so there a menu must be the smaller part.
             if self._mains or self._h1s or size_of(node) < self._prose:
                 yield node

@@ -56,6 +56,7 @@ _PART_OF_NAME = re.compile(
     r"menu|sidebar|crumb|footer|pager|banner|(?<![a-z])(?:top|sub|side|main|doc)?nav(?!y|al)"
 )
 _SIDEBAR = re.compile(rf"{_PLACE}side[-_]?bar{_BOX}", re.I)
+_LETTERS = re.compile(r"[a-z]+")
 _SECTION_CLASS = re.compile(r"\b(?:sect(?:ion|\d)|chapter|refsect\d)\b")
 
 
@@ -80,7 +81,14 @@ def _landmark_of(node: Node, attributes: dict[str, str | None]) -> Landmark | No
     element_id = attributes.get("id")
     if named or not element_id or tag == "section" or _SECTION_CLASS.search(classes):
         return named
-    return Landmark.ASIDE if _SIDEBAR.fullmatch(element_id) else _named(element_id)
+    named = Landmark.ASIDE if _SIDEBAR.fullmatch(element_id) else _named(element_id)
+    if named and (heading := node.css_first("h1,h2,h3,h4")) and _is_slug(element_id, heading):
+        return Landmark.MENU
+    return named
+
+
+def _is_slug(element_id: str, heading: Node) -> bool:
+    return _LETTERS.findall(element_id.lower()) == _LETTERS.findall(heading.text().lower())
 
 
 @lru_cache(maxsize=4096)

@@ -146,7 +146,7 @@ LISTED = [Listed("https://a.example/a?b=1&c=2", MARCH), Listed("https://a.exampl
             [Listed("https://a.example/1"), Listed("https://a.example/2")],
         ),
         (
-            "<rss><channel><title>News&nbsp;</title><link>/</link><item><link>/1</link>"
+            "<rss><channel><title>News&nbsp;&#xd83d;</title><link>/</link><item><link>/1</link>"
             "<pubDate>Thu, 04 Mar 2021 00:00:00 GMT</pubDate></item>"
             "<item><guid>https://a.example/2</guid></item></channel></rss>",
             [Listed("https://a.example/1", MARCH), Listed("https://a.example/2")],

@@ -25,6 +25,7 @@ from tests.support.documents import convert
         ("<svg><title>icon</title><text>a</text><text>b</text></svg>c", "a\nb c"),
         ("<p>cut off<a href='x", "cut off"),
         ("<p>cut off<meta", "cut off"),
+        ("<nav>x</nav>a &#55357;&#xDE00; &#54620;", "a \ufffd\ufffd 한"),
         ("", ""),
     ],
 )

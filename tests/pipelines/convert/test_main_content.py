@@ -67,7 +67,7 @@ def test_a_menus_links_and_anchor_text_are_kept():
         "<h1>Bistro</h1><ul class=menu><li>Soup 5<li>zebra cake 4</ul>",
         "<h1>Bistro</h1><div class=menu-item>zebra cake</div>",
         "<h1>T</h1><section id=navigation><h2>Navigation</h2><p>zebra</p></section>",
-        "<h1>T</h1><div id=header><h2>Header</h2><p>The zebra field comes first.</p></div>",
+        "<h1>T</h1><p>Text<div id=header><h2>2. Header</h2><p>The zebra field is first.</div>",
         "<h1>T</h1><div class=card><div class=card-header>zebra</div></div>",
         "<h1>T</h1><table><tr class=header><td class=header>zebra<tr><td>1</table>",
         "<h1>T</h1><p>Text</p><blockquote>Quote<footer>A zebra</footer></blockquote>",
