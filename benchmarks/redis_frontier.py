@@ -40,7 +40,9 @@ class Crawl:
         self._random = random.Random(0)
 
     def task(self, number: int) -> Task:
-        host = number % max(self.size // _URLS_PER_HOST, 1)
+        hosts = max(self.size // _URLS_PER_HOST, 1)
+        # The first URLs come host by host, which fills faster. Later ones are scattered.
+        host = (number // _URLS_PER_HOST if number < self.size else number * 7919) % hosts
         return Task(f"https://www.host{host}.test/docs/section/page-{number}.html", *_TASK[1:])
 
     def fill(self) -> None:

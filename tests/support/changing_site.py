@@ -33,7 +33,7 @@ class ChangingSite:
         if not request.path[1:].isdecimal():
             return None
         page = int(request.path[1:])
-        version = self.version(page)
+        version = bisect_right(self._changes[page], time.monotonic())
         name, etag = f"Page {page} version {version}", f'"{version}"'
         if page % 2:
             return article(name, footer=f"Generated at {datetime.now():%H:%M:%S.%f}")
@@ -41,9 +41,6 @@ class ChangingSite:
         response = web.Response(status=304) if is_current else article(name)
         response.headers["ETag"] = etag
         return response
-
-    def version(self, page: int) -> int:
-        return bisect_right(self._changes[page], time.monotonic())
 
     def freshness(self, log: Sequence[Arrival], start: float, end: float) -> float:
         """The share of pages whose last fetch was current, averaged from `start` to `end`."""
