@@ -103,6 +103,14 @@ def test_seen_urls_and_fingerprints_stay_exact_and_small_as_they_grow(open_front
     assert sum(client.memory_usage(key, samples=0) for key in client.scan_iter()) < 32 * 20_000
 
 
+def test_a_huge_step_is_applied_in_order(open_frontier, monkeypatch):
+    monkeypatch.setattr("crawler.frontier.shared.frontier._LONGEST_LIST", 3)
+    frontier, known = open_frontier(), [("http://a/0", b"done")]
+    (first,) = take(frontier, known=known, adds=tasks("a", 8))
+    frontier.step(Step("w", settlements=[Settlement(first)]))
+    assert [first.task.url, *drain(frontier)] == [task.url for task in tasks("a", 8)[1:]]
+
+
 def test_hosts_with_many_connections_share_a_step(open_frontier):
     frontier = open_frontier()
     first = take(frontier, adds=tasks("a", 9) + tasks("b", 9))

@@ -4,6 +4,7 @@ import logging
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any, Self
 
@@ -28,6 +29,7 @@ from indexlib.errors import FreshdexError, TooNewError, UsageError
 FORMAT_VERSION = 1
 
 _BATCH = 1000  # of a long job, so that Redis keeps serving the other workers
+_LONGEST_LIST = 10_000  # in one script
 _LEAST_QUIET_SECONDS = 2.0  # after Redis restarts
 
 logger = logging.getLogger(__name__)
@@ -62,22 +64,8 @@ class SharedFrontier(Frontier):
         return frontier
 
     def step(self, step: Step) -> Reply:
-        self._serial = max(self._serial + 1, time.time_ns() // 1000)
-        answer = self._run(
-            "step",
-            serial=self._serial,
-            begun_at=self._begun_at or False,
-            lease_time=self._lease_time,
-            **wire.step_request(step),
-        )
-        if not answer:
-            # Told as an outage, after which a worker doubts what it remembers.
-            with self._server.explaining():
-                self._resume()
-            self._begun_at = None
-            raise FrontierAwayError(f"Redis at {self._server.address} has lost the crawl.")
-        self._begun_at, reply = answer
-        return wire.step_reply(reply)
+        *_, reply = map(self._apply, _in_parts(step))
+        return reply
 
     def leave(self, worker: str) -> None:
         self._run("leave", worker=worker)
@@ -118,6 +106,24 @@ class SharedFrontier(Frontier):
 
     def close(self) -> None:
         self.client.close()
+
+    def _apply(self, step: Step) -> Reply:
+        self._serial = max(self._serial + 1, time.time_ns() // 1000)
+        answer = self._run(
+            "step",
+            serial=self._serial,
+            begun_at=self._begun_at or False,
+            lease_time=self._lease_time,
+            **wire.step_request(step),
+        )
+        if not answer:
+            # Told as an outage, after which a worker doubts what it remembers.
+            with self._server.explaining():
+                self._resume()
+            self._begun_at = None
+            raise FrontierAwayError(f"Redis at {self._server.address} has lost the crawl.")
+        self._begun_at, reply = answer
+        return wire.step_reply(reply)
 
     def _check_server(self) -> None:
         with self._server.explaining():
@@ -172,3 +178,18 @@ class SharedFrontier(Frontier):
             for host, _ in client.zscan_iter(f"{self._prefix}busiest", count=_BATCH):
                 for entry, place in client.zscan_iter(queues + host, count=_BATCH):
                     yield host, entry, place
+
+
+def _in_parts(step: Step) -> Iterator[Step]:
+    """A huge seed list or sitemap goes ahead in parts, or its script would outlast the timeout.
+
+    These fields come first in a step and are harmless to repeat, so the outcome is the same.
+    """
+    for name in ("puts", "known", "adds"):
+        if max(map(len, (step.puts, step.known, step.adds))) <= _LONGEST_LIST:
+            break
+        items, nothing = getattr(step, name), Step(step.worker, step.holding)
+        for start in range(0, len(items), _LONGEST_LIST):
+            yield replace(nothing, **{name: items[start : start + _LONGEST_LIST]})
+        step = replace(step, **{name: items[:0]})
+    yield step

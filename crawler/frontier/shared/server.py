@@ -56,7 +56,7 @@ class Server:
         """Empty where the user may not ask."""
         try:
             return dict(self.client.info())
-        except exceptions.NoPermissionError:
+        except exceptions.ResponseError:
             return {}
 
     def risks(self) -> list[str]:

@@ -98,12 +98,19 @@ local function claim(fingerprint, owner)
   return claims.claim(fingerprint, owner) or owner
 end
 
+local counters, changed_counters = {}, {}
+
 local function count(name, amount, reset)
-  local value = amount + (not reset and tonumber(call('HGET', key('counts'), name)) or 0)
-  if amount ~= 0 or reset then
-    put(key('counts'), name, value ~= 0 and value)
+  counters[name] = counters[name] or tonumber(call('HGET', key('counts'), name)) or 0
+  counters[name] = amount + (reset and 0 or counters[name])
+  changed_counters[name] = changed_counters[name] or amount ~= 0 or reset or nil
+  return counters[name]
+end
+
+local function save_counters()
+  for name in pairs(changed_counters) do
+    put(key('counts'), name, counters[name] ~= 0 and counters[name])
   end
-  return value
 end
 
 local function get_from_table(name, field)
@@ -207,6 +214,7 @@ local values, found = each(request.gets, get_from_table), each(request.lookups, 
 save_hosts()
 local taken, seeds = take(request.take), take_seeds()
 save_hosts()
+save_counters()
 save_totals()
 local after = { serial = request.serial, finished = finished, at = now }
 call('HSET', key('workers'), worker, pack(after))
