@@ -186,7 +186,7 @@ def _in_parts(step: Step) -> Iterator[Step]:
     These fields come first in a step and are harmless to repeat, so the outcome is the same.
     """
     for name in ("puts", "known", "adds"):
-        if max(map(len, (step.puts, step.known, step.adds))) <= _LONGEST_LIST:
+        if max(len(step.puts), len(step.known), len(step.adds)) <= _LONGEST_LIST:
             break
         items, nothing = getattr(step, name), Step(step.worker, step.holding)
         for start in range(0, len(items), _LONGEST_LIST):
