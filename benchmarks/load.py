@@ -156,12 +156,18 @@ async def measure(server: psutil.Process, client: Client, seconds: float) -> lis
 
 
 def show(phases: list[Phase], deadline: float) -> None:
-    columns = ("load", "asked/s", *OUTCOMES, "p50 ms", "p99 ms", "CPU s", "memory MB")
+    columns = ("load", "asked/s", *OUTCOMES, "p50 ms", "p99 ms", "CPU %", "memory MB")
     print("".join(f"{name:>11}" for name in columns))
     for phase in phases:
         p50, p99 = np.percentile(phase.latencies, [50, 99]) * 1000
         counts = (phase.outcomes[outcome] for outcome in OUTCOMES)
-        figures = (len(phase.latencies) / phase.seconds, *counts, p50, p99, phase.cpu_seconds)
+        figures = (
+            len(phase.latencies) / phase.seconds,
+            *counts,
+            p50,
+            p99,
+            100 * phase.cpu_seconds / phase.seconds,
+        )
         print(f"{phase.name:>11}" + "".join(f"{n:>11,.0f}" for n in (*figures, phase.megabytes)))
     overload = phases[2:-1]
     worst = max(np.percentile(phase.latencies, 99) for phase in overload)

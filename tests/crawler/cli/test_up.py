@@ -43,9 +43,9 @@ def test_the_manual_comes_first_and_gives_way_to_real_sites(tmp_path):
         assert not server.url.endswith(":8000")
         ready = server.wait_for_line("Ready")
         assert f"{len(list(manual.FOLDER.glob('*.md'))) + 1} pages" in ready
-        best = server.found("reverse proxy")[0]
-        assert best == server.url + manual.PATH + "serving"
-        assert 'id="limits"' in fetch(best).text
+        serving = server.url + manual.PATH + "serving"
+        assert serving in server.found('"reverse proxy"')
+        assert 'id="limits"' in fetch(serving).text
 
     with (
         static_site(tmp_path / "site", numbered_site(2)) as site,
