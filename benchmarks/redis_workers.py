@@ -16,8 +16,8 @@ from tests.support.host_farm import HostFarm, tree
 from tests.support.redis_server import RedisServer
 from tests.support.workers import FULL_SPEED, Workers
 
-_SLOW_HOSTS, _SLOW_PAGES, _SLOW_SECONDS = 128, 21, 0.5
-_SLOW_CONCURRENCY = 16
+_SLOW_HOSTS, _SLOW_PAGES, _SLOW_SECONDS = 128, 8, 1.0
+_SLOW_CONCURRENCY = 8
 
 
 class Run(NamedTuple):
