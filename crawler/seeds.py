@@ -98,7 +98,7 @@ def _rows(path: Path) -> Iterator[tuple[int, str, str | None]]:
     lines = [
         (number, _TRAILING_COMMENT.sub("", line))
         for number, line in content_lines(path)
-        if line.strip(',;" \t') and not line.lower().startswith("sep=")
+        if line.strip(',;"` \t') and not line.lower().startswith("sep=")
     ]
     for position, (_, line) in enumerate(lines):
         if header := _Header.find(line):

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import gc
+import logging
 import sys
 
 from scrapy.commands import crawl as scrapy_crawl
@@ -38,6 +39,8 @@ class Command(scrapy_crawl.Command):
     def _crawl(self, crawler: Crawler, arguments: dict[str, str]) -> None:
         process, settings = self.crawler_process, crawler.settings
         assert isinstance(process, AsyncCrawlerProcess)
+        # Scrapy filters in its handler, so a line for each URL would be made and thrown away.
+        logging.getLogger("crawler").setLevel(settings["LOG_LEVEL"])
         # A crawl makes few cycles and a great many short-lived objects.
         gc.freeze()
         gc.set_threshold(20_000, 10, 20)

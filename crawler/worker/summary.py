@@ -15,11 +15,11 @@ _FEW_PAGES = 3
 
 _COUNTED = {
     Outcome.UNCHANGED: "unchanged",
-    Outcome.DUPLICATE: "duplicates among the stored",
+    Outcome.DUPLICATE: "with duplicate content",
     Outcome.NOINDEX: "marked noindex",
-    Outcome.REDIRECTED: "redirects",
+    Outcome.REDIRECTED: "redirected",
     Outcome.NOT_FOUND: "not found",
-    Outcome.SOFT_404: "soft 404s",
+    Outcome.SOFT_404: "soft 404",
     Outcome.FORBIDDEN: "forbidden by robots.txt",
     Outcome.OUT_OF_SCOPE: "out of scope",
     Outcome.DROPPED: "dropped",

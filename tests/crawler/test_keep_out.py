@@ -179,3 +179,10 @@ def test_nothing_is_sent_outside_the_crawl_hours(tmp_path):
         done = crawl(tmp_path / "data", site, CRAWL_HOURS=hours, CLOSESPIDER_TIMEOUT=0.6)
     assert site.log == []
     assert "Still queued: 1" in done.output
+
+
+def test_rules_are_read_again_when_they_have_expired(tmp_path):
+    with guarded(InTurn("", BAN)) as site:
+        site.pages["/"] = slow(0.3, site.pages["/"])
+        done = crawl(tmp_path / "data", site, ROBOTSTXT_CACHE_SECONDS=0.2, GUESS_SITEMAP=0)
+    assert done.paths(site) == {"/", "/open"}

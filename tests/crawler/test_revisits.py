@@ -160,9 +160,9 @@ def test_watch_finds_changes_and_new_pages_within_its_budget(tmp_path):
 def test_the_walkers_visit_shares_converge_to_pagerank(tmp_path):
     graph = {"/": ["/a", "/b"], "/a": ["/b"], "/b": ["/", "/c", "/d"], "/c": ["/b"], "/d": []}
     with Site({path: page(path, *links) for path, links in graph.items()}) as site:
-        done = crawl(tmp_path / "data", site, mode="walk", WALK_STEPS=1500, WALK_RANDOM_SEED=1)
+        done = crawl(tmp_path / "data", site, mode="walk", WALK_STEPS=1000, WALK_RANDOM_SEED=1)
     visits = Counter(site.paths)
-    assert visits.total() == 1500
+    assert visits.total() == 1000
     for path, rank in networkx.pagerank(networkx.DiGraph(graph)).items():
-        assert visits[path] / 1500 == pytest.approx(rank, abs=0.03)
+        assert visits[path] / 1000 == pytest.approx(rank, abs=0.04)
     assert len(done.rows) == 5

@@ -1,14 +1,15 @@
 """Traps, soft 404s, duplicates and mirrors."""
 
 import re
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import date, timedelta
 from types import SimpleNamespace
 
 import pytest
 
+import indexlib
 from tests.support.crawling import crawl
-from tests.support.web import Site, page, prose, slow, status, tree
+from tests.support.web import Site, page, prose, status, tree
 
 FILLER = prose("filler", 200)
 
@@ -113,6 +114,13 @@ def test_copies_are_recognised_and_kept(web):
     assert {"/a", "/b"} <= web.crawl.paths(web.copies)
 
 
+def test_copies_give_one_result_and_soft_404s_none(web):
+    indexlib.build(web.crawl.data)
+    with closing(indexlib.open_index(web.crawl.data)) as index:
+        queries = ['"the same"', "ferry OR quay", '"have a look around"']
+        assert [len(index.search(query).hits) for query in queries] == [1, 2, 0]
+
+
 def test_a_copy_can_lead_to_pages_of_its_own(web):
     assert {"/v1/news", "/v2/news"} <= web.crawl.paths(web.copies)
 
@@ -157,7 +165,7 @@ def test_a_slow_host_holds_up_no_other(tmp_path):
                 pass
             return page(asked.path)
 
-        stuck = {"/": slow(0, page("slow", *(f"/s/{n}" for n in range(20))))}
+        stuck = {"/": page("slow", *(f"/s/{n}" for n in range(20)))}
         with Site(
             stuck, lambda a: after_the_other_site(a) if "/s/" in a.path else status(404)
         ) as s:
