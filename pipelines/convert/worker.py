@@ -6,6 +6,7 @@ import os
 import resource
 import signal
 import sys
+from pkgutil import resolve_name
 
 from pipelines.convert.formats import run_converter
 from pipelines.convert.messages import dump_document, receive, send
@@ -29,6 +30,7 @@ def main() -> None:
         while True:
             function, url, headers = json.loads(receive(requests))
             source = Source(url, receive(requests), headers)
+            resolve_name(function)  # loading the converter isn't the file's time
             signal.setitimer(signal.ITIMER_REAL, options.timeout)
             answer = dump_document(run_converter(function, source, options))
             signal.setitimer(signal.ITIMER_REAL, 0)

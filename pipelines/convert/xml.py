@@ -15,7 +15,7 @@ from pipelines.document import ConversionError, Document, Source
 Element = Any
 
 _MAX_DEPTH = 256  # libxml2's
-_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(#\w{1,9};)|(\w+;))?", re.S)
+_AMPERSAND = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|&(?:(#\w{1,9};)|(\w+;))?", re.S)
 _DECLARATION = re.compile(r"\s*(?:<\?xml\s[^>]*>)?")
 
 
@@ -56,8 +56,9 @@ def text_of(element: Element) -> str:
 
 def _escaped(match: re.Match[str]) -> str:
     """Mend a bare `&`, and spell out HTML's entities, which feeds use without declaring them."""
-    if match[0].startswith("<"):
-        return match[0]
-    if match[1]:
+    section, number, name = match.groups()
+    if section is not None:
+        return html.escape(section)
+    if number:
         return html.escape(html.unescape(match[0]))  # the number may be that of no character
-    return html.escape(html5.get(match[2] or "", match[0]))
+    return html.escape(html5.get(name or "", match[0]))

@@ -56,11 +56,7 @@ def convert_markup(
     remove_hidden(tree, sheet, scripts, metadata.has_stylesheet)
     mark_blocks(tree)
     anchors = read_anchors(tree, links)
-    content = _content(tree, metadata.title, options)
-    h1s = (line_of(node) for node in tree["headings"] if node.tag == "h1")
-    title = metadata.title or metadata.first("og:title") or next(filter(None, h1s), "")
-    document = read_text(tree, content)
-    document.title = title
+    document = read_text(tree, _content(tree, metadata.title, options))
     document.link_characters = sum(size for node, size in anchors if node.parent is not None)
     for reference in metadata.related:
         links.add(reference)
@@ -104,6 +100,8 @@ def _content(tree: Tree, title: str, options: Options) -> list[Node]:
 
 
 def _describe(document: Document, tree: Tree, metadata: Metadata, links: LinkCollector) -> None:
+    h1s = (line_of(node) for node in tree["headings"] if node.tag == "h1")
+    document.title = metadata.title or metadata.first("og:title") or next(filter(None, h1s), "")
     document.description = metadata.first("description", "og:description", "dc.description")
     stated = tree.root.attributes
     document.lang = (
@@ -118,7 +116,8 @@ def _describe(document: Document, tree: Tree, metadata: Metadata, links: LinkCol
 
 def _is_shell(document: Document, tree: Tree) -> bool:
     """Whether the page is empty until a script fills it."""
-    if not tree["scripts"] or document.refresh_to or tree["frames"] or "image" in document.contains:
+    shows_more = tree.remaining("frames") or "image" in document.contains
+    if not tree["scripts"] or document.refresh_to or shows_more:
         return False
     text = document.text
     return not text or (len(text) < _MOST_TEXT_OF_SHELL and bool(_ASKS_FOR_SCRIPT.search(text)))

@@ -7,6 +7,7 @@ is the page's content after all. In doubt, text stays.
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from pipelines.convert.html.landmarks import Landmark, find_landmarks
 from pipelines.convert.html.tree import (
@@ -29,6 +30,7 @@ _LINK_SHARE_OF_NAMED_MENU = 0.5
 _LINK_SHARE_OF_UNNAMED_MENU = 0.7
 _LEAST_LINKS_OF_UNNAMED_MENU = 3
 _LONGEST_LABEL = 80
+_MOST_BLOCKS_AFTER_HEADING = 20
 _LEAST_PROSE = 500
 
 
@@ -56,11 +58,8 @@ class _Page:
     def boilerplate(self) -> list[Node]:
         proposed: dict[int, Node] = {}
         for node, kind in self._marked:
-            if (
-                kind not in _CONTENT
-                and not _lies_in(node, proposed)
-                and self._is_chrome(node, kind)
-            ):
+            is_open = kind not in _CONTENT and not _lies_in(node, proposed)
+            if is_open and self._is_chrome(node, kind):
                 proposed[node.mem_id] = node
         for node in self._unnamed_menus(proposed):
             proposed[node.mem_id] = node
@@ -207,7 +206,12 @@ def _is_menu(node: Node, least_link_share: float) -> bool:
 
 
 def _is_plain_menu(node: Node) -> bool:
-    return bool(_PLAIN_MENU_NAME.search(names_of(node))) and node.css_first("h1,h2,h3,p") is None
+    """Whether a short block with few links is navigation all the same."""
+    if not _PLAIN_MENU_NAME.search(names_of(node)) or node.css_first("h1,h2,h3,p") is not None:
+        return False
+    # Without a link, and under the page's heading, it may be a list of dishes.
+    before = islice(_beside(node, "prev"), _MOST_BLOCKS_AFTER_HEADING)
+    return node.css_first("a[href]") is not None or not any(e.css_first("h1,h2") for e in before)
 
 
 def _beside(node: Node, direction: str) -> Iterator[Node]:

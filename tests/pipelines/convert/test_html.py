@@ -174,6 +174,7 @@ def test_headers_give_a_date_and_a_canonical_url():
         ("<div id=root></div><script src=a.js></script>", True),
         ("<noscript>Please enable JavaScript.</noscript><script src=a.js></script>", True),
         ("<div>Loading…</div><script src=a.js></script>", True),
+        ("<body><noscript><iframe src=t></iframe></noscript><script></script>", True),
         ("<p>Short</p><script src=a.js></script>", False),
         ("<div></div>", False),
     ],

@@ -23,7 +23,7 @@ def command(word):
 @pytest.mark.parametrize(
     ("word", "limits", "problem"),
     [
-        ("hang", {"timeout": 3}, "more than 3 s (CONVERT_TIMEOUT)"),
+        ("hang", {"timeout": 2}, "more than 2 s (CONVERT_TIMEOUT)"),
         ("crash", {}, "the converter crashed"),
         ("raise", {}, "KeyError: 'oops'"),
         pytest.param(
