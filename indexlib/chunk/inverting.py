@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from indexlib.chunk import FIELDS
 from indexlib.chunk.file import Bytes
 from indexlib.kernels._native import Inverter
-from indexlib.text.folding import fold
+from indexlib.text.folding import fold_all
 from indexlib.text.stemming import language_tag, stem_all
 
 
@@ -32,9 +32,7 @@ class Inversion:
     def finish(self, name: str) -> dict[str, Bytes]:
         """The lexicon's sections, and the lengths of each field that has any words."""
         for tag in self._tags:
-            # The kernel has lowered ASCII letters already.
-            tokens = self._inverter.tokens(tag).split("\n")[:-1]
-            forms = [token if token.isascii() else fold(token) for token in tokens]
+            forms = fold_all(self._inverter.tokens(tag).split("\n")[:-1])
             self._inverter.set_terms(tag, "\n".join(forms), "\n".join(stem_all(forms, tag)))
         names = (f"{name}.directory", f"{name}.keys", f"{name}.records")
         sections: dict[str, Bytes] = dict(zip(names, self._inverter.finish(), strict=True))

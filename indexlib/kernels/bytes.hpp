@@ -1,6 +1,8 @@
 // Unaligned little-endian numbers, varints, and a buffer to write them to.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
@@ -52,6 +54,15 @@ inline u8* write_varint(u8* out, u32 value) {
   return out;
 }
 
+// A build scatters hits over large buffers; small pages would cost it a fault and a TLB entry each.
+inline void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] size_t size) {
+#ifdef MADV_HUGEPAGE
+  size_t past_page = reinterpret_cast<std::uintptr_t>(start) % 4096;
+  if (size >= 4 << 20)
+    madvise(static_cast<char*>(start) - past_page, size + past_page, MADV_HUGEPAGE);
+#endif
+}
+
 // A growing array that, unlike std::vector, neither clears new room nor copies to grow.
 template <class T>
 class Buffer {
@@ -97,6 +108,7 @@ class Buffer {
     (void)items_.release();
     items_.reset(grown);
     capacity_ = capacity;
+    prefer_huge_pages(grown, capacity * sizeof(T));
   }
 
   struct Free {

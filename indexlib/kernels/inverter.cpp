@@ -24,6 +24,7 @@ Inverter::Inverter(std::vector<u8> tags) : tags_(std::move(tags)) {
 
 void Inverter::add_text(Field field, const std::vector<Strings>& sources, bool has_pieces) {
   Stream& stream = streams_.emplace_back(Stream{field, {}, {}, {}});
+  for (const Strings& source : sources) stream.tokens.room(size_t(source.end - source.data) / 4);
   for (u32 document = 0; document < tags_.size(); ++document) {
     u32 previous = 0;
     u8 tag = tags_[document];

@@ -51,7 +51,7 @@ class PhraseMatcher : public PositionMatcher {
 
  private:
   u32 align(u32 target) override { return sequence_.align(target); }
-  bool positions_hold() override { return sequence_.starts().size(); }
+  bool positions_hold() override { return sequence_.occurs(); }
   Sequence sequence_;
 };
 

@@ -6,44 +6,71 @@
 namespace freshdex {
 namespace {
 
-// `prior`, unless null, gives each document its PageRank to start from.
-u32 scan(Matcher& matcher, std::vector<Scorer>& scorers, const Chunk* prior, Collector& collector,
-         Batch& batch) {
-  for (u32 document = matcher.seek(0); document != kEnd;) {
-    if (collector.is_out_of_time()) return document;
-    for (batch.size = 0; document != kEnd && batch.size < kBlock; ++batch.size) {
-      batch.documents[batch.size] = document;
-      batch.values[batch.size] = prior ? prior->pagerank(document) : 0;
-      document = matcher.seek(document + 1);
-    }
-    for (Scorer& scorer : scorers) scorer.add(batch, false);
-    collector.offer(batch);
-  }
-  return kEnd;
-}
+class ChunkSearch {
+ public:
+  ChunkSearch(const Shard& shard, size_t chunk, const Plan& plan, Collector& collector,
+              Workspace& space)
+      : shard_(shard), chunk_(chunk), plan_(plan), collector_(collector), space_(space) {}
 
-// Returns the document at which time ran out, or kEnd.
-u32 search_chunk(const Shard& shard, size_t chunk, const Plan& plan, const Weights& weights,
-                 Collector& collector, Workspace& space) {
-  auto is_present = [&](const Term& term) { return term.word->count_lists(chunk, term.fields); };
-  if (!std::all_of(plan.terms.begin(), plan.terms.begin() + plan.required, is_present)) return kEnd;
-  std::vector<Scorer> scorers;
-  scorers.reserve(plan.terms.size());
-  for (const Term& term : plan.terms)
-    if (is_present(term)) scorers.emplace_back(term, weights, shard, chunk, space);
-  std::unique_ptr<Matcher> matcher;
-  if (plan.condition && !(matcher = make_matcher(*plan.condition, shard, chunk))) return kEnd;
-  bool scans = plan.join == Plan::kScan || plan.join == Plan::kBrowse;
-  collector.enter(shard, chunk, scans ? nullptr : matcher.get());
-  if (scans) {
-    const Chunk* prior = plan.join == Plan::kBrowse ? &shard.chunks[chunk] : nullptr;
-    return scan(*matcher, scorers, prior, collector, space.candidates);
+  // Returns the document at which time ran out, or kEnd.
+  u32 run(const Weights& weights) {
+    if (!open(weights)) return kEnd;
+    if (plan_.join == Plan::kScan || plan_.join == Plan::kBrowse) return scan(false);
+    // Until there is a threshold, scores rule nothing out, and a phrase finds its matches sooner.
+    u32 start = is_one_phrase() ? scan(true) : 0;
+    if (start == kEnd || scorers_.empty()) return kEnd;
+    collector_.enter(shard_, chunk_, matcher_.get());
+    if (plan_.join == Plan::kMaxScore && scorers_.size() > 1)
+      return MaxScore(scorers_, collector_, space_).run(shard_.chunks[chunk_].documents);
+    size_t required = std::max<size_t>(plan_.required, 1);
+    return intersect(scorers_, required, start, collector_, space_.candidates);
   }
-  if (scorers.empty()) return kEnd;
-  if (plan.join == Plan::kIntersect || scorers.size() == 1)
-    return intersect(scorers, std::max<size_t>(plan.required, 1), collector, space.candidates);
-  return MaxScore(scorers, collector, space).run(shard.chunks[chunk].documents);
-}
+
+ private:
+  static constexpr u32 kScanBatch = 16;
+
+  // False if nothing in the chunk can match.
+  bool open(const Weights& weights) {
+    auto is_present = [&](const Term& term) { return term.word->count_lists(chunk_, term.fields); };
+    auto terms = plan_.terms.begin();
+    if (!std::all_of(terms, terms + plan_.required, is_present)) return false;
+    scorers_.reserve(plan_.terms.size());
+    for (const Term& term : plan_.terms)
+      if (is_present(term)) scorers_.emplace_back(term, weights, shard_, chunk_, space_);
+    return !plan_.condition || (matcher_ = make_matcher(*plan_.condition, shard_, chunk_));
+  }
+
+  bool is_one_phrase() const {
+    if (plan_.join != Plan::kIntersect || !matcher_) return false;
+    const Condition& condition = *plan_.condition;
+    return condition.kind == Condition::kPhrase &&
+           condition.phrases[0].members.size() >= plan_.required;
+  }
+
+  // The condition proposes the matches. Returns the first document that it did not offer.
+  u32 scan(bool until_threshold) {
+    Batch& batch = space_.candidates;
+    collector_.enter(shard_, chunk_, nullptr);
+    u32 next = 0;
+    while (next != kEnd && !collector_.is_out_of_time()) {
+      if (until_threshold && collector_.threshold() != kNoThreshold) break;
+      for (batch.size = 0; batch.size < kScanBatch && (next = matcher_->seek(next)) != kEnd; ++next)
+        batch.push(next, plan_.join == Plan::kBrowse ? shard_.chunks[chunk_].pagerank(next) : 0);
+      for (size_t index = 0; index < scorers_.size() && batch.size; ++index)
+        scorers_[index].add(batch, index < plan_.required);
+      collector_.offer(batch);
+    }
+    return next;
+  }
+
+  const Shard& shard_;
+  size_t chunk_;
+  const Plan& plan_;
+  Collector& collector_;
+  Workspace& space_;
+  std::vector<Scorer> scorers_;
+  std::unique_ptr<Matcher> matcher_;
+};
 
 }  // namespace
 
@@ -55,7 +82,7 @@ Found search(const Shard& shard, size_t chunks, const Plan& plan, const Weights&
   bool is_whole = chunks >= shard.chunks.size();
   for (size_t index = 0; index < std::min(chunks, shard.chunks.size()); ++index) {
     const Chunk& chunk = shard.chunks[index];
-    u32 reached = search_chunk(shard, index, plan, weights, collector, *space);
+    u32 reached = ChunkSearch(shard, index, plan, collector, *space).run(weights);
     if (reached != kEnd) {
       searched += u64(chunk.live_documents) * reached / chunk.documents;
       is_whole = false;

@@ -67,18 +67,8 @@ class Sequence {
   }
 
   // The positions at which the phrase starts in the document that `align` accepted.
-  const Buffer<u32>& starts() {
-    members_[0].cursor.current().read_hits(starts_);
-    u32 *kept = starts_.data(), offset = members_[0].offset;
-    for (u32 position : starts_) {
-      *kept = position - offset;
-      kept += position >= offset;
-    }
-    starts_.end_at(kept);
-    for (size_t member = 1; member < members_.size() && starts_.size(); ++member)
-      keep_followed_by(members_[member]);
-    return starts_;
-  }
+  const Buffer<u32>& starts() { return find_starts(false); }
+  bool occurs() { return find_starts(true).size(); }
 
  private:
   struct Member {
@@ -86,15 +76,27 @@ class Sequence {
     u32 offset;
   };
 
-  void keep_followed_by(Member& member) {
+  const Buffer<u32>& find_starts(bool one_is_enough) {
+    members_[0].cursor.current().read_hits(starts_);
+    u32 offset = members_[0].offset;
+    for (size_t member = 1; member < members_.size() && starts_.size(); ++member)
+      keep_beside(members_[member], offset, one_is_enough && member + 1 == members_.size());
+    for (u32& position : starts_) position -= offset;
+    return starts_;
+  }
+
+  // Keeps those hits of the word at `offset` that have `member` at its own distance.
+  void keep_beside(Member& member, u32 offset, bool one_is_enough) {
     member.cursor.current().read_hits(positions_);
-    positions_.push(~0u);
+    positions_.push(kEnd);
     const u32* position = positions_.data();
-    u32 *kept = starts_.data(), offset = member.offset;
-    for (u32 start : starts_) {
-      while (*position < start + offset) ++position;
-      *kept = start;
-      kept += *position == start + offset;
+    u32* kept = starts_.data();
+    for (u32 hit : starts_) {
+      int wanted = int(hit + member.offset - offset);
+      while (int(*position) < wanted) ++position;
+      if (int(*position) != wanted) continue;
+      *kept++ = hit;
+      if (one_is_enough) break;
     }
     starts_.end_at(kept);
   }

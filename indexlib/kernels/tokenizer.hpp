@@ -36,6 +36,20 @@ inline u32 read_code_point(const char*& at, const char* end) {
   return following || code < 0x80 || code > 0x10FFFF ? 0xFFFD : code;
 }
 
+// How many of the next 16 bytes are small ASCII letters before any other comes. Words end
+// unpredictably, so this finds most words' ends without a branch.
+inline u32 plain_run(const char* at) {
+  auto run = [](u64 bytes) {
+    constexpr u64 kEach = 0x0101010101010101ull;
+    u64 ascii = bytes & kEach * 0x7F;
+    u64 others = ~(ascii + kEach * (0x80 - 'a')) | (ascii + kEach * (0x7F - 'z')) | bytes;
+    others &= kEach * 0x80;
+    return (u32(__builtin_ctzll(others >> 7 | u64(1) << 63)) + 1) / 8;
+  };
+  u32 first = run(load<u64>(at));
+  return first + (run(load<u64>(at + 8)) & -(first / 8));
+}
+
 // Calls `emit(token, position, role)` in order of position, for as long as it returns true.
 template <class Emit>
 class Tokenizer {
@@ -99,6 +113,7 @@ class Tokenizer {
   const char* read_word(const char* start) {
     u8 seen = flags_at(start) & kUnderscore;
     const char* at = start + bool(flags_at(start) & kInWord);
+    if (end_ - at >= 16) at += plain_run(at);
     for (;;) {
       u8 flags;
       for (; (flags = flags_at(at)) & kInWord; ++at) seen |= flags;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "bytes.hpp"
 
@@ -11,7 +10,7 @@ namespace freshdex {
 
 class Vocabulary {
  public:
-  Vocabulary() : slots_(1 << 12) { starts_.push(0); }
+  Vocabulary() : slots_(empty_slots(1 << 12)) { starts_.push(0); }
 
   u32 size() const { return u32(groups_.size()); }
   u8 group(u32 number) const { return groups_[number]; }
@@ -24,8 +23,9 @@ class Vocabulary {
   u32 number_of_word(std::string_view token, u8 group, const char* readable_end) {
     size_t size = token.size();
     if (size >= 16 || readable_end - token.data() < 16) return number_of_copy(token, group);
-    u64 head = lowered(load<u64>(token.data()) & first_bytes(size));
-    u64 tail = lowered(load<u64>(token.data() + 8) & first_bytes(size < 8 ? 0 : size - 8));
+    Key mask = first_bytes(size);
+    u64 head = lowered(load<u64>(token.data()) & mask.head);
+    u64 tail = lowered(load<u64>(token.data() + 8) & mask.tail);
     Key key{head, tail | u64(group) << 56};
     for (size_t index = home(key);; index = (index + 1) & (slots_.size() - 1)) {
       Slot& slot = slots_[index];
@@ -58,7 +58,11 @@ class Vocabulary {
     u32 number = kEmpty;
   };
 
-  static u64 first_bytes(size_t count) { return count >= 8 ? ~u64(0) : (u64(1) << 8 * count) - 1; }
+  // A mask of the first `count` of 16 bytes.
+  static Key first_bytes(size_t count) {
+    static constexpr u64 kOnesThenZeros[4] = {~u64(0), ~u64(0), 0, 0};
+    return load<Key>(reinterpret_cast<const char*>(kOnesThenZeros) + 16 - count);
+  }
 
   static u64 lowered(u64 bytes) {
     constexpr u64 kEach = 0x0101010101010101ull;
@@ -92,9 +96,14 @@ class Vocabulary {
     return number;
   }
 
+  static Buffer<Slot> empty_slots(size_t count) {
+    Buffer<Slot> slots;
+    slots.end_at(std::fill_n(slots.room(count), count, Slot{}));
+    return slots;
+  }
+
   void grow() {
-    std::vector<Slot> old(slots_.size() * 2);
-    old.swap(slots_);
+    Buffer<Slot> old = std::exchange(slots_, empty_slots(slots_.size() * 2));
     --shift_;
     for (const Slot& slot : old) {
       if (slot.number == kEmpty) continue;
@@ -104,7 +113,7 @@ class Vocabulary {
     }
   }
 
-  std::vector<Slot> slots_;
+  Buffer<Slot> slots_;
   int shift_ = 64 - 12;
   Buffer<char> texts_;
   Buffer<size_t> starts_;

@@ -5,8 +5,8 @@ import unicodedata
 from functools import cache
 
 # Letters whose stroke or ligature Unicode doesn't decompose.
-_PLAIN_LETTERS = str.maketrans(
-    {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "þ": "th"}
+_PLAIN_LETTERS = dict(
+    zip("æœøłđðħıþ", ["ae", "oe", "o", "l", "d", "d", "h", "i", "th"], strict=True)
 )
 
 
@@ -23,8 +23,19 @@ def _optional_marks() -> re.Pattern[str]:
 
 
 def fold(token: str) -> str:
-    if token.isascii():
-        return token.lower()
-    decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", token).casefold())
-    bare = _optional_marks().sub("", decomposed).translate(_PLAIN_LETTERS)
-    return unicodedata.normalize("NFC", bare) or token
+    return token.lower() if token.isascii() else _fold_lines(token) or token
+
+
+def fold_all(tokens: list[str]) -> list[str]:
+    """`fold` for each, but faster. Their ASCII letters are lowered already."""
+    others = [token for token in tokens if not token.isascii()]
+    folded = iter(_fold_lines("\n".join(others)).split("\n"))
+    return [token if token.isascii() else next(folded) or token for token in tokens]
+
+
+def _fold_lines(text: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+    bare = _optional_marks().sub("", decomposed)
+    for letter, plain in _PLAIN_LETTERS.items():
+        bare = bare.replace(letter, plain)
+    return unicodedata.normalize("NFC", bare)

@@ -34,6 +34,7 @@ _TAGS |= {"nb": _TAGS["no"], "nn": _TAGS["no"]}
 _ALGORITHMS = {0: "english"} | dict(enumerate(_LATIN.values(), start=2))
 
 _FIRST_BEYOND_LATIN = "\u0370"
+_FIRST_UNSTEMMED = "\u0c00"
 _SCRIPTS = [
     ("\u0370", "\u03ff", "greek"),
     ("\u0400", "\u052f", "russian"),
@@ -52,7 +53,7 @@ def stem(form: str, tag: int) -> str:
     """The stem of a folded word, on a page with this tag."""
     if form < _FIRST_BEYOND_LATIN:
         return _stemmer(_ALGORITHMS[tag]).stemWord(form) or form
-    for first, last, algorithm in _SCRIPTS:
+    for first, last, algorithm in _SCRIPTS if form < _FIRST_UNSTEMMED else ():
         if first <= form[0] <= last:
             return _stemmer(algorithm).stemWord(form) or form
     return form
