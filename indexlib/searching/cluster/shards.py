@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Any
 
 from indexlib import chunk
-from indexlib.query.plan import Plan
+from indexlib.query.plan import MAXSCORE, Plan
 from indexlib.query.planner import Frequencies
 from indexlib.query.ranking import Ranking
 from indexlib.query.tree import Node
@@ -78,7 +78,7 @@ class ClusterShards:
         shares = self._shares(request.coverage)
         shards = [shard for shard in self._shards if shard in shares and shard not in trip.missing]
         enough = max(request.k, ENOUGH_IN_BEST_TIER)
-        may_stop = self._has_tiers and request.k > 0 and request.count_up_to != ALL_MATCHES
+        may_stop = self._has_tiers and _may_stop_at_best_tier(request)
         if may_stop:
             request = request._replace(count_up_to=max(request.count_up_to, enough))
         ends_at = monotonic() + request.seconds
@@ -182,6 +182,12 @@ class ClusterShards:
 
 def _trip() -> Trip:
     return current_trip.get() or Trip()
+
+
+def _may_stop_at_best_tier(request: Request) -> bool:
+    """Not for a union: many pages with some of the words are no sign of having the best."""
+    needs_a_count = request.k == 0 or request.count_up_to == ALL_MATCHES
+    return request.plan.join != MAXSCORE and not needs_a_count
 
 
 def _required(asked: Round) -> dict[int, Any]:

@@ -150,6 +150,11 @@ def test_the_best_tier_has_more_replicas_and_answers_alone_if_it_can(cluster, tm
         assert (common.coverage, common.total, common.total_is_exact) == (0.25, 100, False)
         ranks = sorted(alone.document(number).pagerank for number in range(400))
         assert all(index.document(hit.number).pagerank >= ranks[300] for hit in common.hits)
-        for query, options in [("mut", {}), ("page", {"k": 150}), ("page", {"exact_total": True})]:
+        for query, options in [
+            ("mut", {}),
+            ("page", {"k": 150}),
+            ("page", {"exact_total": True}),
+            ("page mut", {"match": "any"}),
+        ]:
             expected = alone.search(query, **options)
             assert comparable(index.search(query, **options)) == comparable(expected)
