@@ -13,7 +13,7 @@ from indexlib.query.tree import Node
 from indexlib.results.answer import Document
 from indexlib.results.facets import tally_facets
 from indexlib.retrieval.chunks import open_chunks
-from indexlib.retrieval.conditions import Binder
+from indexlib.retrieval.conditions import Binder, BoundPhrase
 from indexlib.searching.shards import ALL_MATCHES, Excerpt, Mark, Reply, Request
 from indexlib.text.stemming import language_tag
 from indexlib.versions.opening import Version
@@ -85,23 +85,12 @@ class LocalShards:
         return Reply(best, total, is_exact, searched, signals, facets)
 
     def excerpts(self, numbers: list[int], marks: Sequence[Mark]) -> list[Excerpt]:
-        binder = self.binder
-        bound = [(binder.phrase(leaf), weight) for leaf, weight in marks]
-        excerpts = []
-        for number in numbers:
-            if stored := self._stored(number):
-                (id_, url, title, description, text), properties = stored
-                snippet, highlights = binder.native.excerpt(bound, number, text)
-                heading = id_.decode(), url.decode() or None, title.decode(), description.decode()
-                excerpts.append(Excerpt(Document(*heading, snippet, *properties), highlights))
-        return excerpts
+        bound = [(self.binder.phrase(leaf), weight) for leaf, weight in marks]
+        return [found for number in numbers if (found := self._read(number, bound))]
 
     def document(self, number: int) -> Document | None:
-        if not (stored := self._stored(number)):
-            return None
-        columns, properties = stored
-        id_, url, title, description, text = (column.decode() for column in columns)
-        return Document(id_, url or None, title, description, text, *properties)
+        found = self._read(number, None)
+        return found.document if found else None
 
     def find(self, name: str) -> Document | None:
         numbers = self.binder.native.numbers(self._named([name], []), self.hidden)
@@ -146,21 +135,27 @@ class LocalShards:
                 return self.binder.word(form).live_documents[fields.bit_length() - 1]
         return self.binder.native.count(self.binder.matches(plan.tree, plan.fields), hidden)
 
-    def _stored(
-        self, number: int
-    ) -> tuple[list[bytes], tuple[int, str | None, str, str, str, str, float]] | None:
-        """A document's stored columns and the rest of its fields; None if it can't be shown."""
+    def _read(self, number: int, marks: list[tuple[BoundPhrase, float]] | None) -> Excerpt | None:
+        """With its whole text if `marks` is None. Nothing, if the document can't be shown."""
+        native = self.binder.native
         try:
-            place, row, profile, day, pagerank, is_visible = self.binder.native.describe(
-                number, self.hidden
-            )
+            place, row, profile, day, pagerank, is_visible = native.describe(number, self.hidden)
         except IndexError:
             return None
         if not is_visible:
             return None
         chunk = self._chunks[place]
         site, lang, filetype, category, _ = chunk.profiles[profile]
-        properties = (
+        id_, url, title, description, body = chunk.stored.read(row)
+        text, highlights = (
+            (body.decode(), []) if marks is None else native.excerpt(marks, number, body)
+        )
+        document = Document(
+            id_.decode(),
+            url.decode() or None,
+            title.decode(),
+            description.decode(),
+            text,
             number,
             _iso_date(day) if day else None,
             filetype,
@@ -169,7 +164,7 @@ class LocalShards:
             category,
             pagerank,
         )
-        return chunk.stored.read(row), properties
+        return Excerpt(document, highlights)
 
 
 @lru_cache(maxsize=8)
@@ -177,6 +172,7 @@ def native_weights(ranking: Ranking) -> _native.Weights:
     return _native.Weights(ranking.weights.k1, ranking.fields)
 
 
+@lru_cache(maxsize=4096)
 def _iso_date(day: int) -> str:
     from datetime import date
 
