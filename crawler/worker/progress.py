@@ -40,7 +40,7 @@ class ProgressLine:
     def _show(self, is_first: bool = False) -> None:
         crawl = crawl_of(self._crawler)
         line = self._line(crawl.tally)
-        if not self._crawler.crawling:
+        if not self._crawler.crawling and crawl.end_reason is None:
             line = f"Stopping (Ctrl-C again to stop at once): {line}"
         if self._is_live:
             # The cursor goes back to the start, so that a log message overwrites the line.
