@@ -14,7 +14,7 @@ from indexlib.versions.opening import Version, current_name, open_version
 from indexlib.versions.takedowns import Takedowns
 
 # A look costs microseconds on a disk, and two requests in a bucket.
-_SECONDS_BETWEEN_LOOKS = {True: 0.01, False: 0.5}
+_SECONDS_BETWEEN_LOOKS = {True: 0.025, False: 0.5}
 _SECONDS_AFTER_FAILURE = 1.0
 
 
