@@ -1,0 +1,80 @@
+"""If one of these fails, users of an earlier release would be hurt. See CONTRIBUTING.md."""
+
+import json
+
+import pytest
+
+import indexlib
+from tests.compatibility import birds
+from tests.compatibility.birds import HOME
+from tests.compatibility.facts import QUESTIONS, RELEASES, ask, copy_of, found, searches
+from tests.compatibility.surface import surface
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def data(release, tmp_path):
+    return copy_of(release, tmp_path)
+
+
+@pytest.fixture
+def answers(release):
+    return json.loads((release / "answers.json").read_bytes())
+
+
+def test_there_is_a_release_to_test():
+    assert RELEASES
+
+
+def test_nothing_public_was_renamed_or_removed(release, data):
+    promised = set((release / "interface.txt").read_text("utf-8").splitlines())
+    assert sorted(promised - surface(data)) == []
+
+
+@pytest.mark.parametrize("question", QUESTIONS)
+def test_its_data_gives_the_same_answers(data, answers, question):
+    if question not in answers:
+        pytest.skip("that release was not asked this")
+    assert QUESTIONS[question](data) == answers[question]
+
+
+def test_its_files_pass_the_check(data):
+    assert ask(data, "check")["problems"] == []
+
+
+def test_its_crawl_resumes_and_its_index_grows(data, answers):
+    queued = {HOME + path for path, verdict in answers["why"].items() if verdict == "queued"}
+    with birds.serving(birds.LATER) as site:
+        birds.crawl(data, site)
+    assert queued and set(site.paths) - {HOME + "robots.txt", HOME + "sitemap.xml"} == queued
+
+    report = indexlib.build(data)
+    assert (report.version, report.warnings) == (3, [])
+    assert found(data, "waterfowl") == [HOME + path for path in birds.LAKES]
+    assert found(data, "valley") == answers["search"]["valley"]
+    assert ask(data, "check")["problems"] == []
+
+
+def test_its_pages_are_revisited_conditionally(data):
+    with birds.serving(birds.LATER) as site:
+        birds.crawl(data, site, "-a", "mode=refresh")
+    assert site.asked(HOME + "kite")[0].headers["If-None-Match"]
+    assert ask(data, "why", HOME + "kite")["fetches"][-1]["outcome"] == "unchanged"
+
+
+def test_it_rolls_back_and_restores(data, answers):
+    ask(data, "rollback")
+    assert searches(data) == answers["search of version 1"]
+    ask(data, "restore", HOME + "secret")
+    assert found(data, "hoopoe") == [HOME + "secret"]
+
+
+def test_its_corpus_is_compacted_and_indexed_afresh(data, answers):
+    ask(data, "compact")
+    indexlib.build(data, full=True)
+    assert QUESTIONS["corpus"](data) == answers["corpus"]
+    assert searches(data) == answers["search"]
