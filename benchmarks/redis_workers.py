@@ -50,18 +50,20 @@ def compare_frontiers(name: str, seeds: list[str], repeats: int) -> None:
 
 
 def compare_workers() -> None:
-    with HostFarm(tree(_SLOW_PAGES, branches=4), _SLOW_HOSTS, _SLOW_SECONDS) as farm:
-        runs = {
-            label: crawl(
+    runs, spans = {}, []
+    for label, workers in [("one worker", 1), ("four workers", 4)]:
+        with HostFarm(tree(_SLOW_PAGES, branches=4), _SLOW_HOSTS, _SLOW_SECONDS) as farm:
+            runs[label] = crawl(
                 farm.urls, on_redis=True, workers=workers, CONCURRENT_REQUESTS=_SLOW_CONCURRENCY
             )
-            for label, workers in [("one worker", 1), ("four workers", 4)]
-        }
+        spans.append(farm.log[-1].at - farm.log[0].at + _SLOW_SECONDS)
     title = (
         f"{_SLOW_HOSTS} hosts that answer in {_SLOW_SECONDS} s, at the default delay, "
         f"{_SLOW_CONCURRENCY} requests at a time for each worker (target 3.5)"
     )
     _report(title, runs)
+    one, four = spans
+    print(f"\nFrom first request to last answer: {one:.1f} s, {four:.1f} s, {one / four:.2f} times")
 
 
 def _report(title: str, runs: dict[str, Run]) -> None:
