@@ -13,20 +13,21 @@ Two parities differ in about one bit for each feature that only one text has, ho
 texts are. That tells a changed timestamp from a changed sentence, which min-hashes can't.
 """
 
+import struct
 from collections.abc import Sequence
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from indexlib.kernels._native import features_of
+
 SKETCH = np.dtype([("bands", "<u4", 4), ("title", "<u8"), ("size", "<u4"), ("parity", "<u8", 8)])
 
 Sketches = NDArray[np.void]
 Rows = NDArray[np.intp]
 
-_PARITY_BITS = 512
-_QUARTERS = np.arange(4, dtype=np.uint32) << 30
-_HASHES_IN_BAND = np.arange(4)
+_HEAD = struct.Struct("<4IQI")
 _NEIGHBOURS = 8
 
 
@@ -43,21 +44,10 @@ def sketch(title: str, text: str, link_characters: int = 0) -> bytes | None:
     """
     if not text:
         return None
-    features = _features(text)
+    bands, features, parity = features_of(text.encode("utf-8", "replace"))
     title_hash = fingerprint(title, "")
-    lowest = np.searchsorted(features, _QUARTERS)[:, None] + _HASHES_IN_BAND
-    bands = features.take(lowest, mode="wrap").sum(axis=1, dtype=np.uint32)
-    bands ^= np.uint32(title_hash >> 32)
-    size = round(len(features) * max(0.0, 1 - link_characters / len(text)))
-    counts = np.bincount(features % _PARITY_BITS, minlength=_PARITY_BITS)
-    return b"".join(
-        (
-            bands.astype("<u4").tobytes(),
-            title_hash.to_bytes(8, "little"),
-            size.to_bytes(4, "little"),
-            np.packbits(counts & 1).tobytes(),
-        )
-    )
+    size = round(features * max(0.0, 1 - link_characters / len(text)))
+    return _HEAD.pack(*(band ^ title_hash >> 32 for band in bands), title_hash, size) + parity
 
 
 def unpack(sketches: Sequence[bytes]) -> Sketches:
@@ -103,23 +93,3 @@ def near_duplicate_pairs(sketches: Sketches) -> tuple[Rows, Rows]:
             firsts.append(first[confirmed])
             seconds.append(second[confirmed])
     return np.concatenate(firsts), np.concatenate(seconds)
-
-
-def _features(text: str) -> NDArray[np.uint32]:
-    """The distinct hashes of the text's features, sorted."""
-    data = f" {text}   ".encode("utf-8", "replace").replace(b"\n", b" ")
-    windows = np.ndarray(len(data) - 3, "<u4", data, strides=(1,))
-    octets = np.frombuffer(data, np.uint8, len(windows))
-    starts = np.flatnonzero((octets == 0x20) | (octets >= 0xE0))
-    features = _mixed(np.add.reduceat(_mixed(windows), starts, dtype=np.uint32))
-    features.sort()
-    distinct: NDArray[np.uint32] = features[np.append(True, features[1:] != features[:-1])]
-    return distinct
-
-
-def _mixed(values: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    mixed = values * np.uint32(0x9E3779B1)
-    mixed ^= mixed >> 15
-    mixed *= np.uint32(0x85EBCA77)
-    mixed ^= mixed >> 13
-    return mixed

@@ -21,6 +21,15 @@ def use_avx2(wanted: bool, /) -> bool:
 def tokenize(text: str, /) -> list[tuple[str, int, int]]:
     """Each token as it is written, its position and its role."""
 
+def join_blocks(text: bytes, /) -> str:
+    """Tidy UTF-8 whose blocks are separated by NUL: a line for each, with single spaces."""
+
+def features_of(text: bytes, /) -> tuple[list[int], int, bytes]:
+    """A sketch's four bands, its number of features, and its parity bits."""
+
+def nesting_of(markup: bytes, /) -> tuple[int, int, int]:
+    """About how many tags, how deep they nest, and the sum of their squared distances."""
+
 def page_checksums(body: Buffer, /) -> bytes: ...
 
 class Inverter:

@@ -38,6 +38,7 @@ class View {
 };
 
 void bind_building(nb::module_& module);
+void bind_converting(nb::module_& module);
 void bind_searching(nb::module_& module);
 
 }  // namespace freshdex

@@ -18,5 +18,6 @@ NB_MODULE(_native, module) {
   module.attr("CHECKED_PAGE") = kCheckedPage;
   module.attr("PADDING") = kPadding;
   bind_building(module);
+  bind_converting(module);
   bind_searching(module);
 }

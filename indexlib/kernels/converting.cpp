@@ -1,0 +1,131 @@
+#include "converting.hpp"
+
+#include "tokenizer.hpp"
+
+namespace freshdex {
+namespace {
+
+bool is_odd_space(u32 code) {
+  return code <= 0xA0 || code == 0x1680 || (code >= 0x2000 && code <= 0x200A) || code == 0x2028 ||
+         code == 0x2029 || code == 0x202F || code == 0x205F || code == 0x3000;
+}
+
+// A soft hyphen, direction marks and the like would split a word, though a reader sees one.
+bool is_invisible(u32 code) {
+  return code == 0xAD || code == 0x200B || code == 0x200E || code == 0x200F || code == 0x2060 ||
+         code == 0xFEFF || code == 0xFFFE || code == 0xFFFF;
+}
+
+u32 mixed(u32 value) {
+  value *= 0x9E3779B1;
+  value = (value ^ value >> 15) * 0x85EBCA77;
+  return value ^ value >> 13;
+}
+
+// A word's hash is the sum of those of its four-byte windows, which reach into the next word.
+Buffer<u32> word_hashes(std::string_view text) {
+  std::string padded = " " + std::string(text) + "   ";
+  std::replace(padded.begin(), padded.end(), '\n', ' ');
+  size_t windows = padded.size() - 3;
+  Buffer<u32> hashes;
+  u32 *last = hashes.room(windows), sum = mixed(load<u32>(padded.data()));
+  for (size_t at = 1; at < windows; ++at) {
+    bool starts_word = padded[at] == ' ' || u8(padded[at]) >= 0xE0;
+    *last = sum;
+    last += starts_word;
+    sum = (sum & (u32(starts_word) - 1)) + mixed(load<u32>(padded.data() + at));
+  }
+  *last = sum;
+  hashes.end_at(last + 1);
+  for (u32& hash : hashes) hash = mixed(hash);
+  return hashes;
+}
+
+void keep_distinct(Buffer<u32>& hashes) {
+  size_t size = 16;
+  while (size < 4 * hashes.size()) size *= 2;
+  std::vector<u32> seen(size);
+  u32* kept = hashes.data();
+  for (u32 hash : hashes) {
+    u32 mark = hash | 1;  // 0 is an empty slot
+    size_t slot = mark >> 1 & (size - 1);
+    while (seen[slot] && seen[slot] != mark) slot = (slot + 1) & (size - 1);
+    *kept = hash;
+    kept += !std::exchange(seen[slot], mark);
+  }
+  hashes.end_at(kept);
+}
+
+// Past the greatest hash it goes on from the least.
+u32 band_from(const Buffer<u32>& hashes, u32 start) {
+  u32 least[4] = {~0u, ~0u, ~0u, ~0u}, sum = 0;
+  for (u32 hash : hashes) {
+    u32 distance = hash - start;
+    if (distance >= least[3]) continue;
+    for (u32& nearer : least)
+      if (distance < nearer) std::swap(distance, nearer);
+  }
+  for (size_t index = 0; index < 4; ++index) sum += least[index % hashes.size()] + start;
+  return sum;
+}
+
+}  // namespace
+
+std::string join_blocks(std::string_view text) {
+  std::string joined(text.size() + 1, '\0');
+  char *first = joined.data(), *out = first;
+  // Whether what was last written is a separator, or nothing is written yet.
+  bool is_separated = true;
+  for (const char *at = text.data(), *end = at + text.size(); at < end;) {
+    char byte = *at;
+    const char* start = at++;
+    if (u8(byte) >= 0x7F) {
+      u32 code = read_code_point(at = start, end);
+      if (is_invisible(code)) continue;
+      if (!is_odd_space(code)) {
+        out = std::copy(start, at, out);
+        is_separated = false;
+        continue;
+      }
+      byte = ' ';
+    } else if (!byte) {
+      if (out != first) (is_separated ? out[-1] : *out++) = '\n';
+      is_separated = true;
+      continue;
+    }
+    bool is_space = byte <= ' ';
+    *out = is_space ? ' ' : byte;
+    out += !(is_space & is_separated);
+    is_separated = is_space;
+  }
+  joined.resize(size_t(out - first) - (is_separated && out != first));
+  return joined;
+}
+
+Features features_of(std::string_view text) {
+  Buffer<u32> hashes = word_hashes(text);
+  keep_distinct(hashes);
+  Features features{{}, u32(hashes.size()), {}};
+  for (u32 band = 0; band < 4; ++band) features.bands[band] = band_from(hashes, band << 30);
+  for (u32 hash : hashes) features.parity[hash / 8 % 64] ^= u8(0x80 >> hash % 8);
+  return features;
+}
+
+Nesting nesting_of(std::string_view markup) {
+  Nesting nesting{};
+  // Counted by the name's first letter too, since a stray end tag closes nothing.
+  std::int64_t open = 0, deepest = 0, open_by_letter[256] = {}, unclosed = 0;
+  for (size_t at = markup.find('<'); at != markup.npos && at + 2 < markup.size(); ++nesting.tags) {
+    bool closes = markup[at + 1] == '/';
+    open_by_letter[u8(markup[at + 1 + closes])] += closes ? -1 : 1;
+    deepest = std::max(deepest, open += closes ? -1 : 1);
+    size_t next = markup.find('<', at + 1), gap = std::min(next, markup.size()) - at;
+    nesting.squared_gaps += gap * gap;
+    at = next;
+  }
+  for (std::int64_t count : open_by_letter) unclosed += std::max<std::int64_t>(count, 0);
+  nesting.depth = u64(std::max(deepest, unclosed));
+  return nesting;
+}
+
+}  // namespace freshdex

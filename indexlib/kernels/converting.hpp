@@ -1,0 +1,32 @@
+// The byte loops of converting a page. The Python modules that call them say what they are for.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "bytes.hpp"
+
+namespace freshdex {
+
+// A line for each block that holds any text, with single spaces and no control characters.
+// NUL separates the blocks.
+std::string join_blocks(std::string_view text);
+
+struct Features {
+  std::array<u32, 4> bands;  // each the sum of the four least hashes from a quarter's start on
+  u32 count;
+  std::array<u8, 64> parity;
+};
+
+// Of the distinct hashes of the text's words, each with the first bytes of the next.
+Features features_of(std::string_view text);
+
+struct Nesting {
+  u64 tags, depth, squared_gaps;
+};
+
+// A quick upper estimate, from each "<" and the bytes after it.
+Nesting nesting_of(std::string_view markup);
+
+}  // namespace freshdex
