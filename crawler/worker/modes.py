@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _REFRESH = "refresh"  # when the refresh began that has not ended yet
 _BATCH = 10_000
 _UPKEEP_SECONDS = 2.0
+_CLOCK_SKEW_SECONDS = 60.0  # between workers
 _RERANK_SECONDS = 60.0
 _FIRST_RANKED = 2
 _PRIORITIES_PER_HALVING = 3
@@ -104,7 +105,8 @@ class Refresh(Discover):
     def _not_tried_since(self, moment: float) -> Iterator[Task]:
         for url, encoded in self._session.frontier.records():
             record = PageRecord.decode(encoded)
-            if record.history.tried_at < moment:
+            # A visit in the future was made before the clock was set back.
+            if not moment <= record.history.tried_at <= time.time() + _CLOCK_SKEW_SECONDS:
                 yield record.revisit(url, priority=int(url not in self._crawl.definition.seeds))
 
 

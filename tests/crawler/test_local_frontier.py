@@ -1,4 +1,5 @@
 import sqlite3
+import time
 from contextlib import ExitStack, closing
 
 import pytest
@@ -27,6 +28,16 @@ def test_the_leases_of_a_dead_process_return_at_once(open_frontier):
     assert take(dead, releases=[Release(buffered, connections=2)])
     dead.close()
     assert [lease.deaths for lease in take(open_frontier())] == [0, 1]
+
+
+def test_a_clock_that_was_set_back_prolongs_no_wait(open_frontier, monkeypatch):
+    tomorrow = time.time() + 86_400
+    with monkeypatch.context() as clock, closing(open_frontier()) as earlier:
+        clock.setattr(time, "time", lambda: tomorrow)
+        (lease,) = take(earlier, adds=tasks("a", 2))
+        take(earlier, releases=[Release(lease, wait=600)])
+    (host,) = open_frontier().status().hosts
+    assert 400 < host.ready_in <= 601
 
 
 def test_a_second_crawl_is_refused_but_a_reader_is_not(open_frontier):

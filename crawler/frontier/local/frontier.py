@@ -28,6 +28,7 @@ from crawler.frontier.local.database import (
 from crawler.frontier.local.queues import Queues, key_of
 
 _BATCH = 10_000
+_LAST_STEP = "frontier:last-step"  # a counter: the time, in whole seconds
 
 
 class LocalFrontier(Frontier):
@@ -38,6 +39,7 @@ class LocalFrontier(Frontier):
         self._last_steps: dict[str, float] = {}
         if not options.read_only:
             with self._database.transaction():
+                self._follow_clock_back(time.time())
                 self._queues = Queues(self._sql, time.time())
 
     @classmethod
@@ -56,6 +58,7 @@ class LocalFrontier(Frontier):
                 " DO UPDATE SET seen_at = ?2, finished = finished + ?3",
                 (step.worker, now, finished),
             )
+            self._sql.execute("REPLACE INTO counters VALUES (?, ?)", (_LAST_STEP, int(now)))
         return reply
 
     def leave(self, worker: str) -> None:
@@ -180,6 +183,13 @@ class LocalFrontier(Frontier):
             self._lease_seconds,
         )
         return [WorkerStatus(*row) for row in rows]
+
+    def _follow_clock_back(self, now: float) -> None:
+        """If the clock was set back since the last run, no host waits the longer for it."""
+        ahead = "SELECT value - ?2 FROM counters WHERE name = ?1 AND value > ?2"
+        for (seconds,) in self._sql.execute(ahead, (_LAST_STEP, now)).fetchall():
+            self._sql.execute("UPDATE hosts SET ready_at = ready_at - ?", (seconds,))
+            self._sql.execute("DELETE FROM counters WHERE name = ?", (_LAST_STEP,))
 
     def _busiest_hosts(self, count: int, now: float) -> list[HostStatus]:
         rows = self._rows(
