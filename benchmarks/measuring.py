@@ -1,6 +1,6 @@
 """Timing whole processes, and printing tables."""
 
-import os
+import resource
 import subprocess
 import sys
 import time
@@ -20,14 +20,18 @@ def run_python(*arguments: object, cores: int | None = None) -> Usage:
     command = [sys.executable, *map(str, arguments)]
     if cores:
         command = ["taskset", "--cpu-list", f"0-{cores - 1}", *command]
+    # A child starts with its parent's peak memory, so a small process stands between.
+    timer = [sys.executable, "-I", __file__]
+    report = subprocess.run([*timer, *command], stdout=subprocess.PIPE, check=True).stdout
+    return Usage(*map(float, report.split()))
+
+
+def _time_command(command: list[str]) -> int:
     started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    cpu = usage.ru_utime + usage.ru_stime
-    return Usage(time.perf_counter() - started, cpu, usage.ru_maxrss / 1024)
+    status = subprocess.call(command, stdout=subprocess.DEVNULL)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return status
 
 
 def bytes_in(files: Iterable[Path]) -> int:
@@ -45,3 +49,7 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
     return "" if value is None else str(value)
+
+
+if __name__ == "__main__":
+    sys.exit(_time_command(sys.argv[1:]))

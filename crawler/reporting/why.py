@@ -16,8 +16,8 @@ from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import latest_record, scan_corpus, scan_fetches
 from indexlib.errors import NoIndexError
 from indexlib.indexing.ranks import load_ranks
+from indexlib.upkeep.removal import spellings
 from indexlib.urls import typed_url
-from indexlib.versions.removal import spellings
 from indexlib.versions.takedowns import Takedowns
 
 Row = dict[str, Any]

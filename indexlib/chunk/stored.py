@@ -2,7 +2,7 @@
 
     stored.records   where each document's record starts, and where the last ends; 8 bytes each
     stored.pages     likewise for each compressed page
-    stored.data      the records end to end, cut into pages of 16 KiB, each an LZ4 block
+    stored.data      the records end to end, cut into pages of 8 KiB, each an LZ4 block
 
 A record is id, URL, title, description and text, with a byte between them that UTF-8 never uses.
 """
@@ -16,7 +16,7 @@ from indexlib.chunk.file import Bytes, ChunkFile
 
 STORED_COLUMNS = ("id", "url", "title", "description", "text")
 SEPARATOR = b"\xff"
-_PAGE = 16384
+_PAGE = 8192
 
 
 def encode_stored(starts: Bytes, records: memoryview) -> dict[str, Bytes]:

@@ -12,7 +12,7 @@ from indexlib.corpus.schema import PAGES
 from indexlib.errors import FreshdexError, UsageError
 from indexlib.files import Store, open_store
 from indexlib.terminal import printable
-from indexlib.versions.removal import spellings
+from indexlib.upkeep.removal import spellings
 from indexlib.versions.takedowns import Takedowns
 
 _MAX_REDIRECTS = 32

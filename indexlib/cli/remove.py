@@ -7,7 +7,7 @@ from indexlib.cli.reporting import add_json_option, report, warn
 from indexlib.corpus.folders import PAGES_FOLDER
 from indexlib.errors import FreshdexError
 from indexlib.files import Store, open_store
-from indexlib.versions.removal import take_down
+from indexlib.upkeep.removal import take_down
 
 
 def configure(parser: ArgumentParser) -> None:

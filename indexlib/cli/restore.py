@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from indexlib.cli.reporting import add_json_option, counted, report
 from indexlib.errors import FreshdexError
-from indexlib.versions.removal import restore
+from indexlib.upkeep.removal import restore
 
 
 def configure(parser: ArgumentParser) -> None:

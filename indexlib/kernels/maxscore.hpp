@@ -18,15 +18,15 @@ class MaxScore {
       if (collector_.is_out_of_time()) return start;
       double threshold = collector_.threshold();
       // Short windows at first, since each is pruned only by the threshold that it starts with.
-      u32 size = threshold == kNoThreshold ? kFirstWindow : Batch::kCapacity;
-      end = std::min(documents, start + std::min(Batch::kCapacity, std::max(size, start)));
+      u32 size = threshold == kNoThreshold ? kFirstWindow : kUsualWindow;
+      end = std::min(documents, start + std::min(Batch::kCapacity, std::max(size, start / 4)));
       search(start, end, threshold);
     }
     return kEnd;
   }
 
  private:
-  static constexpr u32 kFirstWindow = 256;
+  static constexpr u32 kFirstWindow = 256, kUsualWindow = 1536;
 
   struct Present {
     Scorer* scorer;

@@ -1,5 +1,6 @@
 """The second phase of ranking: signals too costly to read for every match."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from operator import itemgetter
 
@@ -55,7 +56,7 @@ class Finisher:
         self._average_pagerank = 1 / max(documents, 1)
         self._clicks = clicks
 
-    def parts(self, keys: list[int], signals: list[Signals]) -> list[tuple[float, ...]]:
+    def parts(self, keys: Iterable[int], signals: list[Signals]) -> list[tuple[float, ...]]:
         """For each candidate, what each of PARTS adds to its score."""
         weights, average, clicks = self._weights, self._average_pagerank, self._clicks
         near, exact, title = weights.nearness, weights.exact_form, weights.title_match
@@ -76,7 +77,7 @@ class Finisher:
 
     def finish(self, best: list[Candidate], signals: list[Signals]) -> list[Candidate]:
         """All the candidates, those with signals scored anew and in their new order."""
-        gains = map(sum, self.parts([key for _, key, _ in best], signals))
+        gains = map(sum, self.parts(map(itemgetter(1), best), signals))
         finished = [
             (score + gain, key, n) for gain, (score, key, n) in zip(gains, best, strict=False)
         ]

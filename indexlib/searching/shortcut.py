@@ -18,16 +18,31 @@ from indexlib.searching.local import LocalShards, native_weights
 
 _SHAPE_BY_MATCH = {"all": AND, "any": OR, "auto": SIDE_BY_SIDE}
 _MOST_WORDS_KEPT = 20_000
-_ALL_CHUNKS = 2**32
+_ALL_CHUNKS = 2**20
+_NO_LEAST_SCORE = -inf
+
+
+class _Terms(dict[str, tuple[_native.Word, int, float]]):
+    """Each word's lists and weight, looked up when it is first used."""
+
+    def __init__(self, shards: LocalShards, planner: Planner) -> None:
+        self._shards = shards
+        self._planner = planner
+
+    def __missing__(self, form: str) -> tuple[_native.Word, int, float]:
+        if len(self) >= _MOST_WORDS_KEPT:
+            self.clear()
+        (term,) = self._shards.binder.terms(self._planner.plan(Word(form)).terms)
+        self[form] = term
+        return term
 
 
 class Shortcut:
     def __init__(self, shards: LocalShards, planner: Planner) -> None:
         self._shards = shards
-        self._planner = planner
         self._fields = planner.ranking.searched_fields
         self._weights = native_weights(planner.ranking)
-        self._terms: dict[str, tuple[_native.Word, int, float]] = {}
+        self._terms = _Terms(shards, planner)
 
     def top(
         self, query: str, k: int, match: str, count_up_to: int
@@ -42,21 +57,25 @@ class Shortcut:
         # Relaxing, counting a union and weighing a repeated word are the general path's work.
         if shape == SIDE_BY_SIDE or (shape == OR and count_up_to) or len(set(forms)) < len(forms):
             return None
-        terms = [self._terms.get(form) or self._look_up(form) for form in forms]
+        terms = list(map(self._terms.__getitem__, forms))
         condition = None
         if shape == PHRASE:
             members = [(term[0], offset) for offset, term in enumerate(terms)]
             condition = conditions.PHRASE, [(members, len(members))], self._fields
         join, required = (MAXSCORE, 0) if shape == OR else (INTERSECT, len(terms))
-        best, total, _, _ = self._shards.binder.native.search(
-            *(self._weights, join, terms, required, condition, (), self._shards.hidden),
-            *(k, count_up_to, -inf, inf, _ALL_CHUNKS),
+        shards = self._shards
+        best, total, _, _ = shards.binder.native.search(
+            self._weights,
+            join,
+            terms,
+            required,
+            condition,
+            (),
+            shards.hidden,
+            k,
+            count_up_to,
+            _NO_LEAST_SCORE,
+            inf,
+            _ALL_CHUNKS,
         )
         return [(number, score) for score, _, number in best], total
-
-    def _look_up(self, form: str) -> tuple[_native.Word, int, float]:
-        if len(self._terms) >= _MOST_WORDS_KEPT:
-            self._terms.clear()
-        (term,) = self._shards.binder.terms(self._planner.plan(Word(form)).terms)
-        self._terms[form] = term
-        return term

@@ -1,1 +1,1 @@
-"""Looking after a data folder: its state, what changed, damage, and compaction."""
+"""Looking after a data folder: its state, what changed, damage, removal and compaction."""

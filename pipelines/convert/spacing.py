@@ -23,4 +23,5 @@ def one_line(text: str) -> str:
 
 def tidy_lines(blocks: Iterable[str]) -> list[str]:
     """Each block that holds any text, as one line."""
-    return [line for line in map(one_line, blocks) if line]
+    text = join_blocks(BREAK.join([block.replace(BREAK, " ") for block in blocks]))
+    return text.split("\n") if text else []

@@ -11,9 +11,9 @@ from indexlib.files import open_store
 from indexlib.indexing.build import build
 from indexlib.upkeep.checking import check
 from indexlib.upkeep.compaction import compact
+from indexlib.upkeep.removal import take_down
 from indexlib.versions.history import INDEX_LOCK, list_versions, rollback
 from indexlib.versions.opening import open_version
-from indexlib.versions.removal import take_down
 from tests.support.buckets import SECRET, s3_server
 from tests.support.corpora import add, answers, command, found, page, random_record
 

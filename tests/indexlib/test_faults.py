@@ -16,9 +16,9 @@ from indexlib.indexing import plan
 from indexlib.indexing.build import build
 from indexlib.upkeep.checking import check
 from indexlib.upkeep.compaction import compact
+from indexlib.upkeep.removal import restore, take_down
 from indexlib.versions import takedowns
 from indexlib.versions.history import list_versions, rollback
-from indexlib.versions.removal import restore, take_down
 from tests.support.corpora import add, found, page, tombstone
 from tests.support.faults import each_fault, faults_in_turn
 

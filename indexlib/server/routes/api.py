@@ -16,7 +16,7 @@ from indexlib.results.answer import Document
 from indexlib.server.access import pseudonym, refuse_other_sites
 from indexlib.server.parameters import MAX_HITS, MAX_OFFSET, Parameters
 from indexlib.server.service import Service
-from indexlib.versions import removal
+from indexlib.upkeep import removal
 
 
 async def search(request: Request) -> Response:

@@ -3,7 +3,7 @@
 import re
 
 from pipelines.convert.html.tree import Node, Tree, ancestors
-from pipelines.convert.spacing import BREAK, join_blocks, one_line
+from pipelines.convert.spacing import BREAK, join_blocks, one_line, tidy_lines
 from pipelines.document import Document
 
 _LONGEST_ALT = 300
@@ -88,8 +88,8 @@ def read_text(tree: Tree, content: list[Node]) -> Document:
 
 
 def _short_lines(nodes: list[Node]) -> list[str]:
-    lines = map(one_line, [node.text() for node in nodes])
-    return [line for line in lines if 0 < len(line) <= _LONGEST_STRESSED]
+    lines = tidy_lines([node.text() for node in nodes])
+    return [line for line in lines if len(line) <= _LONGEST_STRESSED]
 
 
 def _row_names(rows: list[Node]) -> list[str]:

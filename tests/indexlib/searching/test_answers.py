@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import indexlib
-from indexlib.versions.removal import restore, take_down
+from indexlib.upkeep.removal import restore, take_down
 from tests.support.indexes import ids, index_of, marked, store_rows
 from tests.support.serving import eventually
 

@@ -16,9 +16,9 @@ from indexlib.indexing.build import build
 from indexlib.indexing.side_files import read_arrays
 from indexlib.upkeep.checking import check
 from indexlib.upkeep.compaction import compact
+from indexlib.upkeep.removal import restore, take_down
 from indexlib.versions.manifest import read_sources
 from indexlib.versions.opening import open_version
-from indexlib.versions.removal import restore, take_down
 from indexlib.versions.takedowns import Takedowns
 from tests.support.corpora import add, found, page, tombstone
 

@@ -15,10 +15,10 @@ from indexlib.indexing import side_files
 from indexlib.indexing.build import build
 from indexlib.upkeep.checking import check
 from indexlib.upkeep.compaction import compact
+from indexlib.upkeep.removal import take_down
 from indexlib.upkeep.status import read_status
 from indexlib.versions import manifest, takedowns
 from indexlib.versions.opening import open_version
-from indexlib.versions.removal import take_down
 from tests.support.corpora import add, command, found, page
 
 URLS = [f"http://a.test/{number}" for number in range(8)]

@@ -4,9 +4,9 @@ import pytest
 
 from indexlib.corpus.reader import read_corpus
 from indexlib.indexing.build import build
+from indexlib.upkeep.removal import take_down
 from indexlib.versions import takedowns
 from indexlib.versions.history import rollback
-from indexlib.versions.removal import take_down
 from indexlib.versions.takedowns import Takedowns
 from tests.support.corpora import add, command, found, page, tombstone
 
