@@ -14,7 +14,7 @@ from crawler.frontier.contract import Frontier, Step, Task
 from crawler.outcomes import Outcome
 from crawler.policy.freshness import History
 from crawler.policy.mirrors import Owner
-from crawler.records import Kind, Note, PageRecord, content_key
+from crawler.records import LISTINGS, Kind, Note, PageRecord, content_key
 from indexlib.corpus.reader import scan_corpus, scan_fetches
 
 Row = dict[str, Any]
@@ -22,7 +22,6 @@ Item = TypeVar("Item")
 
 _BATCH = 1000
 _CONTENT = ("title", "text", "body", "noindex", "canonical", "redirect_to")
-_LISTINGS = (Kind.SITEMAP, Kind.FEED)
 _CHANGED = (Outcome.STORED, Outcome.DUPLICATE, Outcome.NOINDEX)
 _ABSENT = (Outcome.NOT_FOUND, Outcome.SOFT_404, Outcome.REFUSED, Outcome.TOO_LARGE)
 
@@ -33,7 +32,7 @@ def recover_seeds(data: Path) -> dict[str, str | None]:
     return {
         row["url"]: row["category"]
         for row in rows
-        if row["depth"] == 0 and not row["deleted"] and row["filetype"] not in _LISTINGS
+        if row["depth"] == 0 and not row["deleted"] and row["filetype"] not in LISTINGS
     }
 
 
@@ -45,7 +44,7 @@ def rebuild(frontier: Frontier, worker: str, data: Path, admits: Callable[[str],
     for rows in _batches(_crawled_rows(data, columns)):
         step = Step(worker)
         for row in rows:
-            if row["filetype"] in _LISTINGS:
+            if row["filetype"] in LISTINGS:
                 log.listings[row["url"]] = Note(row["depth"], row["category"], kind=row["filetype"])
                 continue
             step.known.append((row["url"], _record(row, log.histories.get(row["url"])).encode()))
@@ -74,7 +73,7 @@ class _Log:
             for row in table.to_pylist():
                 if row["kind"] == Kind.PAGE:
                     self._replay(row)
-                elif row["kind"] in _LISTINGS:
+                elif row["kind"] in LISTINGS:
                     self.listings[row["url"]] = Note(row["depth"] or 0, kind=row["kind"])
 
     def absent(self) -> Iterator[tuple[str, bytes]]:

@@ -25,6 +25,9 @@ class Kind(StrEnum):
     PROBE = "probe"  # a guess, which may well not exist
 
 
+LISTINGS = (Kind.SITEMAP, Kind.FEED)
+
+
 class Note(NamedTuple):
     """How a URL was reached."""
 

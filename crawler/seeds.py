@@ -190,4 +190,4 @@ def _local_folder(url: str) -> str:
 
 
 def _shown(text: str) -> str:
-    return repr(_USER_AND_PASSWORD.sub("***@", text)[:200])
+    return repr(re.sub(r"^(\w+://)?.*@", r"\1***@", text)[:200])

@@ -28,7 +28,7 @@ class RankedPage(NamedTuple):
 
 
 def top_pages(data: DataFolder = "data", k: int = 10) -> list[RankedPage]:
-    """By PageRank. None, if the corpus has no links."""
+    """By PageRank. Empty if the corpus has no links."""
     with _open(data, k) as (index, graph):
         return _best(index, graph.documents, graph.pagerank, k)
 

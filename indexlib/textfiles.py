@@ -1,7 +1,7 @@
 """The one reader of users' text files, however an editor or a spreadsheet saved them.
 
-It takes UTF-8, UTF-16 and UTF-32 with or without a byte order mark, legacy encodings, any line
-ending, and gzip. Lines are streamed, so a file may be larger than memory, or a pipe.
+It takes UTF-8 and UTF-16 with or without a byte order mark, UTF-32 with one, legacy encodings,
+any line ending, and gzip. Lines are streamed, so a file may be huge, or a pipe.
 """
 
 import codecs

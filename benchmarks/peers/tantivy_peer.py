@@ -32,6 +32,7 @@ def build(data: Path, folder: Path) -> None:
 
 class Searcher:
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._index = tantivy.Index.open(str(folder))
         self._searcher: Any = self._index.searcher()
 
@@ -60,6 +61,8 @@ class Searcher:
         return results
 
     def ids_for_words(self, query: str) -> list[str]:
-        parsed, _ = self._index.parse_query_lenient(" ".join(words_of(query)), ["title", "body"])
+        has_titles = '"title"' in (self._folder / "meta.json").read_text()
+        fields = ["title", "body"] if has_titles else ["body"]
+        parsed, _ = self._index.parse_query_lenient(" ".join(words_of(query)), fields)
         hits = self._searcher.search(parsed, 10).hits
         return [self._searcher.doc(address)["id"][0] for _, address in hits]

@@ -10,11 +10,10 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from crawler.cli.child import Child
-from indexlib.cli.reporting import counted
 from indexlib.corpus.folders import list_chunks
 from indexlib.errors import FreshdexError
 from indexlib.files import open_store
-from indexlib.terminal import printable
+from indexlib.terminal import counted, printable
 from indexlib.versions.opening import open_version
 
 POLL_SECONDS = 0.1

@@ -45,12 +45,13 @@ def run(arguments: argparse.Namespace) -> int:
     options = replace(server_options(arguments), data=data_folder(arguments))
     if arguments.watch and dict(arguments.spider_arguments).get("mode", "watch") != "watch":
         raise UsageError("--watch is -a mode=watch; give one of the two")
+    watches = arguments.watch or dict(arguments.spider_arguments).get("mode") == "watch"
     use_our_settings()
     with listen(arguments.host, arguments.port) as listener:
         address = address_of(listener, options.prefix)
         crawl = _plan_crawl(arguments, options.data, address + manual.PATH)
         server = stoppable_server(create_app(Service(options), manual.ROUTES), options)
-        supervisor = Supervisor(options.data, crawl, address, arguments.watch)
+        supervisor = Supervisor(options.data, crawl, address, watches)
         print(f"Serving at {address}/", flush=True)
         supervisor.start()
         try:

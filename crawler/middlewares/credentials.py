@@ -14,7 +14,7 @@ from scrapy.settings import BaseSettings
 
 from crawler.policy.scope import host_of, origin_of
 from crawler.spiders.web import crawl_of
-from indexlib.errors import UsageError
+from indexlib.errors import InputError, UsageError
 from indexlib.textfiles import read_text
 from indexlib.urls import canonical_url, site_of
 
@@ -62,14 +62,16 @@ def _from_scrapy_settings(settings: BaseSettings) -> dict[str, Headers]:
 
 def _from_setting(value: Any) -> dict[str, Headers]:
     """The setting holds a mapping, that as JSON, or the path of a JSON file."""
-    if isinstance(value, Path) or (isinstance(value, str) and value and "{" not in value):
-        value = read_text(Path(value).expanduser())
     try:
+        if isinstance(value, Path) or (isinstance(value, str) and value and "{" not in value):
+            value = read_text(Path(value).expanduser())
         hosts = json.loads(value) if value and isinstance(value, str) else value or {}
         return {_place(host): _headers(**given) for host, given in hosts.items()}
-    except (ValueError, TypeError, AttributeError):
+    except (InputError, ValueError, TypeError, AttributeError):
         # The error's own text could repeat a secret.
-        raise UsageError(f"HOST_CREDENTIALS isn't valid. Write it as {_EXAMPLE}.") from None
+        raise UsageError(
+            f"HOST_CREDENTIALS isn't valid. Write it as {_EXAMPLE}, or name a file that holds that."
+        ) from None
 
 
 def _place(host: str) -> str:

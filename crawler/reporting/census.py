@@ -12,7 +12,7 @@ from crawler.outcomes import Outcome
 from crawler.records import Kind
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import scan_fetches
-from indexlib.server.tallies import commonest, histogram
+from indexlib.tallies import commonest, histogram
 from indexlib.urls import site_of
 
 _COLUMNS = [

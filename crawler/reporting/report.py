@@ -15,7 +15,7 @@ from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import read_corpus
 from indexlib.errors import NoIndexError
 from indexlib.indexing.side_files import read_arrays
-from indexlib.server.tallies import commonest
+from indexlib.tallies import commonest
 from indexlib.versions.opening import open_version
 
 FORMAT_VERSION = 1

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import AsyncIterator
+from pathlib import Path
 from typing import Any, Self, cast
 
 from scrapy import Request, Spider, signals
@@ -36,6 +37,9 @@ class WebSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
         spider = super().from_crawler(crawler, *args)
         add_default_handlers(crawler.settings)
+        # Not every shell expands the ~ in `-s DATA_DIR=~/search`.
+        if (data := str(crawler.settings["DATA_DIR"])).startswith("~"):
+            crawler.settings.set("DATA_DIR", str(Path(data).expanduser()), "cmdline")
         spider.crawl = Crawl(crawler, arguments)
         crawler.signals.connect(spider._item_scraped, signals.item_scraped)
         crawler.signals.connect(spider._item_dropped, signals.item_dropped)

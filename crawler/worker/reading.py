@@ -9,7 +9,7 @@ from crawler.outcomes import Outcome
 from crawler.policy.freshness import History
 from crawler.policy.scope import scheme_of
 from crawler.protocols.errors import NoConnectionError, PrivateAddressError, TooLargeError, describe
-from crawler.records import Kind, PageRecord, content_key
+from crawler.records import LISTINGS, Kind, PageRecord, content_key
 from crawler.worker import verdicts
 from crawler.worker.content import ContentJudge, Finding
 from crawler.worker.visit import Exchange, Excluded, Redirect, Verdict, Visit
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from crawler.worker.crawl import Crawl
 
 _GONE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
-_LISTINGS = (Kind.SITEMAP, Kind.FEED)
 _SELF_REDIRECTS = 2
 _LONGEST_VALIDATOR = 256
 
@@ -84,7 +83,7 @@ class Reader:
         page.fill(await self._crawl.converter.convert_async(page.source()))
         if page.refresh_to and page.refresh_to != visit.url:
             verdict = self._redirect(visit, page.refresh_to)
-        elif page.filetype in _LISTINGS:
+        elif page.filetype in LISTINGS:
             verdict = self._listing(visit, page)
         elif visit.note.kind != Kind.PAGE:
             return verdicts.gone(visit, Outcome.NOT_FOUND, "it is no sitemap or feed")
@@ -165,7 +164,7 @@ def _record_after(
 ) -> PageRecord:
     before, now = visit.record, time.time()
     if before is None:
-        history = History.first(now, is_source=kind in _LISTINGS)
+        history = History.first(now, is_source=kind in LISTINGS)
     else:
         history = before.history.visited(now, changed=before.content != content)
     headers = page.headers if page else {}

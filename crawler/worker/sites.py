@@ -14,7 +14,7 @@ from crawler.policy.mirrors import origin_hash
 from crawler.policy.politeness import REST
 from crawler.policy.robots import Robots
 from crawler.policy.scope import WEB_SCHEMES, origin_of, scheme_of
-from crawler.protocols.errors import NoConnectionError, PrivateAddressError, describe
+from crawler.protocols.errors import PrivateAddressError, describe
 from crawler.records import Kind
 from crawler.worker.errands import Errand, run_errand
 from crawler.worker.visit import Visit
@@ -42,10 +42,6 @@ class Site:
     @property
     def is_private(self) -> bool:
         return isinstance(self.error, PrivateAddressError)
-
-    @property
-    def takes_no_connections(self) -> bool:
-        return isinstance(self.error, NoConnectionError)
 
     def page_count(self, add: int = 0) -> Count:
         return Count(f"pages {self.origin}", add)

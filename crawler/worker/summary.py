@@ -9,6 +9,7 @@ from crawler.outcomes import Outcome
 from crawler.worker.crawl import Crawl
 from crawler.worker.tally import ANSWERED, STORED, Tally
 from indexlib.errors import FreshdexError
+from indexlib.terminal import counted
 
 _MOST_EXAMPLES = 5
 _FEW_PAGES = 3
@@ -69,7 +70,7 @@ def _headline(crawl: Crawl) -> str:
     ending = "finished" if crawl.end_reason == "finished" else f"stopped ({crawl.end_reason})"
     return (
         f"Crawl {ending} after {_duration(tally.seconds)}: "
-        f"{_some(tally.total(STORED), 'page')} stored, {_some(tally.requests, 'request')}."
+        f"{counted(tally.total(STORED), 'page')} stored, {counted(tally.requests, 'request')}."
     )
 
 
@@ -87,18 +88,18 @@ def _counts(tally: Tally) -> Iterator[str]:
 def _warnings(tally: Tally) -> Iterator[str]:
     for (outcome, detail), count in tally.details.most_common(_MOST_EXAMPLES):
         if outcome is Outcome.TRAP:
-            yield f"Suspected trap, {_some(count, 'URL')} skipped: -a deny={shlex.quote(detail)}"
+            yield f"Suspected trap, {counted(count, 'URL')} skipped: -a deny={shlex.quote(detail)}"
         else:
-            yield f"Mirror: {_some(count, 'URL')} skipped on {detail}"
+            yield f"Mirror: {counted(count, 'URL')} skipped on {detail}"
     if tally.need_javascript:
         yield (
-            f"Warning: {tally.need_javascript:,} of {_some(tally.total(STORED), 'page')} had no "
+            f"Warning: {tally.need_javascript:,} of {counted(tally.total(STORED), 'page')} had no "
             "text until JavaScript runs, which this crawler does not do. Crawl a server-rendered "
             "or exported copy of the site instead."
         )
     if tally.beside_the_scope and 0 < tally.total(STORED) <= _FEW_PAGES:
         yield (
-            f"{_some(tally.beside_the_scope, 'link')} on the same host lay outside the scope. "
+            f"{counted(tally.beside_the_scope, 'link')} on the same host lay outside the scope. "
             "To crawl the whole host, add -a scope=host."
         )
 
@@ -117,10 +118,6 @@ def _next_steps(crawl: Crawl) -> Iterator[str]:
     if crawl.end_reason != "finished" and crawl.tally.queued and not crawl.is_walk:
         yield f"Still queued: {crawl.tally.queued:,}. Run the same command to resume."
     yield f"Next: python -m indexlib build{where}    (details: freshdex report{where})"
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _duration(seconds: float) -> str:

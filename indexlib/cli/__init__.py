@@ -58,6 +58,7 @@ def main(
     parser.add_argument(
         "--data",
         default=os.environ.get("FRESHDEX_DATA") or "data",
+        type=os.path.expanduser,
         metavar="FOLDER",
         help="the data folder (default: $FRESHDEX_DATA, else ./data)",
     )

@@ -5,10 +5,11 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from indexlib.cli.reporting import add_json_option, counted, report, warn
+from indexlib.cli.reporting import add_json_option, report, warn
 from indexlib.indexing.build import BuildReport, build
 from indexlib.indexing.job import Progress
 from indexlib.indexing.process import dedicate_process
+from indexlib.terminal import counted
 from indexlib.versions.retention import KEEP_VERSIONS
 
 

@@ -1,9 +1,12 @@
 """`check`: verify every stored file. Exits with 1 if any is damaged."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
-from indexlib.cli.reporting import add_json_option, counted, report
+from indexlib.cli.reporting import add_json_option, report
+from indexlib.errors import FreshdexError
 from indexlib.files import open_store
+from indexlib.terminal import counted
 from indexlib.upkeep.checking import check
 
 
@@ -13,6 +16,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     store = open_store(arguments.data)
+    if store.is_local and not Path(arguments.data).is_dir():
+        raise FreshdexError(f"there is no folder {arguments.data}. Name another with --data.")
     files, problems = check(store)
     lines = [line for p in problems for line in (f"{p.file} {p.problem}.", f"  {p.remedy}")]
     found = counted(len(problems), "problem") if problems else "all are intact"

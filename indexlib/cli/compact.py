@@ -2,7 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from indexlib.cli.reporting import add_json_option, counted, report, size, warn
+from indexlib.cli.reporting import add_json_option, report, size, warn
+from indexlib.terminal import counted
 from indexlib.upkeep.compaction import compact
 
 

@@ -2,9 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
-from indexlib.cli.reporting import add_json_option, counted, report, warn
+from indexlib.cli.reporting import add_json_option, report, warn
 from indexlib.corpus.folders import DamagedChunkError
 from indexlib.interchange.writing import FORMATS, STANDARD_OUTPUT, export
+from indexlib.terminal import counted
 
 
 def configure(parser: ArgumentParser) -> None:

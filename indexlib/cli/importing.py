@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from indexlib.cli.reporting import add_json_option, counted, report
+from indexlib.cli.reporting import add_json_option, report
 from indexlib.corpus.writer import PageWriter
 from indexlib.errors import InputError
 from indexlib.interchange.dates import DATE_ORDERS
 from indexlib.interchange.reading import FORMATS, read_entries
 from indexlib.interchange.records import Entry, Rejected, Remark
-from indexlib.terminal import printable
+from indexlib.terminal import counted, printable
 from pipelines.convert.converter import Converter
 from pipelines.importing import Importer, Tally
 

@@ -25,10 +25,6 @@ def warn(message: object) -> None:
     print(f"warning: {printable(str(message))}", file=sys.stderr)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def size(length: float) -> str:
     for unit in ("bytes", "kB", "MB", "GB"):
         if length < 1000:

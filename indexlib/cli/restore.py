@@ -2,8 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from indexlib.cli.reporting import add_json_option, counted, report
+from indexlib.cli.reporting import add_json_option, report
 from indexlib.errors import FreshdexError
+from indexlib.terminal import counted
 from indexlib.upkeep.removal import restore
 
 

@@ -25,7 +25,7 @@ from indexlib.indexing.side_files import encode_arrays, read_arrays, write_file
 from indexlib.text.tokens import PIECE_SEPARATOR
 from indexlib.urls import site_of
 
-MAX_ANCHOR_CHARACTERS = 256
+INDEXED_ANCHOR_CHARACTERS = 256
 
 _LINK_STRINGS = ("links.list.element.target", "links.list.element.text")
 
@@ -70,7 +70,7 @@ def make_digest(store: Store, name: str) -> Digest:
     rows, label_numbers = unpack(sorted_distinct(pack(rows, label_numbers)))
     label_sites, label_pairs = unpack(labels)
     label_targets, label_texts = unpack(pairs[label_pairs])
-    words = pc.utf8_slice_codeunits(texts.dictionary, 0, MAX_ANCHOR_CHARACTERS)
+    words = pc.utf8_slice_codeunits(texts.dictionary, 0, INDEXED_ANCHOR_CHARACTERS)
     words = pc.utf8_trim_whitespace(pc.replace_substring(words, PIECE_SEPARATOR, " "))
     return Digest(
         keys=table["key"].to_numpy(),

@@ -66,6 +66,10 @@ class Ranks:
         row = look_up(keys, np.arange(len(keys)), keys_of(pa.array([url])))[0]
         return None if row == NONE else str(self._duplicates["ids"][row].as_py())
 
+    def copies(self, url: str) -> int:
+        """How many duplicates this page stands for."""
+        return self._duplicates["ids"].to_pylist().count(url) if self._duplicates else 0
+
     def _estimate(self) -> _ByKey:
         try:
             version = open_version(self._store, self._name)

@@ -106,7 +106,7 @@ def _record(values: Mapping[str, Any], raw: bytes | None, remarks: list[str]) ->
             raise ValueError(f"{address[:100]!r} isn't a URL; mend it, or give the row an `id`")
         if record.url is None:
             remarks.append(f"`url` is left out, since {address[:100]!r} isn't a URL")
-    if record.url and values.get("has_own_id") is False:
+    if record.url and _flag(values.get("has_own_id"), "has_own_id") is False:
         record.id = None
     if record.id is None and record.url is None:
         raise ValueError("its `id` or `url` is empty")
@@ -120,7 +120,8 @@ def _record(values: Mapping[str, Any], raw: bytes | None, remarks: list[str]) ->
         record.text = text("text")
     record.lang, record.category = text("lang") or None, text("category") or None
     record.filetype, record.redirect_to = text("filetype") or None, text("redirect_to") or None
-    record.noindex, record.deleted = values.get("noindex") is True, values.get("deleted") is True
+    record.noindex = bool(_flag(values.get("noindex"), "noindex"))
+    record.deleted = bool(_flag(values.get("deleted"), "deleted"))
     _read_lists(record, values, remarks)
     return record
 
@@ -148,7 +149,17 @@ def _link(link: object, base: str | None) -> tuple[str, str, bool]:
     target = _text(parts.get("target") or parts.get("url"), "links")
     # A target that is no URL may be another row's id.
     target = canonical_url(target, base) or target
-    return target, _text(parts.get("text"), "links"), parts.get("nofollow") is True
+    return target, _text(parts.get("text"), "links"), bool(_flag(parts.get("nofollow"), "links"))
+
+
+def _flag(value: object, column: str) -> bool | None:
+    """None for an empty cell."""
+    if isinstance(value, bool):
+        return value
+    spelt = _text(value, column).lower()
+    if spelt not in ("", "true", "yes", "1", "false", "no", "0"):
+        raise ValueError(f"`{column}` is {spelt[:100]!r}; write true or false")
+    return spelt in ("true", "yes", "1") if spelt else None
 
 
 def _text(value: object, column: str) -> str:

@@ -134,7 +134,9 @@ auto make_excerpt(const Shard& shard, nb::handle given_marks, u32 number, nb::ha
   std::vector<Mark> marks = each(given_marks, to_mark);
   auto [chunk, document] = locate(shard, number);
   View view(text);
-  nb::gil_scoped_release released;
+  // For a short text, handing the GIL over would take longer than the work.
+  std::optional<nb::gil_scoped_release> released;
+  if (view.size() > 4096) released.emplace();
   Excerpt found = excerpt(shard, chunk, document, marks, {view.data<char>(), view.size()});
   return std::pair(found.text, std::move(found.highlights));
 }

@@ -1,7 +1,7 @@
 """An answer for a terminal, or for a TREC run file."""
 
 from indexlib.results.answer import Answer, Hit
-from indexlib.terminal import printable
+from indexlib.terminal import counted, printable
 
 _BOLD, _DIM, _ADDRESS, _MARK = "1", "2", "32", "1;33"
 _MOST_FACET_VALUES = 8
@@ -50,7 +50,7 @@ def _runs(hit: Hit) -> list[tuple[str, bool]]:
 
 
 def _notes(answer: Answer) -> list[str]:
-    count = f"{answer.total:,} result{'s' * (answer.total != 1)}"
+    count = counted(answer.total, "result")
     notes = [f"{'' if answer.total_is_exact else 'At least '}{count} in {answer.took_ms:.1f} ms."]
     if not answer.total:
         notes = ["No results. Try fewer or other words."]

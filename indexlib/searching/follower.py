@@ -13,8 +13,8 @@ from indexlib.searching.snapshot import Snapshot
 from indexlib.versions.opening import Version, current_name, open_version
 from indexlib.versions.takedowns import Takedowns
 
-# A look costs microseconds on a disk, and two requests in a bucket.
-_SECONDS_BETWEEN_LOOKS = {True: 0.025, False: 0.5}
+# By whether the store is local. A look costs microseconds on a disk, and two requests in a bucket.
+SECONDS_BETWEEN_LOOKS = {True: 0.025, False: 0.5}
 _SECONDS_AFTER_FAILURE = 1.0
 
 
@@ -46,7 +46,7 @@ class Follower:
             with self._lock:
                 if monotonic() >= self._next_look:
                     self._look()
-                    self._next_look = monotonic() + _SECONDS_BETWEEN_LOOKS[self._store.is_local]
+                    self._next_look = monotonic() + SECONDS_BETWEEN_LOOKS[self._store.is_local]
         return self._snapshot
 
     def close(self) -> None:

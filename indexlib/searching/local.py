@@ -14,13 +14,12 @@ from indexlib.results.answer import Document
 from indexlib.results.facets import tally_facets
 from indexlib.retrieval.chunks import open_chunks
 from indexlib.retrieval.conditions import Binder, BoundPhrase
-from indexlib.searching.shards import ALL_MATCHES, Excerpt, Mark, Reply, Request
+from indexlib.searching.shards import ALL_MATCHES, SPELLINGS, Excerpt, Mark, Reply, Request
 from indexlib.text.stemming import language_tag
 from indexlib.versions.opening import Version
 from indexlib.versions.takedowns import Takedowns
 
 DEFAULT_CACHE_BYTES = 64 << 20
-_SPELLINGS = 8
 
 
 class LocalShards:
@@ -114,7 +113,7 @@ class LocalShards:
         return self.binder.native.completions(prefix, limit)
 
     def near_spellings(self, form: str, prefix: str, edits: int) -> list[tuple[str, float]]:
-        return self.binder.native.near_spellings(form, prefix, edits, _SPELLINGS)
+        return self.binder.native.near_spellings(form, prefix, edits, SPELLINGS)
 
     def close(self) -> None:
         """The files are unmapped once the last search that uses them has ended."""

@@ -23,6 +23,7 @@ Pair = tuple[int, int, int, float]
 Mark = tuple[Word | Phrase, float]
 
 ALL_MATCHES = 2**63
+SPELLINGS = 8  # how many `near_spellings` gives
 
 
 class Request(NamedTuple):

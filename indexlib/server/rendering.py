@@ -16,7 +16,7 @@ from indexlib.results.answer import Hit
 from indexlib.server import charts
 from indexlib.server.access import is_web_url
 from indexlib.server.languages import LANGUAGE_NAMES
-from indexlib.terminal import printable
+from indexlib.terminal import counted, printable
 
 STATIC = Path(__file__).parent / "static"
 
@@ -84,7 +84,7 @@ TEMPLATES = jinja2.Environment(
 TEMPLATES.globals.update(asset=_asset, query_string=query_string, charts=charts)
 TEMPLATES.tests.update(web_url=is_web_url)
 TEMPLATES.filters.update(
-    counted=lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
+    counted=counted,
     grouped="{:,}".format,
     language=lambda code: LANGUAGE_NAMES.get(code, code),
     marked=marked,

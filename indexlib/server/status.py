@@ -11,7 +11,7 @@ from indexlib.clicks.tables import CLICKS, QUERIES, read_log
 from indexlib.corpus.folders import list_chunks
 from indexlib.corpus.reader import read_corpus, read_fetches
 from indexlib.files import open_store
-from indexlib.server.tallies import commonest, epoch_seconds, histogram, running_total
+from indexlib.tallies import commonest, epoch_seconds, histogram, running_total
 from indexlib.versions.history import list_versions
 from indexlib.versions.takedowns import Takedowns
 

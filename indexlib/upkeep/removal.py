@@ -1,9 +1,12 @@
 """Takedowns as people ask for them: by an id, or by a URL in any spelling."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from indexlib.corpus.folders import PAGES_FOLDER
 from indexlib.errors import FreshdexError, UsageError
 from indexlib.files import DataFolder, Store, open_store
+from indexlib.terminal import counted
 from indexlib.urls import canonical_url, site_of, typed_url
 from indexlib.versions.takedowns import Takedowns
 
@@ -57,6 +60,43 @@ def _stored(store: Store, names: list[str]) -> list[str]:
         ]
     except FreshdexError:
         return []  # no trouble with the corpus may hold up a takedown
+
+
+def surprises(data: DataFolder | Store, targets: list[str], prefix: bool) -> list[str]:
+    """Reasons why what the user has in mind may still be found after `take_down`."""
+    store = open_store(data)
+    if not store.list(PAGES_FOLDER):
+        return [f"{store.describe(PAGES_FOLDER)} is empty. Is --data the folder that you meant?"]
+    try:
+        return [] if prefix else list(_surprises_of_pages(store, targets))
+    except FreshdexError as error:
+        return [str(error)]
+
+
+def _surprises_of_pages(store: Store, targets: list[str]) -> Iterator[str]:
+    # Arrow is imported only now, when the takedown already holds.
+    from indexlib.corpus.reader import latest_record
+    from indexlib.indexing.ranks import load_ranks
+
+    damage: list[object] = []
+    records = [
+        latest_record(store, target, ["redirect_to"], or_url=True, on_damage=damage.append)
+        for target in targets
+    ]
+    yield from map(str, damage)
+    if not any(records):
+        yield "no such page is stored. It stays hidden if it is crawled or imported later."
+    ranks = load_ranks(store)
+    for target, record in zip(targets, records, strict=True):
+        if record and record["redirect_to"]:
+            yield f"{target} redirects to {record['redirect_to']}, which is removed by its own URL."
+        elif ranks and (shown := ranks.representative(target)):
+            yield f"{target} is a copy of {shown}, which is removed by its own URL."
+        elif ranks and (copies := ranks.copies(target)):
+            yield (
+                f"{target} stands for {counted(copies, 'other URL')} with the same content, "
+                "which `compact --purge` would bring into the results."
+            )
 
 
 def restore(data: DataFolder | Store, typed: str, prefix: bool = False) -> Restoration:

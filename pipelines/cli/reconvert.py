@@ -4,8 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.utils.project import get_project_settings
 
-from indexlib.cli.reporting import add_json_option, counted, report, warn
+from indexlib.cli.reporting import add_json_option, report, warn
 from indexlib.errors import UsageError
+from indexlib.terminal import counted
 from pipelines.analyzers import Analyzers
 from pipelines.convert.converter import Converter
 from pipelines.reconverting import reconvert
@@ -31,6 +32,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     settings = get_project_settings()
+    if not settings.getpriority("USER_AGENT"):
+        settings.set("USER_AGENT", None)  # robots rules speak to us, not to Scrapy's default name
     for assignment in arguments.set:
         name, equals, value = assignment.partition("=")
         if not equals or name not in CONVERSION_SETTINGS:

@@ -10,6 +10,7 @@ from crawler import settings as defaults
 from crawler.options import Options, add_default_handlers
 from indexlib.errors import UsageError
 from tests.support.crawling import crawl
+from tests.support.serving import freshdex
 from tests.support.web import Site, page, tree
 
 
@@ -96,3 +97,15 @@ def test_the_summary_is_short_and_tells_of_pages_that_need_javascript(tmp_path):
     assert "-a scope=host" in output
     assert f"python -m indexlib build --data {tmp_path / 'data'}" in output
     assert len(output.splitlines()) <= 6
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["-a", "seeds=ann:hunter2@wiki.test:port"],
+        ["-a", "seeds=http://127.0.0.1:1/", "-s", "HOST_CREDENTIALS=ann:hunter2"],
+    ],
+)
+def test_a_refusal_does_not_repeat_a_password(tmp_path, words):
+    done = freshdex("crawl", "--data", tmp_path, *words, status=2)
+    assert "hunter2" not in done.stderr

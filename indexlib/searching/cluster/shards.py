@@ -21,7 +21,7 @@ from indexlib.searching.cluster.deployment import Deployment
 from indexlib.searching.cluster.merging import WordCounts, commonest_words, merge_replies, narrowed
 from indexlib.searching.cluster.rounds import Round
 from indexlib.searching.cluster.trip import ShardsAwayError, Trip, current_trip
-from indexlib.searching.shards import ALL_MATCHES, Excerpt, Mark, Reply, Request
+from indexlib.searching.shards import ALL_MATCHES, SPELLINGS, Excerpt, Mark, Reply, Request
 from indexlib.versions.manifest import Manifest
 from indexlib.versions.takedowns import Takedowns
 
@@ -31,7 +31,6 @@ ENOUGH_IN_BEST_TIER = 64
 COSTLY_POSTINGS = 100_000
 
 _FREQUENCIES_BYTES = 64 << 20
-_SPELLINGS = 8
 
 
 class ClusterShards:
@@ -132,7 +131,7 @@ class ClusterShards:
 
     def near_spellings(self, form: str, prefix: str, edits: int) -> WordCounts:
         return commonest_words(
-            lambda n: self._ask_all("more_spellings", form, prefix, edits, n).values(), _SPELLINGS
+            lambda n: self._ask_all("more_spellings", form, prefix, edits, n).values(), SPELLINGS
         )
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """The JSON API. openapi.json, beside the templates, describes it."""
 
+import asyncio
 import json
 from pathlib import Path
 
@@ -11,8 +12,12 @@ from starlette.routing import Route
 
 from indexlib import Context
 from indexlib.errors import UsageError
+from indexlib.files import DataFolder, open_store
 from indexlib.query.parser import MOST_CHARACTERS
 from indexlib.results.answer import Document
+from indexlib.searching.follower import SECONDS_BETWEEN_LOOKS
+from indexlib.searching.ranker import MATCHES
+from indexlib.searching.snapshot import RANKINGS
 from indexlib.server.access import pseudonym, refuse_other_sites
 from indexlib.server.parameters import MAX_HITS, MAX_OFFSET, Parameters
 from indexlib.server.service import Service
@@ -26,8 +31,8 @@ async def search(request: Request) -> Response:
         source="api",
         k=given.number("k", 10, 1, MAX_HITS),
         offset=given.number("offset", 0, 0, MAX_OFFSET),
-        match=given.choice("match", ("auto", "all", "any")),
-        ranking=given.choice("ranking", ("web", "bm25")),
+        match=given.choice("match", MATCHES),
+        ranking=given.choice("ranking", RANKINGS),
         exact_total=given.flag("exact_total"),
         facets=given.flag("facets"),
         explain=given.flag("explain"),
@@ -108,7 +113,9 @@ async def find_document(request: Request, id_or_url: str) -> Document:
 async def take_down(request: Request, given: Parameters) -> dict[str, object]:
     data, prefix = Service.of(request).options.data, given.flag("prefix")
     removed = await run_in_threadpool(removal.take_down, data, given.required("url"), prefix)
-    return {"removed": removed, "prefix": prefix}
+    warnings = await run_in_threadpool(removal.surprises, data, removed, prefix)
+    await _until_searchers_know(data)
+    return {"removed": removed, "prefix": prefix, "warnings": warnings}
 
 
 async def lift_takedown(request: Request, given: Parameters) -> dict[str, object]:
@@ -118,7 +125,13 @@ async def lift_takedown(request: Request, given: Parameters) -> dict[str, object
         raise HTTPException(404, "there is no such takedown")
     if not done.restored:
         raise UsageError(f"the prefix {done.still_hidden_by[0]} hides it; restore that prefix")
+    await _until_searchers_know(data)
     return done._asdict()
+
+
+async def _until_searchers_know(data: DataFolder) -> None:
+    """So that a search that follows the reply sees the change, whichever process answers it."""
+    await asyncio.sleep(2 * SECONDS_BETWEEN_LOOKS[open_store(data).is_local])
 
 
 def _bounded(query: str) -> str:

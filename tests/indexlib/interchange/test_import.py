@@ -92,6 +92,13 @@ def test_html_is_converted_and_a_url_is_made_canonical(imported):
     assert page["links"] == [{"target": "https://a.example/b", "text": "é", "nofollow": False}]
 
 
+def test_flags_may_be_spelt_as_a_spreadsheet_does(imported):
+    status, rows, _ = imported(
+        "id,text,noindex\n1,a,TRUE\n2,b,no\n3,c,\n", columns=("id", "noindex")
+    )
+    assert (status, [row["id"] for row in rows if not row["noindex"]]) == (0, ["2", "3"])
+
+
 def test_odd_text_is_kept_as_text(imported):
     text = "two\nlines  \x1b[31m \u2028 <b>"
     lines = [{"id": "007", "text": text}, {"id": "b", "text": "\ud800"}, {"id": "c", "text": None}]
@@ -106,6 +113,7 @@ def test_odd_text_is_kept_as_text(imported):
         (JSONL + "[1]", "line 3: it isn't an object"),
         (JSONL + '{"text": "x"}', "line 3: it has text, but needs an `id` or a `url`"),
         (JSONL + '{"id": " ", "text": "x"}', "line 3: its `id` or `url` is empty"),
+        (JSONL + '{"id": 3, "text": "", "noindex": "maybe"}', "line 3: `noindex` is 'maybe'"),
         (JSONL + '{"id": 3, "text": {}}', "line 3: its `text` is a dict"),
         (JSONL + '{"url": "http://[x", "text": ""}', "line 3: 'http://[x' isn't a URL"),
         (JSONL + '{"id": 3, "text": ' + "[" * 100_000, "line 3: it is nested too deeply"),

@@ -76,7 +76,7 @@ def test_a_takedown_needs_the_token_and_hides_the_page_everywhere(world, server)
     assert delete() == delete(Authorization="Bearer wrong") == delete(Authorization="é") == 401
     assert server.get("/api/documents", url=url).json["title"] == "Lighthouses"
     assert delete(**ADMIN) == 200
-    eventually(lambda: not server.found("lighthouse"))
+    assert not server.found("lighthouse")
     assert server.get("/stored", id=url).status == 404
     assert server.get("/api/documents", url=url).status == 404
     assert server.post("/api/documents/restore", url=url).status == 401

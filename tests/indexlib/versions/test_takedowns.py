@@ -101,3 +101,14 @@ def test_a_removal_that_hides_no_result_says_so(data, capsys, path, warning):
     build(data)
     status, _, error = command(capsys, data, "remove", f"http://a.test/{path}")
     assert (status, warning in error) == (0, True)
+
+
+def test_removing_a_page_that_has_copies_says_so(data, capsys):
+    add(data, page("http://a.test/long-copy", f"page at {SECRET}"))
+    build(data)
+    assert "stands for 1 other URL" in command(capsys, data, "remove", SECRET)[2]
+
+
+def test_checking_a_folder_that_is_not_there_fails(tmp_path, capsys):
+    status, _, error = command(capsys, tmp_path / "typo", "check")
+    assert (status, "no folder" in error) == (1, True)
