@@ -84,9 +84,7 @@ def prepare(name: str, scratch: Path) -> Collection:
     if name in SITES:
         excluded = (judgments / "excluded.txt").read_text().split()
         with corpora.served(corpora.site_root(SITES[name])) as root:
-            deny = "|".join(
-                [*(re.escape(root + path) for path in excluded), "/_(sources|downloads)/"]
-            )
+            deny = "|".join(re.escape(root + path) for path in excluded)
             settings = ["DOWNLOAD_DELAY=0", "AUTOTHROTTLE_ENABLED=0", "CRAWL_SUMMARY=0"]
             options = ["-a", f"deny={deny}", *(word for each in settings for word in ("-s", each))]
             run_python("-m", "crawler.cli", "crawl", f"{root}index.html", "--data", data, *options)
