@@ -10,6 +10,7 @@ import pytest
 
 import indexlib
 from indexlib.chunk.file import ChunkFile
+from indexlib.kernels._native import features_of, join_blocks, nesting_of
 from indexlib.text.folding import fold
 from indexlib.text.tokens import tokenize
 from indexlib.versions.opening import open_version
@@ -42,6 +43,18 @@ def test_tokens_are_ordered_pieces_of_the_text():
         positions = [position for _, position, _ in tokens]
         assert positions == sorted(positions), text
         assert set(positions) == set(range(len(set(positions)))), text
+
+
+def test_the_kernels_of_conversion_take_any_text():
+    rng = random.Random(5)
+    for _ in range(2000 * SCALE):
+        text = noise(rng, [*TEXT, "<", "</", "\xa0", "\x7f"], 40)
+        joined = join_blocks(text.encode())
+        assert join_blocks(joined.replace("\n", "\0").encode()) == joined
+        assert all(line == line.strip(" ") and "  " not in line for line in joined.split("\n"))
+        assert list(filter(str.isalnum, joined)) == list(filter(str.isalnum, text))
+        assert features_of(text.encode())[1] >= 1
+        assert nesting_of(text.encode())[0] <= text.count("<")
 
 
 def test_any_text_is_found_by_itself_as_a_phrase(tmp_path):

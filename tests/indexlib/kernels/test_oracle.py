@@ -92,13 +92,13 @@ def oracle_of(data, rows, hidden):
     return Oracle(pages, hidden, indexlib.Weights(), pagerank)
 
 
-@pytest.fixture(scope="module", params=["fresh", "after deletions"])
+@pytest.fixture(scope="module", params=["untouched", "after deletions"])
 def case(request, tmp_path_factory):
     """A data folder, and queries with the oracle's answers."""
     rng, data = random.Random(request.param), tmp_path_factory.mktemp("data")
     rows = {number: make_row(rng, number) for number in range(PAGES)}
     store_rows(data, rows.values())
-    indexlib.build(data, shards=1 if request.param == "fresh" else 2)
+    indexlib.build(data, shards=1 if request.param == "untouched" else 2)
     if request.param == "after deletions":
         changed = {number: make_row(rng, number) for number in rng.sample(range(PAGES), 70)}
         store_rows(data, changed.values())
