@@ -38,10 +38,11 @@ def test_the_steps_of_the_readme_work(tmp_path, monkeypatch, capsys):
             timeout=PATIENCE,
         )
     assert done.returncode == 0, done.stderr
-    assert "*create* *index* files" in done.stdout
+    assert "1. How to create index files" in done.stdout
+    assert "1 result" in done.stdout
     monkeypatch.chdir(tmp_path)
     exec(python)
-    assert "create index unique" in capsys.readouterr().out
+    assert "/unique" in capsys.readouterr().out
 
 
 def test_the_ranking_page_has_every_weight_and_its_default():
