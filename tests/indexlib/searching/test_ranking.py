@@ -97,3 +97,14 @@ def test_hubs_and_authorities_equal_networkx(tmp_path):
     ranks = networkx.pagerank(graph)
     assert int(indexlib.top_pages(tmp_path)[0].id) == max(ranks, key=ranks.get)
     assert indexlib.hubs_and_authorities(tmp_path, "absent") == ([], [])
+
+
+@pytest.mark.parametrize("cited", ["a", "b"])
+def test_the_site_that_others_cite_wins_a_tie(tmp_path, cited):
+    rivals = [{"id": name, "url": f"http://{name}.test/", "text": "tide tables"} for name in "ab"]
+    link = (f"http://{cited}.test/", "", False)
+    citing = [
+        {"id": f"c{n}", "url": f"http://c{n}.test/", "text": PROSE, "links": [link]}
+        for n in range(3)
+    ]
+    assert ids(index_of(tmp_path, rivals + citing).search("tide tables"))[0] == cited
