@@ -20,6 +20,10 @@ nanobind_add_module(_native NOMINSIZE ${SOURCES} character_classes.inc)
 target_include_directories(_native PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # Without fused multiply-adds, scores are the same to the last bit on every processor.
 target_compile_options(_native PRIVATE -ffp-contract=off -Wall -Wextra)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # Arrow needs these too. AVX2 is chosen at run time.
+  target_compile_options(_native PRIVATE -msse4.2 -mpopcnt)
+endif()
 
 if(FRESHDEX_SANITIZE)
   target_compile_options(_native PRIVATE -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)

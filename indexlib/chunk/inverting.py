@@ -60,13 +60,18 @@ def string_buffers(array: pa.Array) -> tuple[memoryview, memoryview]:
 
 
 def encode_column(values: NDArray[Any]) -> bytes:
-    """Unsigned numbers, each in as few whole bytes as the largest needs: none, if all are 0."""
-    width = (int(values.max(initial=0)).bit_length() + 7) // 8
-    return values.astype("<u4").view(np.uint8).reshape(-1, 4)[:, :width].tobytes()
+    """Unsigned numbers, each in as few bits as the largest needs. Nothing, if all are 0."""
+    if not (width := int(values.max(initial=0)).bit_length()):
+        return b""
+    octets = values.astype("<u4").view(np.uint8).reshape(-1, 4)
+    bits = np.unpackbits(octets, axis=1, count=width, bitorder="little")
+    return bytes([width]) + np.packbits(bits, bitorder="little").tobytes()
 
 
 def decode_column(content: Bytes, count: int) -> NDArray[np.uint32]:
-    padded = np.zeros((count, 4), np.uint8)
-    narrow = np.frombuffer(content, np.uint8).reshape(count, -1)
-    padded[:, : narrow.shape[1]] = narrow
-    return padded.view("<u4").ravel()
+    width, packed = content[0], np.frombuffer(content, np.uint8, offset=1)
+    bits = np.zeros((count, 32), np.uint8)
+    bits[:, :width] = np.unpackbits(packed, count=count * width, bitorder="little").reshape(
+        count, -1
+    )
+    return np.packbits(bits, bitorder="little").view("<u4")

@@ -28,18 +28,18 @@ from indexlib.text.tokens import PIECE_SEPARATOR
 
 COLUMNS = (
     *STORED_COLUMNS,
-    *("key", "headings", "emphasis", "lang", "filetype", "contains", "category", "date", "links"),
+    *("headings", "emphasis", "lang", "filetype", "contains", "category", "date", "links"),
 )
 
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 
 
-def encode_chunk(table: pa.Table) -> list[bytes]:
+def encode_chunk(table: pa.Table, stamps: NDArray[np.uint64]) -> list[bytes]:
     """The data file of the documents in `table`, which has the corpus's COLUMNS."""
     column = {name: one_array(table[name]) for name in COLUMNS}
     sections = _invert(column)
-    sections["keys"] = column["key"].to_numpy().tobytes()
+    sections["stamps"] = stamps.tobytes()
     sections["dates"] = _encode_days(column["date"])
     return encode_file(sections | _encode_profiles(column) | _encode_records(column))
 

@@ -3,7 +3,7 @@
     magic | format | entries | checksum | sorted slots | their scores
       4       u32      u64       u64      u64 each       f32 each
 
-A page's overall score lies in the slot of its key; its score for a query in `query_slot`.
+A page is known by the high half of its key, which is all that the index keeps of it.
 """
 
 import struct
@@ -27,8 +27,10 @@ def normal_query(query: str) -> str:
     return " ".join(query.casefold().split())
 
 
-def query_slot(query: str, key: int) -> int:
-    return xxhash.xxh3_64_intdigest(normal_query(query).encode(errors="replace"), seed=key)
+def slots_of(query: str, key: int) -> tuple[int, int]:
+    """Where a page's overall score lies, and its score for the query."""
+    page = key >> 32
+    return page, xxhash.xxh3_64_intdigest(normal_query(query).encode(errors="replace"), seed=page)
 
 
 def encode_popularity(scores: Mapping[int, float]) -> bytes:
@@ -58,11 +60,10 @@ class Popularity:
         return cls(body, entries)
 
     def score(self, query: str, key: int) -> float:
-        """From 0 to 1, for the document whose `document_key` is `key`."""
-        overall = self._find(key)
-        if not overall:
+        """From 0 to 1, for the document with this key or stamp."""
+        if not (overall := self._find(key >> 32)):
             return 0.0
-        return (1 - QUERY_SHARE) * overall + QUERY_SHARE * self._find(query_slot(query, key))
+        return (1 - QUERY_SHARE) * overall + QUERY_SHARE * self._find(slots_of(query, key)[1])
 
     def _find(self, slot: int) -> float:
         at = bisect_left(self._slots, slot)

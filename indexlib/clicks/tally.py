@@ -13,7 +13,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from indexlib.clicks.popularity import encode_popularity, query_slot
+from indexlib.clicks.popularity import encode_popularity, slots_of
 from indexlib.clicks.tables import CLICKS, read_log
 
 # Counted back from the newest click, not from now, so the same logs always give the same bytes.
@@ -40,7 +40,7 @@ def _scores(clicks: pa.Table) -> dict[int, float]:
     columns = (distinct[name].to_pylist() for name in ("query", "key", "client", "position_min"))
     positions: defaultdict[int, dict[int, int]] = defaultdict(dict)
     for query, key, client, position in zip(*columns, strict=True):
-        for slot in (key, query_slot(query, key)):
+        for slot in slots_of(query, key):
             positions[slot][client] = min(position, positions[slot].get(client, position))
     return {
         slot: _score(sorted(by_client.values()))

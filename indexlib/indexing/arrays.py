@@ -6,7 +6,6 @@ import numpy as np
 import numpy.typing as npt
 
 Keys = npt.NDArray[np.uint64]
-Revisions = npt.NDArray[np.uint32]
 Numbers = npt.NDArray[np.signedinteger[Any]]
 Mask = npt.NDArray[np.bool_]
 Scores = npt.NDArray[np.float64]

@@ -15,7 +15,8 @@ from indexlib.corpus.latest import latest_records
 from indexlib.corpus.parquet import ParquetChunk
 from indexlib.corpus.schema import PAGES
 from indexlib.files import Store
-from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers, Revisions
+from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers
+from indexlib.indexing.stamps import stamps_of
 
 _COLUMNS = ("key", "fetched_at", "revision", "text_length", "deleted", "noindex", "has_own_id")
 _SCHEMA = pa.schema([*map(PAGES.field, _COLUMNS), ("lang", pa.dictionary(pa.int32(), pa.string()))])
@@ -43,7 +44,7 @@ class Catalogue(NamedTuple):
     starts: Numbers  # of each source, the position of its first record; then the total
     positions: Numbers  # of each page, its record's among the records of all sources
     keys: Keys
-    revisions: Revisions
+    stamps: Keys
     text_lengths: Numbers
     is_present: Mask  # no tombstone
     is_indexable: Mask  # no tombstone, and not marked noindex
@@ -106,7 +107,7 @@ def compile_catalogue(surveys: list[Survey]) -> Catalogue:
         starts=np.cumsum([0, *(source.records for source in sources)]),
         positions=latest,
         keys=keys[latest],
-        revisions=records["revision"].to_numpy().astype(np.uint32)[latest],
+        stamps=stamps_of(keys, records["revision"].to_numpy())[latest],
         text_lengths=records["text_length"].to_numpy()[latest],
         is_present=is_present,
         is_indexable=is_present & ~records["noindex"].to_numpy()[latest],

@@ -14,7 +14,6 @@ from indexlib.files import FileReference, Part, Store, checksum
 from indexlib.indexing.anchors import AnchorTable
 from indexlib.indexing.arrays import NONE, Numbers, Scores
 from indexlib.indexing.catalogue import Catalogue
-from indexlib.indexing.holdings import write_revisions
 from indexlib.indexing.plan import PlannedChunk
 from indexlib.indexing.side_files import write_file
 from indexlib.versions.manifest import ChunkEntry
@@ -27,7 +26,7 @@ def write_chunk(
     store: Store, catalogue: Catalogue, scores: Scores, table: AnchorTable, chunk: PlannedChunk
 ) -> ChunkEntry:
     kept, shard, pages, live = chunk
-    data, revisions = (kept.data, kept.revisions) if kept else _invert(store, catalogue, pages)
+    data = kept.data if kept else _invert(store, catalogue, pages)
     languages = catalogue.languages.take(pages[live])
     anchors, source = _anchors(store, catalogue, table, chunk)
     ranks = np.where(live, scores[pages], 0.0)
@@ -40,7 +39,6 @@ def write_chunk(
         data=data,
         anchors=anchors,
         signals=signals,
-        revisions=revisions,
         documents=len(pages),
         live=int(live.sum()),
         lengths=lengths,
@@ -51,13 +49,10 @@ def write_chunk(
     )
 
 
-def _invert(
-    store: Store, catalogue: Catalogue, pages: Numbers
-) -> tuple[FileReference, FileReference]:
+def _invert(store: Store, catalogue: Catalogue, pages: Numbers) -> FileReference:
     # Combined here, so that the pieces are freed before the encoder needs its memory.
     table = catalogue.read(store, pages, _READ).combine_chunks()
-    data = write_file(store, "chunk", encode_chunk(table))
-    return data, write_revisions(store, catalogue.revisions[pages])
+    return write_file(store, "chunk", encode_chunk(table, catalogue.stamps[pages]))
 
 
 def _anchors(

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from indexlib.files import Store
-from indexlib.indexing.arrays import NONE, Mask, Numbers, Scores, look_up
+from indexlib.indexing.arrays import NONE, Mask, Numbers, Scores
 from indexlib.indexing.catalogue import Catalogue
-from indexlib.indexing.holdings import read_holdings
+from indexlib.indexing.stamps import StampTable, read_stamps
 from indexlib.versions.manifest import ChunkEntry, Layout
 
 CHUNK_BYTES = 48 << 20  # of text. Fewer chunks search faster; encoding one takes 5 times this
@@ -73,15 +73,15 @@ def _masked(
     earlier: tuple[ChunkEntry, ...],
     tiers: Numbers | None,
 ) -> list[PlannedChunk]:
+    if not earlier:
+        return []
     # A page that changed and changed back can be held twice. One copy is enough.
     is_sought = np.append(is_wanted, False)  # the last stands for NONE
-    numbers = np.arange(len(is_wanted), dtype=np.int32)
+    table = StampTable(catalogue.stamps)
     chunks = []
     for entry in earlier:
-        keys, revisions = read_holdings(store, entry)
-        pages = look_up(catalogue.keys, numbers, keys)
-        live = is_sought[pages]
-        live[live] = catalogue.revisions[pages[live]] == revisions[live]
+        pages, is_unchanged = table.find(read_stamps(store, entry))
+        live = is_sought[pages] & is_unchanged
         if tiers is not None:
             live[live] = tiers[pages[live]] == entry.shard
         is_sought[pages[live]] = False

@@ -31,12 +31,11 @@ void add_chunk(Shard& shard, const nb::dict& sections, u32 first, u32 documents,
   };
   std::array<Column, kFields> lengths;
   for (u32 field = 0; field < kFields; ++field)
-    lengths[field] = Column(section("lengths." + std::to_string(field)), documents);
+    lengths[field] = Column(section("lengths." + std::to_string(field)));
   Section pageranks = section("pageranks");
   shard.chunks.push_back({first, documents, live, tags, lexicon("words"), lexicon("anchors"),
-                          lengths, Column(section("profiles"), documents),
-                          Column(section("dates"), documents), section("keys").whole(),
-                          section("live").whole(), pageranks.whole(),
+                          lengths, Column(section("profiles")), Column(section("dates")),
+                          section("stamps").whole(), section("live").whole(), pageranks.whole(),
                           pageranks.size > sizeof(float) ? u32(sizeof(float)) : 0});
 }
 

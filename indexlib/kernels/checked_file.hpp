@@ -75,20 +75,23 @@ struct Section {
   const u8* whole() const { return size ? span(0, size) : nullptr; }
 };
 
-// An unsigned number for each document, in as few whole bytes as the largest needs.
+// An unsigned number for each document: a byte for their width in bits, then they, packed.
 class Column {
  public:
   Column() = default;
-  Column(const Section& section, u32 count) {
-    if (!section.size || !count) return;
+  explicit Column(const Section& section) {
+    if (!section.size) return;
     values_ = section.whole();
-    width_ = u32(section.size / count);
-    mask_ = u32((u64(1) << 8 * width_) - 1);
+    width_ = *values_++;
+    mask_ = u32((u64(1) << width_) - 1);
   }
-  u32 operator[](u32 index) const { return load<u32>(values_ + size_t(index) * width_) & mask_; }
+  u32 operator[](u32 index) const {
+    u32 bit = index * width_;
+    return u32(load<u64>(values_ + bit / 8) >> bit % 8) & mask_;
+  }
 
  private:
-  static constexpr u8 kZeros[4] = {};
+  static constexpr u8 kZeros[8] = {};
   const u8* values_ = kZeros;
   u32 width_ = 0, mask_ = 0;
 };

@@ -1,9 +1,11 @@
-// Patched frame of reference: a block of up to 128 numbers, bit-packed at the width that makes it
-// smallest, with the few that are wider patched in afterwards.
+// A block of up to 128 numbers, in levels. A level holds the low bits of all its numbers, and marks
+// those that have more; what they have left, less one, is the next level. So a number takes about
+// the bits that it needs, and yet eight are decoded at once.
 //
-//   one number:   varint
-//   no patches:   width          | low bits
-//   patches:      width + 128    | patches | high width | low bits | an index each | high bits
+//   one number:     varint
+//   none marked:    width       | low bits
+//   few marked:     width + 64  | low bits | how many | an index each | the next level
+//   many marked:    width + 128 | low bits | a bit for each number    | the next level
 #pragma once
 
 #include "bytes.hpp"
@@ -12,7 +14,7 @@
 namespace freshdex {
 
 constexpr u32 kBlock = 128;
-constexpr u8 kPatched = 0x80;
+enum Level : u8 { kWidthBits = 63, kFewMarked = 64, kManyMarked = 128 };
 
 inline u32 packed_size(u32 count, u32 width) { return (count * width + 7) / 8; }
 inline u32 bit_width(u32 value) { return u32(63 - __builtin_clzll(u64(value) << 1 | 1)); }
@@ -32,49 +34,73 @@ inline u8* pack(const u32* values, u32 count, u32 width, u8* out) {
   return out + (bits > 0);
 }
 
-struct Widths {
-  u32 low, high;
-};
-
-inline Widths smallest_widths(const u32* values, u32 count) {
+// The width for the first of at most `levels` levels, and how many numbers are wider.
+inline std::pair<u32, u32> choose_width(const u32* values, u32 count, u32 levels) {
   u32 all = 0;
   for (u32 index = 0; index < count; ++index) all |= values[index];
-  u32 widest = bit_width(all), best = widest, least_bits = count * widest;
-  for (u32 width = widest; width-- > 0;) {
-    u32 patches = 0;
-    for (u32 index = 0; index < count; ++index) patches += values[index] >> width != 0;
-    u32 patch_bits = 16 + patches * (8 + widest - width);
-    // Patches are slow to apply, and narrower widths only have more of them.
-    if (patches > count / 4 || patch_bits >= least_bits) break;
-    if (count * width + patch_bits < least_bits) {
-      least_bits = count * width + patch_bits;
-      best = width;
-    }
+  u32 widest = bit_width(all);
+  std::pair<u32, u32> best{widest, 0};
+  if (levels == 1 || count * widest <= 24) return best;
+  // A float's exponent is the quickest way to many widths.
+  u8 widths[kBlock] = {};
+  for (u32 index = 0; index < count; ++index) {
+    float value = float(int(values[index])) + 0.5f;
+    widths[index] = u8((load<u32>(&value) >> 23) - 126);
   }
-  return {best, widest - best};
+  u32 least_bits = count * widest, bits_above = 0;
+  for (u32 width = widest; width-- > 0;) {
+    u8 wider = 0;
+    for (u32 index = 0; index < (count + 15) / 16 * 16; ++index) wider += widths[index] > u8(width);
+    bits_above += wider;
+    // The rest takes one width; or, with levels to spare, about two bits a number more than it has.
+    u32 rest = wider * (widest - width);
+    if (levels > 2) rest = std::min(rest, bits_above + 2 * wider + 16);
+    u32 marks = std::min(count, 8 * (wider + 1u)), bits = count * width + marks + rest + 8;
+    if (bits < least_bits) least_bits = bits, best = {width, wider};
+    if (2 * wider > count) break;  // narrower widths seldom win, and decode more slowly
+  }
+  return best;
 }
 
-inline void encode_block(const u32* values, u32 count, Bytes& bytes) {
-  if (count == 1) return append_varint(bytes, values[0]);
-  u8* out = bytes.room(3 + 4 * kBlock);
-  auto [low, high] = smallest_widths(values, count);
-  if (!high) {
-    *out++ = u8(low);
-    return bytes.end_at(pack(values, count, low, out));
-  }
+inline u8* encode_levels(const u32* values, u32 count, u32 levels, u8* out) {
+  if (count == 1) return write_varint(out, values[0]);
+  auto [width, wider] = choose_width(values, count, levels);
+  u8* header = out;
+  *header = u8(width);
+  out = pack(values, count, width, out + 1);
+  if (!wider) return out;
   u8 indexes[kBlock];
-  u32 highs[kBlock], patches = 0;
+  u32 rest[kBlock], marked = 0;
   for (u32 index = 0; index < count; ++index) {
-    indexes[patches] = u8(index);
-    highs[patches] = values[index] >> low;
-    patches += highs[patches] != 0;
+    indexes[marked] = u8(index);
+    rest[marked] = (values[index] >> width) - 1;
+    marked += values[index] >> width != 0;
   }
-  *out++ = u8(low | kPatched);
-  *out++ = u8(patches);
-  *out++ = u8(high);
-  out = pack(values, count, low, out);
-  out = std::copy_n(indexes, patches, out);
-  bytes.end_at(pack(highs, patches, high, out));
+  if (marked + 1 < packed_size(count, 1)) {
+    *header |= kFewMarked;
+    *out = u8(marked);
+    out = std::copy_n(indexes, marked, out + 1);
+  } else {
+    *header |= kManyMarked;
+    u64 marks[2] = {};
+    for (u32 index = 0; index < marked; ++index)
+      marks[indexes[index] / 64] |= u64(1) << indexes[index] % 64;
+    store(out, marks);
+    out += packed_size(count, 1);
+  }
+  return encode_levels(rest, marked, levels - 1, out);
+}
+
+// The numbers are below 2^31.
+inline void encode_block(const u32* values, u32 count, Bytes& bytes) {
+  constexpr u32 kMostLevels = 3;  // a fourth saves half a percent
+  bytes.end_at(encode_levels(values, count, kMostLevels, bytes.room(5 * kBlock)));
+}
+
+inline u32 count_marks(const u8* marks, u32 count) {
+  auto ones = [](u64 word, u32 bits) { return u32(__builtin_popcountll(word << (64 - bits))); };
+  if (count <= 64) return ones(load<u64>(marks), count);
+  return ones(load<u64>(marks), 64) + ones(load<u64>(marks + 8), count - 64);
 }
 
 // `out` has room for a whole block. Returns where the next block starts.
@@ -83,25 +109,31 @@ inline const u8* decode_block(const u8* in, u32 count, u32* out) {
     out[0] = read_varint(in);
     return in;
   }
-  if (in[0] < kPatched) {
-    unpack(in + 1, in[0], count, out);
-    return in + 1 + packed_size(count, in[0]);
+  u32 width = in[0] & kWidthBits, rest[kBlock + 8];
+  const u8 *marks = in + 1 + packed_size(count, width), *end = marks;
+  unpack(in + 1, width, count, out);
+  if (in[0] & kManyMarked) {
+    end = decode_block(marks + packed_size(count, 1), count_marks(marks, count), rest);
+    add_to_marked(marks, count, rest, width, out);
+  } else if (in[0] & kFewMarked) {
+    u32 marked = *marks++;
+    end = decode_block(marks + marked, marked, rest);
+    for (u32 index = 0; index < marked; ++index) out[marks[index]] |= (rest[index] + 1) << width;
   }
-  u32 low = in[0] - kPatched, patches = in[1], high = in[2], highs[kBlock];
-  const u8* indexes = in + 3 + packed_size(count, low);
-  unpack(in + 3, low, count, out);
-  unpack(indexes + patches, high, patches, highs);
-  for (u32 patch = 0; patch < patches; ++patch) out[indexes[patch]] |= highs[patch] << low;
-  return indexes + patches + packed_size(patches, high);
+  return end;
 }
 
 inline const u8* skip_block(const u8* in, u32 count) {
-  if (count == 1) {
-    read_varint(in);
-    return in;
+  while (count > 1) {
+    u8 header = *in;
+    in += 1 + packed_size(count, header & kWidthBits);
+    if (header < kFewMarked) return in;
+    u32 marked = header & kManyMarked ? count_marks(in, count) : *in;
+    in += header & kManyMarked ? packed_size(count, 1) : 1 + marked;
+    count = marked;
   }
-  if (in[0] < kPatched) return in + 1 + packed_size(count, in[0]);
-  return in + 3 + packed_size(count, in[0] - kPatched) + in[1] + packed_size(in[1], in[2]);
+  read_varint(in);
+  return in;
 }
 
 }  // namespace freshdex

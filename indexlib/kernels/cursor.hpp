@@ -1,11 +1,24 @@
 // Reads a posting list forwards. Frequencies, positions and forms are decoded only when asked for.
 #pragma once
 
-#include <numeric>
-
 #include "postings.hpp"
 
 namespace freshdex {
+
+struct Run {
+  const u32* first;
+  u32 size;
+
+  const u32* begin() const { return first; }
+  const u32* end() const { return first + size; }
+};
+
+inline void sum_positions(Run gaps, Buffer<u32>& positions) {
+  positions.clear();
+  u32 *out = positions.room(gaps.size), position = 0;
+  for (u32 gap : gaps) *out++ = position += gap;
+  positions.end_at(out);
+}
 
 class Cursor {
  public:
@@ -41,30 +54,23 @@ class Cursor {
 
   // For each document of the block, its number of hits less one.
   const u32* repeats() {
-    if (!after_repeats_) after_repeats_ = decode_block(after_documents_, count_, repeats_);
+    if (after_repeats_) return repeats_;
+    after_repeats_ = after_documents_;
+    if (list_.has_repeats)
+      after_repeats_ = decode_block(after_documents_, count_, repeats_);
+    else
+      std::fill_n(repeats_, count_, 0);
     return repeats_;
   }
   u32 frequency() { return repeats()[index_] + 1; }
 
-  // The current document's hits; `forms` may be null.
-  void read_hits(Buffer<u32>& positions, Buffer<u32>* forms = nullptr) {
-    u32 wanted = frequency(), position = 0;
-    if (!hit_block_) start_hits();
-    hits_before_ += std::accumulate(repeats_ + summed_, repeats_ + index_, index_ - summed_);
-    summed_ = index_;
-    positions.clear();
-    if (forms) forms->clear();
-    u32* out = positions.room(wanted);
-    positions.end_at(out + wanted);
-    for (u32 hit = hits_before_; wanted;) {
-      load_hit_block(hit / kBlock);
-      u32 first = hit % kBlock, taken = std::min(wanted, kBlock - first);
-      for (const u32 *gap = gaps_ + first, *end = gap + taken; gap != end;)
-        *out++ = position += *gap++;
-      if (forms) forms->append(block_forms() + first, taken);
-      hit += taken;
-      wanted -= taken;
-    }
+  // The current document's hits: the gaps between their positions, and their word forms. Each
+  // holds until the cursor moves.
+  Run gaps() {
+    return read_hits(spilt_gaps_, [&] { return gaps_; });
+  }
+  Run forms() {
+    return read_hits(spilt_forms_, [&] { return block_forms(); });
   }
 
   // What the skip table says of the blocks that overlap [start, end), without decoding them.
@@ -78,11 +84,11 @@ class Cursor {
     looked_block_ = find_block(looked_block_, start);
     for (u32 block = looked_block_; block < blocks_; ++block) {
       Skip entry = skip(block);
-      outlook.first_block_end = std::min(outlook.first_block_end, entry.last_document + 1);
+      outlook.first_block_end = std::min(outlook.first_block_end, entry.last_document + 1u);
       outlook.most_hits = std::max<u32>(outlook.most_hits, entry.most_hits);
       outlook.least_length_per_hit =
           std::min<u32>(outlook.least_length_per_hit, entry.least_length_per_hit);
-      if (entry.last_document + 1 >= end) break;
+      if (entry.last_document + 1u >= end) break;
     }
     return outlook;
   }
@@ -112,7 +118,7 @@ class Cursor {
     return {block_end_, std::min(most_hits, Skip::kUnbounded), 0};
   }
 
-  void decode(u32 block) {
+  __attribute__((noinline)) void decode(u32 block) {
     count_ = std::min(kBlock, list_.documents - block * kBlock);
     const u8* in = list_.data + (blocks_ > 1 ? skip(block).documents_offset : 0);
     after_documents_ = decode_block(in, count_, documents_);
@@ -121,7 +127,7 @@ class Cursor {
     block_end_ = documents_[count_ - 1] + 1;
     next_block_ = block + 1;
     index_ = 0;
-    after_repeats_ = hit_block_ = nullptr;
+    after_repeats_ = first_hit_block_ = nullptr;
   }
 
   u32 finish() {
@@ -130,28 +136,46 @@ class Cursor {
     return kEnd;
   }
 
+  // `decoded()` gives the numbers of the loaded hit block.
+  template <class Decoded>
+  Run read_hits(Buffer<u32>& spilt, Decoded decoded) {
+    if (!first_hit_block_) start_hits();
+    u32 hit = hits_before_[index_], end = hits_before_[index_ + 1];
+    load_hit_block(hit / kBlock);
+    if (hit / kBlock == (end - 1) / kBlock) return {decoded() + hit % kBlock, end - hit};
+    spilt.clear();
+    for (u32 taken; hit != end; hit += taken) {
+      load_hit_block(hit / kBlock);
+      spilt.append(decoded() + hit % kBlock, taken = std::min(end - hit, kBlock - hit % kBlock));
+    }
+    return {spilt.data(), u32(spilt.size())};
+  }
+
   void start_hits() {
-    hit_block_ = blocks_ > 1 ? list_.data + skip(next_block_ - 1).hits_offset : after_repeats_;
-    hit_block_number_ = summed_ = hits_before_ = 0;
-    forms_block_ = nullptr;
-    block_hits_ = std::accumulate(repeats_, repeats_ + count_, count_);
+    hits_before_[0] = 0;
+    std::copy_n(repeats(), kBlock, hits_before_ + 1);
+    sum_gaps(hits_before_ + 1, count_, 0);
+    first_hit_block_ =
+        blocks_ > 1 ? list_.data + skip(next_block_ - 1).hits_offset : after_repeats_;
+    hit_block_number_ = ~0u;
   }
 
   u32 hits_in_hit_block() const {
-    return std::min(kBlock, block_hits_ - hit_block_number_ * kBlock);
+    return std::min(kBlock, hits_before_[count_] - hit_block_number_ * kBlock);
   }
 
   void load_hit_block(u32 number) {
-    if (number == hit_block_number_ && forms_block_) return;
-    if (number < hit_block_number_) {  // the same document's hits are being read again
-      hit_block_ = blocks_ > 1 ? list_.data + skip(next_block_ - 1).hits_offset : after_repeats_;
-      hit_block_number_ = 0;
-    }
-    for (; hit_block_number_ < number; ++hit_block_number_) {
-      hit_block_ = skip_block(hit_block_, kBlock);
-      if (list_.has_forms) hit_block_ = skip_block(hit_block_, kBlock);
-    }
-    forms_block_ = decode_block(hit_block_, hits_in_hit_block(), gaps_);
+    if (number != hit_block_number_) decode_hit_block(number);
+  }
+
+  __attribute__((noinline)) void decode_hit_block(u32 number) {
+    bool goes_on = number > hit_block_number_;
+    const u8* in = goes_on ? forms_block_ : first_hit_block_;
+    u32 in_each = list_.has_forms ? 2 : 1;
+    u32 skipped = goes_on ? (number - hit_block_number_) * in_each - 1 : number * in_each;
+    while (skipped--) in = skip_block(in, kBlock);
+    hit_block_number_ = number;
+    forms_block_ = decode_block(in, hits_in_hit_block(), gaps_);
     forms_decoded_ = false;
   }
 
@@ -167,10 +191,11 @@ class Cursor {
   u32 blocks_, next_block_ = 0, looked_block_ = 0;
   u32 block_end_ = 0, count_ = 0, index_ = 0;
   const u8 *after_documents_ = nullptr, *after_repeats_ = nullptr;
-  const u8 *hit_block_ = nullptr, *forms_block_ = nullptr;
-  u32 hit_block_number_ = 0, block_hits_ = 0, summed_ = 0, hits_before_ = 0;
+  const u8 *first_hit_block_ = nullptr, *forms_block_ = nullptr;
+  u32 hit_block_number_ = 0;
   bool forms_decoded_ = false;
-  u32 documents_[kBlock], repeats_[kBlock], gaps_[kBlock], forms_[kBlock];
+  u32 documents_[kBlock], repeats_[kBlock], hits_before_[kBlock + 1], gaps_[kBlock], forms_[kBlock];
+  Buffer<u32> spilt_gaps_, spilt_forms_;  // hits that lie in several blocks
 };
 
 }  // namespace freshdex

@@ -190,26 +190,35 @@ void Inverter::sort_hits(Field field) {
   }
 }
 
-void Inverter::write_term(u32 number, Bytes& out) {
+std::pair<const Hit*, const Hit*> Inverter::hits_of(u32 term, u32 field) const {
+  const std::vector<u32>& ends = hit_ends_[field];
+  if (ends.empty()) return {};
+  return {hits_[field].data() + (term ? ends[term - 1] : 0), hits_[field].data() + ends[term]};
+}
+
+void Inverter::write_term(u32 number, LexiconWriter& lexicon) {
   const Term& term = terms_[number];
+  if (auto [first, end] = hits_of(number, kText); u8(term.key[0]) < ' ' && end - first == 1)
+    return lexicon.add_holder(term.key, first->document());
+  Bytes& out = lexicon.records;
   bool has_forms = term.forms > 1, is_word = term.own_form != kNoForm;
   u32 head = (has_forms ? u32(kHasForms) : 0) | (is_word ? u32(kIsWord) : 0);
   u32 counts[2 * kFields], written = 0;
   lists_.clear();
   for (u32 field = 0; field < kFields; ++field) {
-    if (hit_ends_[field].empty()) continue;
-    const Hit* first = hits_[field].data() + (number ? hit_ends_[field][number - 1] : 0);
-    const Hit* end = hits_[field].data() + hit_ends_[field][number];
+    auto [first, end] = hits_of(number, field);
     if (first == end) continue;
     size_t start = lists_.size();
     head |= 1u << (field + kFieldShift);
-    counts[written++] = writer_.write(first, end, has_forms, lengths_[field], lists_);
+    List list = writer_.write(first, end, Field(field), has_forms, lengths_[field], lists_);
+    counts[written++] = 2 * list.documents + list.has_repeats;
     counts[written++] = u32(lists_.size() - start);
   }
   append_varint(out, head);
   if (has_forms && is_word) append_varint(out, term.own_form);
   for (u32 index = 0; index + 1 < written; ++index) append_varint(out, counts[index]);
   out.append(lists_.data(), lists_.size());
+  lexicon.add_term(term.key);
 }
 
 LexiconWriter Inverter::finish() {
@@ -225,13 +234,10 @@ LexiconWriter Inverter::finish() {
   LexiconWriter lexicon;
   for (u32 term = 0, alias = 0; term + alias < terms_.size() + aliases_.size();) {
     if (term < terms_.size() && ordinals[term] == term + alias) {
-      write_term(term, lexicon.records);
-      lexicon.add(terms_[term++].key);
+      write_term(term++, lexicon);
     } else {
       Place place = places_[aliases_[alias].token];
-      for (u32 number : {0u, ordinals[place.term], place.form})
-        append_varint(lexicon.records, number);
-      lexicon.add(aliases_[alias++].text);
+      lexicon.add_alias(aliases_[alias++].text, ordinals[place.term], place.form);
     }
   }
   lexicon.finish();

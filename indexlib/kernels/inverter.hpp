@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "lexicon.hpp"
+#include "lexicon_writer.hpp"
 #include "postings_writer.hpp"
 #include "vocabulary.hpp"
 
@@ -78,7 +78,8 @@ class Inverter {
   void group_terms();
   void number_forms(const Key* first, const Key* end);
   void sort_hits(Field field);
-  void write_term(u32 term, Bytes& out);
+  std::pair<const Hit*, const Hit*> hits_of(u32 term, u32 field) const;
+  void write_term(u32 term, LexiconWriter& lexicon);
 
   std::vector<u8> tags_;
   Vocabulary vocabulary_;

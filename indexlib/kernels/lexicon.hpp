@@ -1,13 +1,17 @@
-// The sorted keys of a chunk, front-coded in blocks of 16, and the record that each one has.
+// The sorted keys of a chunk, front-coded in blocks of 32, and what each one stands for.
 //
 //   directory   a LexiconBlock for each block, and one that marks the ends
-//   keys        for each key: bytes shared with the last | new bytes | them | size of its record
-//   records     a term:   head | [its own form] | for each field: documents, [size] | the lists
-//               an alias: 0 | the term's ordinal | the form
+//   keys        for each key: bytes shared with the last, and new bytes | them | its value
+//     values    a term:    2 * the size of its record
+//               a holder:  1 + 4 * the step from the block's last holder to its document
+//               an alias:  3 + 4 * the step from its own ordinal to its term's | the form
+//   records     head | [its own form] | for each field: 2 * documents + has repeats, [size] | lists
 //
 // A term's key is a stem. A word that isn't its own stem has an alias, whose key is the word and
 // kAliasMark. A language with its own stemmer puts its tag, a control byte, after stem or word.
-// Properties are terms whose keys start with a control byte. All numbers are varints.
+// A property's key starts with a control byte. It is a term, or a holder if only one document has
+// it, as with an id. A key's two counts share a byte, where 15 means that the rest follows. All
+// other numbers are varints, with a step's sign in its lowest bit.
 #pragma once
 
 #include <optional>
@@ -18,7 +22,7 @@
 
 namespace freshdex {
 
-constexpr u32 kKeysInBlock = 16;
+constexpr u32 kKeysInBlock = 32;
 constexpr char kAliasMark = '\x01';
 
 // The bits of a term's head; above them, one bit for each field that has a list.
@@ -42,40 +46,17 @@ inline std::string_view spelling_of(std::string_view key) {
   return key;
 }
 
-struct LexiconWriter {
-  Bytes directory, keys, records;
-
-  // The key's record is what was appended to `records` since the last key.
-  void add(std::string_view key) {
-    if (records.size() > ~0u) throw std::length_error("a chunk's postings exceed 4 GiB");
-    if (count_++ % kKeysInBlock == 0) {
-      start_block(key);
-      previous_.clear();
-    }
-    auto rest = std::mismatch(key.begin(), key.end(), previous_.begin(), previous_.end()).first;
-    u32 shared = u32(rest - key.begin());
-    append_varint(keys, shared);
-    append_varint(keys, u32(key.size()) - shared);
-    keys.append(key.data() + shared, key.size() - shared);
-    append_varint(keys, u32(records.size()) - recorded_);
-    recorded_ = u32(records.size());
-    previous_.assign(key);
-  }
-
-  void finish() { start_block({}); }
-
- private:
-  void start_block(std::string_view key) {
-    LexiconBlock block{leading_bytes(key), u32(keys.size()), recorded_};
-    directory.append(&block, sizeof block);
-  }
-
-  std::string previous_;
-  u32 count_ = 0, recorded_ = 0;
-};
+constexpr u32 kLongCount = 15;
 
 struct Record {
   u32 offset, size;
+};
+
+struct Entry {
+  enum Kind : u32 { kTerm = 0, kHolder = 1, kAlias = 3 } kind;
+  Record record;  // of a term
+  u32 number;     // a holder's document, or the ordinal of an alias's term
+  u32 form;       // of an alias
 };
 
 // A word as the index spells it: the term that it belongs to, and which of its forms it is.
@@ -92,40 +73,40 @@ class Lexicon {
         keys_(keys),
         records_(records) {}
 
-  // Calls `visit(key, bytes shared with the key before, record)` for each key that starts with
+  // Calls `visit(key, bytes shared with the key before, entry)` for each key that starts with
   // `prefix`, in order, for as long as it returns true.
   template <class Visit>
   void scan(std::string_view prefix, Visit visit) const {
-    scan_blocks(block_before(prefix), [&](std::string_view key, u32 shared, Record record) {
-      if (starts_with(key, prefix)) return visit(key, shared, record);
+    scan_blocks(block_before(prefix), [&](std::string_view key, u32 shared, const Entry& entry) {
+      if (starts_with(key, prefix)) return visit(key, shared, entry);
       return key < prefix;
     });
   }
 
-  std::optional<Record> find(std::string_view wanted) const {
-    std::optional<Record> found;
-    scan(wanted, [&](std::string_view key, u32, Record record) {
-      if (key.size() == wanted.size()) found = record;
+  std::optional<Entry> find(std::string_view wanted) const {
+    std::optional<Entry> found;
+    scan(wanted, [&](std::string_view key, u32, const Entry& entry) {
+      if (key.size() == wanted.size()) found = entry;
       return false;
     });
     return found;
   }
 
   // Nothing, for a stem that never stood in the text as a word.
-  std::optional<Form> form_of(Record record) const {
-    const u8* in = records_.span(record.offset, std::min(record.size, 16u));
+  std::optional<Form> form_of(const Entry& entry) const {
+    if (entry.kind == Entry::kAlias) return Form{record_at(entry.number), entry.form};
+    if (entry.kind == Entry::kHolder) return std::nullopt;
+    const u8* in = records_.span(entry.record.offset, std::min(entry.record.size, 16u));
     u32 head = read_varint(in);
-    if (head & kIsWord) return Form{record, head & kHasForms ? read_varint(in) : 0};
-    if (head) return std::nullopt;
-    u32 ordinal = read_varint(in);
-    return Form{record_at(ordinal), read_varint(in)};
+    if (!(head & kIsWord)) return std::nullopt;
+    return Form{entry.record, head & kHasForms ? read_varint(in) : 0};
   }
 
   // Of its first list, live or not.
   u32 documents_of(Record term) const {
     const u8* in = records_.span(term.offset, std::min(term.size, 16u));
     if (u32 head = read_varint(in); head & kIsWord && head & kHasForms) read_varint(in);
-    return read_varint(in);
+    return read_varint(in) / 2;
   }
 
   template <class Visit>
@@ -137,7 +118,8 @@ class Lexicon {
     for (u32 fields = head >> kFieldShift; fields; ++count) {
       Field field = Field(__builtin_ctz(fields));
       fields &= fields - 1;
-      lists[count] = {nullptr, read_varint(in), field, bool(head & kHasForms)};
+      u32 documents = read_varint(in);
+      lists[count] = {nullptr, documents / 2, field, bool(documents % 2), bool(head & kHasForms)};
       sizes[count] = fields ? read_varint(in) : 0;
     }
     for (u32 index = 0; index < count; in += sizes[index++]) {
@@ -147,6 +129,15 @@ class Lexicon {
   }
 
  private:
+  // The bytes that a key shares with the last, and those that it adds.
+  static std::pair<u32, u32> read_counts(const u8*& in) {
+    u32 shared = *in / 16, added = *in % 16;
+    ++in;
+    if (shared == kLongCount) shared += read_varint(in);
+    if (added == kLongCount) added += read_varint(in);
+    return {shared, added};
+  }
+
   LexiconBlock block(u32 number) const {
     return load<LexiconBlock>(directory_ + size_t(number) * sizeof(LexiconBlock));
   }
@@ -157,8 +148,8 @@ class Lexicon {
   }
 
   std::string_view first_key(u32 number) const {
-    const u8* in = reinterpret_cast<const u8*>(keys_of(number).data()) + 1;
-    u32 size = read_varint(in);
+    const u8* in = reinterpret_cast<const u8*>(keys_of(number).data());
+    u32 size = read_counts(in).second;
     return {reinterpret_cast<const char*>(in), size};
   }
 
@@ -183,12 +174,20 @@ class Lexicon {
       std::string_view keys = keys_of(number);
       if (key.size() < keys.size()) key.resize(keys.size());
       const u8 *in = reinterpret_cast<const u8*>(keys.data()), *end = in + keys.size();
-      for (Record record{block(number).records_offset, 0}; wanted && in != end;) {
-        u32 shared = read_varint(in), added = read_varint(in);
+      Entry entry{Entry::kTerm, {block(number).records_offset, 0}, 0, 0};
+      for (u32 ordinal = number * kKeysInBlock, holder = 0; wanted && in != end; ++ordinal) {
+        auto [shared, added] = read_counts(in);
         std::memcpy(key.data() + shared, in, added);
         in += added;
-        record = {record.offset + record.size, read_varint(in)};
-        wanted = visit(std::string_view(key.data(), shared + added), shared, record);
+        u32 value = read_varint(in), step = value / 8 ^ -(value / 4 % 2);
+        entry.kind = value % 2 ? Entry::Kind(value % 4) : Entry::kTerm;
+        if (entry.kind == Entry::kTerm)
+          entry.record = {entry.record.offset + entry.record.size, value / 2};
+        else if (entry.kind == Entry::kHolder)
+          entry.number = holder += step;
+        else
+          entry.number = ordinal + step, entry.form = read_varint(in);
+        wanted = visit(std::string_view(key.data(), shared + added), shared, entry);
       }
     }
     spare = std::move(key);
@@ -197,8 +196,8 @@ class Lexicon {
   Record record_at(u32 ordinal) const {
     Record found{};
     u32 before = ordinal % kKeysInBlock;
-    scan_blocks(ordinal / kKeysInBlock, [&](std::string_view, u32, Record record) {
-      found = record;
+    scan_blocks(ordinal / kKeysInBlock, [&](std::string_view, u32, const Entry& entry) {
+      found = entry.record;
       return before-- > 0;
     });
     return found;

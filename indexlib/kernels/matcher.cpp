@@ -12,14 +12,12 @@ class ListMatcher : public Matcher {
   void fill(u64* bits) override {
     for (u32 next = 0; cursor_.seek(next) != kEnd; next = cursor_.block_end()) {
       const u32* documents = cursor_.documents();
-      // Gathering a word's bits in a register spares each one the wait for the last store.
-      u64 word = 0;
-      for (u32 index = 0, count = cursor_.count(), place = kEnd; index < count; ++index) {
-        word &= -u64(documents[index] / 64 == place);
-        place = documents[index] / 64;
-        word |= u64(1) << documents[index] % 64;
-        bits[place] |= word;
-      }
+      // Neighbours share a word, and would each wait for the last one's store.
+      u32 quarter = cursor_.count() / 4;
+      for (u32 index = 0; index < quarter; ++index)
+        for (u32 part = 0; part < 4; ++part) set_bit(bits, documents[part * quarter + index]);
+      for (u32 index = 4 * quarter; index < cursor_.count(); ++index)
+        set_bit(bits, documents[index]);
     }
   }
 
@@ -28,51 +26,45 @@ class ListMatcher : public Matcher {
   Cursor cursor_;
 };
 
-// Documents that have all the words, and then the right positions.
+// Documents that have all the words, and then the right positions. `Pattern` is like a Sequence.
+template <class Pattern>
 class PositionMatcher : public Matcher {
-  virtual u32 align(u32 target) = 0;
-  virtual bool positions_hold() = 0;
+ public:
+  explicit PositionMatcher(Pattern pattern) : pattern_(std::move(pattern)) {}
 
-  bool test(u32 target) override { return align(target) == target && positions_hold(); }
+ private:
+  bool test(u32 target) override { return pattern_.align(target) == target && pattern_.occurs(); }
 
   u32 find(u32 target) override {
     while (target != kEnd) {
-      u32 aligned = align(target);
-      if (aligned == target && positions_hold()) break;
+      u32 aligned = pattern_.align(target);
+      if (aligned == target && pattern_.occurs()) break;
       target = std::max(aligned, target + 1);
     }
     return target;
   }
-};
 
-class PhraseMatcher : public PositionMatcher {
- public:
-  explicit PhraseMatcher(Sequence sequence) : sequence_(std::move(sequence)) {}
-
- private:
-  u32 align(u32 target) override { return sequence_.align(target); }
-  bool positions_hold() override { return sequence_.occurs(); }
-  Sequence sequence_;
+  Pattern pattern_;
 };
 
 // In either order, without overlapping; neighbours are 1 apart.
-class NearMatcher : public PositionMatcher {
+class Near {
  public:
-  NearMatcher(Sequence left, Sequence right, const Condition& near)
+  Near(Sequence left, Sequence right, const Condition& near)
       : left_(std::move(left)), right_(std::move(right)), near_(near) {}
 
- private:
-  u32 align(u32 target) override {
+  u32 align(u32 target) {
     u32 aligned = left_.align(target);
     return aligned == target ? right_.align(target) : aligned;
   }
 
-  bool positions_hold() override {
+  bool occurs() {
     const Buffer<u32>&left = left_.starts(), &right = right_.starts();
     return follows(left, near_.phrases[0].width, right) ||
            follows(right, near_.phrases[1].width, left);
   }
 
+ private:
   bool follows(const Buffer<u32>& first, u32 width, const Buffer<u32>& second) const {
     for (size_t index = 0, next = 0; index < first.size(); ++index) {
       u32 end = first[index] + width;
@@ -187,11 +179,11 @@ std::unique_ptr<Matcher> in_any_field(const Condition& condition, size_t chunk) 
     Sequence first(phrase, chunk, Field(field));
     if (!first.is_possible()) return;
     if (condition.kind == Condition::kPhrase)
-      return matchers.push_back(std::make_unique<PhraseMatcher>(std::move(first)));
+      return matchers.push_back(std::make_unique<PositionMatcher<Sequence>>(std::move(first)));
     Sequence second(condition.phrases[1], chunk, Field(field));
     if (!second.is_possible()) return;
-    matchers.push_back(
-        std::make_unique<NearMatcher>(std::move(first), std::move(second), condition));
+    matchers.push_back(std::make_unique<PositionMatcher<Near>>(
+        Near(std::move(first), std::move(second), condition)));
   });
   return joined<AnyMatcher>(std::move(matchers));
 }

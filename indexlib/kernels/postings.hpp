@@ -1,10 +1,11 @@
 // A posting list: one term's hits of one kind, in blocks of 128 documents.
 //
 //   Skip, one for each block          only where there are several blocks
-//   document gaps, frequencies        a pair of codec blocks for each block
+//   document gaps [, frequencies]     a codec block of each for each block
 //   position gaps [, word forms]      for each block, as many codec blocks as its hits need
 //
-// Word forms are there only if the term has several. Gaps and frequencies are stored less one.
+// Frequencies are there only if some document has several hits, and word forms only if the term has
+// several. Document gaps and frequencies are stored less one.
 #pragma once
 
 #include "bytes.hpp"
@@ -19,20 +20,21 @@ enum Field : u8 { kText, kTitle, kUrl, kHeading, kEmphasis, kMeta, kAnchor, kFie
 constexpr u32 kEnd = 0x7FFFFFFF;
 constexpr u32 kNoForm = ~0u;
 
-// The last two fields bound a block's scores whatever the weights and the average length.
-struct Skip {
-  static constexpr u32 kUnbounded = 0xFFFF, kRatioScale = 8;
-  u32 last_document;
-  u32 documents_offset, hits_offset;
-  u16 most_hits;
-  u16 least_length_per_hit;
+// `most_hits` and `least_length_per_hit` bound a block's scores whatever the weights and the
+// average length.
+struct __attribute__((packed)) Skip {
+  static constexpr u32 kUnbounded = 4095, kRatioScale = 8;
+  static constexpr size_t kDocumentsRoom = 1 << 23, kHitsRoom = 1 << 29;
+  u32 last_document : 20, most_hits : 12;
+  u64 documents_offset : 23, hits_offset : 29, least_length_per_hit : 12;
 };
+static_assert(sizeof(Skip) == 12);
 
 struct List {
   const u8* data;
   u32 documents;
   Field field;
-  bool has_forms;
+  bool has_repeats, has_forms;
   u32 exact_form = kNoForm;  // the number of the form that the query used
 
   u32 blocks() const { return (documents + kBlock - 1) / kBlock; }
@@ -40,7 +42,7 @@ struct List {
 
 // Document, position and word form in one number, which sorts in that order.
 struct Hit {
-  static constexpr u32 kMostDocuments = 1 << 24, kLastPosition = (1 << 28) - 1, kLastForm = 4095;
+  static constexpr u32 kMostDocuments = 1 << 20, kLastPosition = (1 << 28) - 1, kLastForm = 4095;
   u64 bits;
 
   static Hit of(u32 document, u32 position, u32 form) {

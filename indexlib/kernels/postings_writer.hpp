@@ -1,6 +1,7 @@
 // Encodes sorted hits as a posting list; postings.hpp draws the layout.
 #pragma once
 
+#include <stdexcept>
 #include <vector>
 
 #include "postings.hpp"
@@ -9,9 +10,13 @@ namespace freshdex {
 
 class PostingsWriter {
  public:
-  // Appends the list to `out`, and returns how many documents it has.
+  // Appends the list to `out`, and returns it. Its `data` holds until `out` grows.
   template <class Lengths>
-  u32 write(const Hit* hits, const Hit* end, bool has_forms, const Lengths& lengths, Bytes& out) {
+  List write(const Hit* hits, const Hit* end, Field field, bool has_forms, const Lengths& lengths,
+             Bytes& out) {
+    auto share_a_document = [](Hit left, Hit right) { return left.document() == right.document(); };
+    has_repeats_ = std::adjacent_find(hits, end, share_a_document) != end;
+    size_t start = out.size();
     skips_.clear();
     documents_.clear();
     hits_.clear();
@@ -25,15 +30,18 @@ class PostingsWriter {
     }
     if (skips_.size() > 1) {
       u32 table = u32(skips_.size() * sizeof(Skip));
+      size_t before_hits = table + documents_.size();
+      if (before_hits >= Skip::kDocumentsRoom || before_hits + hits_.size() >= Skip::kHitsRoom)
+        throw std::length_error("a word has too many hits for one chunk");
       for (Skip& skip : skips_) {
         skip.documents_offset += table;
-        skip.hits_offset += table + u32(documents_.size());
+        skip.hits_offset += before_hits;
       }
       out.append(skips_.data(), table);
     }
     out.append(documents_.data(), documents_.size());
     out.append(hits_.data(), hits_.size());
-    return total;
+    return {out.data() + start, total, field, has_repeats_, has_forms};
   }
 
  private:
@@ -65,10 +73,10 @@ class PostingsWriter {
       most_hits = std::max(most_hits, hits);
       least_ratio = std::min(least_ratio, double(lengths[previous]) * Skip::kRatioScale / hits);
     }
-    skips_.push_back({previous, u32(documents_.size()), u32(hits_.size()),
-                      u16(std::min(most_hits, Skip::kUnbounded)), u16(least_ratio)});
+    skips_.push_back({previous, std::min(most_hits, Skip::kUnbounded), documents_.size(),
+                      hits_.size(), u64(least_ratio)});
     encode_block(gaps, count_, documents_);
-    encode_block(repeats, count_, documents_);
+    if (has_repeats_) encode_block(repeats, count_, documents_);
   }
 
   void add_hits(const Hit* hit, const Hit* end, bool has_forms) {
@@ -88,6 +96,7 @@ class PostingsWriter {
   std::vector<Skip> skips_;
   Bytes documents_, hits_;
   u32 numbers_[kBlock + 1], starts_[kBlock + 1], count_ = 0;
+  bool has_repeats_ = false;
 };
 
 }  // namespace freshdex

@@ -31,6 +31,7 @@ class FieldCursor {
   }
 
   u32 seek(u32 target) {
+    if (cursors_.size() == 1) return (current_ = cursors_.data())->seek(target);
     u32 first = kEnd;
     for (Cursor& cursor : cursors_)
       if (u32 found = cursor.seek(target); found < first) first = found, current_ = &cursor;
@@ -67,17 +68,39 @@ class Sequence {
   }
 
   // The positions at which the phrase starts in the document that `align` accepted.
-  const Buffer<u32>& starts() { return find_starts(false); }
-  bool occurs() { return find_starts(true).size(); }
+  const Buffer<u32>& starts() {
+    for (Member& member : members_) member.gaps = member.cursor.current().gaps();
+    return find_starts(false);
+  }
+  bool occurs() { return may_occur() && find_starts(true).size(); }
 
  private:
   struct Member {
     FieldCursor cursor;
     u32 offset;
+    Run gaps{};
   };
+  static constexpr u32 kMarks = 4096;
+
+  // Most documents with all the words lack the phrase. Merging their positions would mispredict a
+  // branch for each, so this marks where the first word has the phrase start, modulo kMarks.
+  bool may_occur() {
+    if (!++mark_) marks_.assign(kMarks, mark_++);
+    u8 *marks = marks_.data(), mark = mark_;
+    Member& first = members_[0];
+    u32 start = -first.offset;
+    for (u32 gap : first.gaps = first.cursor.current().gaps())
+      marks[(start += gap) % kMarks] = mark;
+    return std::all_of(members_.begin() + 1, members_.end(), [&](Member& member) {
+      u32 start = -member.offset;
+      for (u32 gap : member.gaps = member.cursor.current().gaps())
+        if (marks[(start += gap) % kMarks] == mark) return true;
+      return false;
+    });
+  }
 
   const Buffer<u32>& find_starts(bool one_is_enough) {
-    members_[0].cursor.current().read_hits(starts_);
+    sum_positions(members_[0].gaps, starts_);
     u32 offset = members_[0].offset;
     for (size_t member = 1; member < members_.size() && starts_.size(); ++member)
       keep_beside(members_[member], offset, one_is_enough && member + 1 == members_.size());
@@ -87,7 +110,7 @@ class Sequence {
 
   // Keeps those hits of the word at `offset` that have `member` at its own distance.
   void keep_beside(Member& member, u32 offset, bool one_is_enough) {
-    member.cursor.current().read_hits(positions_);
+    sum_positions(member.gaps, positions_);
     positions_.push(kEnd);
     const u32* position = positions_.data();
     u32* kept = starts_.data();
@@ -103,6 +126,8 @@ class Sequence {
 
   std::vector<Member> members_;
   Buffer<u32> starts_, positions_;
+  std::vector<u8> marks_;
+  u8 mark_ = 255;  // a new one for each document, which spares clearing them
 };
 
 }  // namespace freshdex

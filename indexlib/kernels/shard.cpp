@@ -9,12 +9,12 @@ namespace {
 
 void add_lists(const Lexicon& lexicon, std::string_view form, const Stem& stem, Word& word) {
   std::string tag(stem.tag ? 1 : 0, char(stem.tag));
-  std::optional<Record> term = lexicon.find(std::string(stem.text) + tag);
+  std::optional<Entry> term = lexicon.find(std::string(stem.text) + tag);
   if (!term) return;
-  std::optional<Record> spelt =
+  std::optional<Entry> spelt =
       form == stem.text ? term : lexicon.find(std::string(form) + tag + kAliasMark);
   std::optional<Form> exact = spelt ? lexicon.form_of(*spelt) : std::nullopt;
-  lexicon.for_each_list(*term, [&](List list) {
+  lexicon.for_each_list(term->record, [&](List list) {
     if (exact) list.exact_form = exact->number;
     word.lists.push_back(list);
   });
@@ -23,10 +23,11 @@ void add_lists(const Lexicon& lexicon, std::string_view form, const Stem& stem, 
 using HitsByField = std::array<std::vector<Hit>, kFields>;
 
 void gather_hits(const List& list, const std::vector<u32>& wanted_forms, std::vector<Hit>& hits) {
-  Buffer<u32> positions, forms;
+  Buffer<u32> positions;
   Cursor cursor(list);
   for (u32 document = cursor.seek(0); document != kEnd; document = cursor.seek(document + 1)) {
-    cursor.read_hits(positions, &forms);
+    sum_positions(cursor.gaps(), positions);
+    const u32* forms = cursor.forms().first;
     for (size_t hit = 0; hit < positions.size(); ++hit)
       if (std::find(wanted_forms.begin(), wanted_forms.end(), forms[hit]) != wanted_forms.end())
         hits.push_back(Hit::of(document, positions[hit], 0));
@@ -36,8 +37,8 @@ void gather_hits(const List& list, const std::vector<u32>& wanted_forms, std::ve
 // By words, not stems: `runn*` finds "running" but not "run".
 void gather_prefix(const Lexicon& lexicon, std::string_view prefix, HitsByField& hits) {
   std::map<std::pair<u32, u32>, std::vector<u32>> forms_by_term;
-  lexicon.scan(prefix, [&](std::string_view, u32, Record record) {
-    if (std::optional<Form> form = lexicon.form_of(record))
+  lexicon.scan(prefix, [&](std::string_view, u32, const Entry& entry) {
+    if (std::optional<Form> form = lexicon.form_of(entry))
       forms_by_term[{form->term.offset, form->term.size}].push_back(form->number);
     return true;
   });
@@ -89,9 +90,8 @@ Word Shard::find_prefix(std::string_view prefix) const {
       sort_hits(hits[field], chunk.documents);
       const Hit* first = hits[field].data();
       Bytes& list = word.made_lists.emplace_back();
-      u32 count =
-          writer.write(first, first + hits[field].size(), false, chunk.lengths[field], list);
-      word.lists.push_back({list.data(), count, Field(field), false});
+      word.lists.push_back(writer.write(first, first + hits[field].size(), Field(field), false,
+                                        chunk.lengths[field], list));
     }
     word.end_chunk(chunk);
   }
@@ -103,9 +103,11 @@ DocumentSet Shard::with_property(const std::vector<std::string_view>& keys,
   DocumentSet set;
   for (const Chunk& chunk : chunks) {
     Bits& bits = set.chunks.emplace_back();
-    auto add = [&](std::string_view, u32, Record record) {
+    auto add = [&](std::string_view, u32, const Entry& entry) {
       bits.resize(words_for(chunk.documents));
-      chunk.words.for_each_list(record, [&](const List& list) {
+      if (entry.kind == Entry::kHolder) set_bit(bits.data(), entry.number);
+      if (entry.kind != Entry::kTerm) return true;
+      chunk.words.for_each_list(entry.record, [&](const List& list) {
         for_each_block(list, [&](const Cursor& cursor) {
           for (u32 index = 0; index < cursor.count(); ++index)
             set_bit(bits.data(), cursor.documents()[index]);
@@ -114,7 +116,7 @@ DocumentSet Shard::with_property(const std::vector<std::string_view>& keys,
       return true;
     };
     for (std::string_view key : keys)
-      if (std::optional<Record> record = chunk.words.find(key)) add(key, 0, *record);
+      if (std::optional<Entry> entry = chunk.words.find(key)) add(key, 0, *entry);
     for (std::string_view prefix : prefixes) chunk.words.scan(prefix, add);
   }
   return set;

@@ -34,12 +34,12 @@ struct Chunk {
   Lexicon words, anchors;
   std::array<Column, kFields> lengths;
   Column profiles, dates;
-  const u8* keys;
+  const u8* stamps;
   const u8* live;  // a bit for each document; null where all are live
   const u8* pageranks;
   u32 pagerank_stride;  // 0 where all documents have the same
 
-  u64 key(u32 document) const { return load<u64>(keys + size_t(document) * 8); }
+  u64 stamp(u32 document) const { return load<u64>(stamps + size_t(document) * 8); }
   bool is_live(u32 document) const { return !live || live[document / 8] >> document % 8 & 1; }
   float pagerank(u32 document) const {
     return load<float>(pageranks + size_t(document) * pagerank_stride);

@@ -13,6 +13,13 @@ void unpack_portable(const u8* in, u32 width, u32 count, u32* out) {
     out[index] = u32(load<u64>(in + bit / 8) >> bit % 8 & mask);
 }
 
+void add_to_marked_portable(const u8* marks, u32 count, const u32* rest, u32 width, u32* values) {
+  for (u32 first = 0; first < count; first += 64) {
+    u64 word = load<u64>(marks + first / 8) & ~u64(0) >> (64 - std::min(count - first, 64u));
+    for (; word; word &= word - 1) values[first + __builtin_ctzll(word)] |= (*rest++ + 1) << width;
+  }
+}
+
 void sum_gaps_portable(u32* values, u32 count, u32 previous) {
   for (u32 index = 0; index < count; ++index) values[index] = previous += values[index] + 1;
 }
@@ -51,6 +58,33 @@ __attribute__((target("avx2"))) void unpack_avx2(const u8* in, u32 width, u32 co
   }
 }
 
+// For each byte of marks and each of its bits: 0 if it is clear, else 8 and the marks before it.
+struct Spreads {
+  u8 lanes[256][8] = {};
+
+  constexpr Spreads() {
+    for (u32 marks = 0; marks < 256; ++marks)
+      for (u32 lane = 0, taken = 0; lane < 8; ++lane)
+        if (marks >> lane & 1) lanes[marks][lane] = u8(8 + taken++);
+  }
+};
+constexpr Spreads kSpreads;
+
+__attribute__((target("avx2"))) void add_to_marked_avx2(const u8* marks, u32 count, const u32* rest,
+                                                        u32 width, u32* values) {
+  __m256i shift = _mm256_set1_epi32(int(width)), one = _mm256_set1_epi32(1);
+  for (u32 index = 0; index < count; index += 8) {
+    u8 byte = marks[index / 8];
+    __m256i lanes = _mm256_cvtepu8_epi32(_mm_loadu_si64(kSpreads.lanes[byte]));
+    __m256i high = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(rest));
+    high = _mm256_sllv_epi32(_mm256_add_epi32(high, one), shift);
+    high = _mm256_sign_epi32(_mm256_permutevar8x32_epi32(high, lanes), lanes);
+    auto* place = reinterpret_cast<__m256i*>(values + index);
+    _mm256_storeu_si256(place, _mm256_or_si256(_mm256_loadu_si256(place), high));
+    rest += __builtin_popcount(byte);
+  }
+}
+
 __attribute__((target("avx2"))) void sum_gaps_avx2(u32* values, u32 count, u32 previous) {
   __m256i carry = _mm256_set1_epi32(int(previous));
   for (u32 index = 0; index < count; index += 8) {
@@ -84,6 +118,13 @@ void unpack(const u8* in, u32 width, u32 count, u32* out) {
   if (avx2_in_use && width <= kWidestShuffled) return unpack_avx2(in, width, count, out);
 #endif
   unpack_portable(in, width, count, out);
+}
+
+void add_to_marked(const u8* marks, u32 count, const u32* rest, u32 width, u32* values) {
+#if defined(__x86_64__)
+  if (avx2_in_use) return add_to_marked_avx2(marks, count, rest, width, values);
+#endif
+  add_to_marked_portable(marks, count, rest, width, values);
 }
 
 void sum_gaps(u32* values, u32 count, u32 previous) {

@@ -107,10 +107,9 @@ class _Checker:
         return True
 
     def _open_index_file(self, version: Version, file: FileReference) -> None:
-        kind = file.name.rpartition(".")[2]
-        if kind == "revisions":
+        if file.name.endswith((".ranks", ".duplicates")):
             read_arrays(self._store, file)
-        elif kind == "signals":
+        elif file.name.endswith(".signals"):
             ChunkFile(version.path(file))  # the smallest file in the chunks' format
 
     def _open_parquet(self, name: str) -> None:

@@ -8,7 +8,7 @@ from indexlib.chunk.file import ChunkFile
 from indexlib.chunk.stored import StoredText
 from indexlib.files import DataFolder, Store, open_store
 from indexlib.indexing.arrays import Keys, Numbers
-from indexlib.indexing.holdings import read_holdings
+from indexlib.indexing.stamps import read_stamps
 from indexlib.versions.manifest import ChunkEntry
 from indexlib.versions.opening import Version, open_version
 from indexlib.versions.takedowns import Takedowns
@@ -25,7 +25,7 @@ class Differences(NamedTuple):
 class _Live(NamedTuple):
     chunk: ChunkEntry
     rows: Numbers
-    stamps: Keys  # of each row's key and revision together
+    stamps: Keys
 
 
 def compare_versions(data: DataFolder | Store, first: int, second: int) -> Differences:
@@ -46,8 +46,7 @@ def _live_documents(version: Version) -> list[_Live]:
             bits = np.frombuffer(ChunkFile(version.path(chunk.signals)).read("live"), np.uint8)
             rows = np.flatnonzero(np.unpackbits(bits, count=chunk.documents, bitorder="little"))
         version.path(chunk.data)  # explains a missing file
-        keys, revisions = read_holdings(version.store, chunk)
-        found.append(_Live(chunk, rows, keys[rows] ^ revisions[rows]))
+        found.append(_Live(chunk, rows, read_stamps(version.store, chunk)[rows]))
     return found
 
 

@@ -14,12 +14,11 @@ REMEDY = "Run `freshdex build --full` to make the index again from the corpus."
 
 
 class ChunkEntry(NamedTuple):
-    """One chunk as one version sees it. `data` and `revisions` never change; the rest may."""
+    """One chunk as one version sees it. `data` never changes; the rest may."""
 
     data: FileReference
     anchors: FileReference
     signals: FileReference
-    revisions: FileReference  # which corpus record each document was made from
     documents: int  # live or not
     live: int
     lengths: tuple[int, ...]  # of each field, summed over the live documents
@@ -30,7 +29,7 @@ class ChunkEntry(NamedTuple):
 
     @property
     def files(self) -> tuple[FileReference, ...]:
-        return self.data, self.anchors, self.signals, self.revisions
+        return self.data, self.anchors, self.signals
 
 
 class Layout(NamedTuple):
@@ -117,7 +116,7 @@ def read_sources(store: Store, manifest: Manifest) -> Sources:
 
 
 def _chunk_entry(fields: dict[str, Any]) -> ChunkEntry:
-    for file in ("data", "anchors", "signals", "revisions"):
+    for file in ("data", "anchors", "signals"):
         fields[file] = FileReference(*fields[file])
     for sequence in ("lengths", "languages"):
         fields[sequence] = tuple(fields[sequence])

@@ -13,8 +13,12 @@ from tests.support.serving import eventually
 DAY_IN_MICROSECONDS = 86_400 * 10**6
 
 
-def clicks(key, clients, query="red kite", position=1, **more):
-    row = {"query": query, "id": str(key), "key": key, "position": position, **more}
+def key_of(page):
+    return page << 32 | 0xABCD
+
+
+def clicks(page, clients, query="red kite", position=1, **more):
+    row = {"query": query, "id": str(page), "key": key_of(page), "position": position, **more}
     return [row | {"client": client} for client in clients]
 
 
@@ -42,12 +46,12 @@ def test_more_clients_and_lower_positions_count_more(tmp_path):
     rows = clicks(1, range(3)) + clicks(2, range(9)) + clicks(3, range(9), position=5)
     rows += clicks(4, range(9), position=9) + clicks(5, range(9), position=5000)
     liked = popularity(tmp_path, rows + clicks(1, [0] * 500))
-    scores = [liked.score("red kite", key) for key in range(6)]
+    scores = [liked.score("red kite", key_of(page)) for page in range(6)]
     assert 0 == scores[0] < scores[1] < scores[2] < scores[3] < scores[4] == scores[5] < 1
 
 
 def test_a_click_counts_most_for_its_own_query(tmp_path):
-    liked = popularity(tmp_path, clicks(2**64 - 1, range(9)))
+    liked = popularity(tmp_path, clicks(2**32 - 1, range(9)))
     own, respelt, other = (liked.score(q, 2**64 - 1) for q in ("red kite", " Red  KITE", "hawk"))
     assert own == respelt > other > 0
 
@@ -55,7 +59,7 @@ def test_a_click_counts_most_for_its_own_query(tmp_path):
 def test_old_clicks_lapse_and_order_does_not_matter(tmp_path):
     rows = clicks(1, range(9), at=0) + clicks(2, range(9), at=91 * DAY_IN_MICROSECONDS)
     liked = popularity(tmp_path / "a", rows)
-    assert liked.score("red kite", 1) == 0 < liked.score("red kite", 2)
+    assert liked.score("red kite", key_of(1)) == 0 < liked.score("red kite", key_of(2))
     write(tmp_path / "b", reversed(rows))
     assert popularity_from_logs(tmp_path / "a") == popularity_from_logs(tmp_path / "b")
 
@@ -77,13 +81,13 @@ def test_logs_rotate_and_old_files_go(tmp_path, monkeypatch):
     monkeypatch.setattr(log, "WRITE_EVERY_SECONDS", 0.01)
     monkeypatch.setattr(log, "FILE_BYTES", 1000)
     writer = log.Log(tmp_path, CLICKS, pytest.fail)
-    for key, query in enumerate(["short", "long " * 300, "short"]):
-        writer.add(**clicks(key, [0], query)[0])
-        eventually(lambda key=key: key in read_log(tmp_path, CLICKS)["key"].to_pylist())
+    for page, query in enumerate(["short", "long " * 300, "short"]):
+        writer.add(**clicks(page, [0], query)[0])
+        eventually(lambda page=page: key_of(page) in read_log(tmp_path, CLICKS)["key"].to_pylist())
     writer.close()
     files = pyarrow.dataset.dataset(CLICKS.folder(tmp_path))
     assert len(files.files) == 2
-    assert files.to_table()["key"].to_pylist() == [0, 1, 2]
+    assert files.to_table()["id"].to_pylist() == ["0", "1", "2"]
 
 
 def test_a_damaged_log_file_costs_only_itself(tmp_path, caplog):
