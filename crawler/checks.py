@@ -3,12 +3,11 @@
 import difflib
 import math
 from collections.abc import Collection, Mapping
-from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
-from scrapy.utils.misc import load_object
 
 from crawler import settings as our_defaults
+from crawler.loading import checked_import
 from indexlib.errors import UsageError
 
 # Settings whose defaults are kept where they are read, each with a value of its type.
@@ -67,16 +66,6 @@ def check_settings(settings: BaseSettings, arguments: Collection[str]) -> None:
         for path, order in settings.getdict(name).items():
             if order is not None:
                 checked_import(name, path)
-
-
-def checked_import(setting: str, path: Any) -> Any:
-    try:
-        return load_object(path)
-    except (ImportError, NameError, ValueError) as error:
-        raise UsageError(
-            f"{setting}: can't import {path} ({error}). "
-            "Write it as package.module.name, in a folder on PYTHONPATH."
-        ) from None
 
 
 def check_log_level(settings: BaseSettings) -> None:

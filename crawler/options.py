@@ -9,7 +9,8 @@ from typing import Self
 
 from scrapy.settings import BaseSettings
 
-from crawler.checks import check_argument_names, check_settings, checked_choice, checked_import
+from crawler.checks import check_argument_names, check_settings, checked_choice
+from crawler.loading import checked_import
 from crawler.policy.addresses import AddressRule
 from crawler.policy.freshness import DAY, RevisitSettings
 from crawler.policy.hours import CrawlHours

@@ -1,11 +1,11 @@
 """Chooses the frontier that the settings ask for."""
 
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from crawler.frontier.contract import Frontier, FrontierOptions
+from crawler.loading import checked_import
 from indexlib.errors import UsageError
 
 LOCAL = "crawler.frontier.local.LocalFrontier"
@@ -24,15 +24,7 @@ def open_frontier(settings: Mapping[str, Any], *, read_only: bool = False) -> Fr
         read_only=read_only,
     )
     chosen = settings.get("FRONTIER") or (SHARED if settings.get("REDIS_URL") else LOCAL)
-    back_end = _imported(chosen) if isinstance(chosen, str) else chosen
+    back_end = checked_import("FRONTIER", chosen)
     if not (isinstance(back_end, type) and issubclass(back_end, Frontier)):
         raise UsageError(f"FRONTIER must name a subclass of {Frontier.__module__}.Frontier.")
     return back_end.open(options, dict(settings))
-
-
-def _imported(path: str) -> object:
-    module, _, name = path.rpartition(".")
-    try:
-        return getattr(import_module(module), name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise UsageError(f"FRONTIER: can't import {path} ({error}). Check the path.") from error

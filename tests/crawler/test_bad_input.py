@@ -44,6 +44,7 @@ def read_options(**given):
         ({"RETRY_HTTP_CODES": "5xx"}, "RETRY_HTTP_CODES"),
         ({"CRAWL_HOURS": "at night"}, "21:00-06:00"),
         ({"URL_FILTERS": "no.such.filter"}, "can't import"),
+        ({"URL_FILTERS": "./mine.py"}, "can't import"),
         ({"PRIVATE_HOSTS": "10.0.0.0/99"}, "PRIVATE_HOSTS"),
         ({"TLS_CA_FILE": "missing.pem"}, "Name a PEM file"),
         ({"ITEM_PIPELINES": '{"no.such.Pipeline": 1}'}, "can't import"),
