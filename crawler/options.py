@@ -19,7 +19,7 @@ from crawler.policy.scope import SCOPES, SkipExtensions, UrlFilter
 from crawler.protocols.tls import tls_context
 from crawler.seeds import Seed, read_seeds
 from indexlib.errors import UsageError
-from pipelines.robot_name import product_token
+from pipelines.stages.settings import robot_name
 
 ARGUMENTS = ("seeds", "scope", "allow", "deny", "mode")
 MODES = ("discover", "refresh", "watch", "walk")
@@ -66,7 +66,6 @@ class Options:
         check_settings(settings, ARGUMENTS)
         handlers = settings.getdict("DOWNLOAD_HANDLERS")
         schemes = frozenset(scheme for scheme, handler in handlers.items() if handler)
-        agent = settings.get("ROBOTSTXT_USER_AGENT") or settings.get("USER_AGENT") or ""
         hours = settings.get("CRAWL_HOURS")
         mode = arguments.get("mode")
         return cls(
@@ -81,7 +80,7 @@ class Options:
             politeness=_politeness(settings),
             hours=CrawlHours.parse(hours) if hours else None,
             revisits=_revisits(settings),
-            robots_token=product_token(agent) if settings.getbool("ROBOTSTXT_OBEY") else None,
+            robots_token=robot_name(settings) if settings.getbool("ROBOTSTXT_OBEY") else None,
             robots_cache_seconds=settings.getfloat("ROBOTSTXT_CACHE_SECONDS"),
             retries=settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0,
             retry_statuses=_statuses(settings),

@@ -25,9 +25,8 @@ CONVERSION_SETTINGS = (
 
 def conversion_options(settings: BaseSettings) -> Options:
     default = Options()
-    agent = settings.get("ROBOTSTXT_USER_AGENT") or settings.get("USER_AGENT")
     return Options(
-        robot_name=product_token(agent or default.robot_name),
+        robot_name=robot_name(settings),
         content_selector=settings.get("CONTENT_SELECTOR") or "",
         boilerplate_selector=settings.get("BOILERPLATE_SELECTOR") or "",
         converters=_converters(settings.get("CONVERTERS") or {}),
@@ -35,6 +34,11 @@ def conversion_options(settings: BaseSettings) -> Options:
         memory_mb=math.ceil(positive_number(settings, "CONVERT_MEMORY_MB", default.memory_mb)),
         workers=math.ceil(positive_number(settings, "CONVERT_WORKERS", default.workers)),
     )
+
+
+def robot_name(settings: BaseSettings) -> str:
+    agent = settings.get("ROBOTSTXT_USER_AGENT") or settings.get("USER_AGENT")
+    return product_token(agent or Options.robot_name)
 
 
 def positive_number(settings: BaseSettings, name: str, default: float) -> float:

@@ -59,6 +59,10 @@ def test_a_setting_of_the_users_own_is_let_through():
     assert read_options(MY_PIPELINE_TARGET="x", DEPTH_LIMIT="3").max_depth == 3
 
 
+def test_an_empty_user_agent_still_obeys_the_rules_for_freshdex():
+    assert read_options(USER_AGENT="").robots_token == "freshdex"
+
+
 def test_every_setting_of_ours_is_documented():
     text = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
     ours = [name for name in vars(defaults) if name.isupper() and not name.startswith("_")]
