@@ -4,10 +4,11 @@ import os
 
 from scrapy.settings import default_settings as _scrapy
 
+from indexlib.files import default_data_folder
 from pipelines.items import FEED_FIELDS as _FEED_FIELDS
 from pipelines.stages import PIPELINES as _PIPELINES
 
-DATA_DIR = os.environ.get("FRESHDEX_DATA") or "data"
+DATA_DIR = default_data_folder()
 
 # Who we are
 BOT_NAME = "Freshdex"

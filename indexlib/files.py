@@ -36,6 +36,11 @@ class FileReference(NamedTuple):
     length: int
 
 
+def default_data_folder() -> str:
+    """That of a command or a crawl which names none."""
+    return os.environ.get("FRESHDEX_DATA") or "data"
+
+
 class Disk:
     """Every call that changes the local disk. Fault tests put their own in place of `disk`."""
 

@@ -1,6 +1,5 @@
 """What a crawl says when it ends."""
 
-import os
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +8,7 @@ from crawler.outcomes import Outcome
 from crawler.worker.crawl import Crawl
 from crawler.worker.tally import ANSWERED, STORED, Tally
 from indexlib.errors import FreshdexError
+from indexlib.files import default_data_folder
 from indexlib.terminal import counted
 
 _MOST_EXAMPLES = 5
@@ -113,7 +113,7 @@ def _failed_seeds(tally: Tally) -> Iterator[str]:
 
 def _next_steps(crawl: Crawl) -> Iterator[str]:
     data = crawl.options.data
-    is_default = data == Path(os.environ.get("FRESHDEX_DATA") or "data")
+    is_default = data == Path(default_data_folder())
     where = "" if is_default else f" --data {shlex.quote(str(data))}"
     if crawl.end_reason != "finished" and crawl.tally.queued and not crawl.is_walk:
         yield f"Still queued: {crawl.tally.queued:,}. Run the same command to resume."

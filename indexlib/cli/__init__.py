@@ -11,6 +11,7 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from indexlib.errors import FreshdexError, UsageError
+from indexlib.files import default_data_folder
 from indexlib.terminal import printable
 
 Commands = Mapping[str, tuple[str, str]]
@@ -57,7 +58,7 @@ def main(
     )
     parser.add_argument(
         "--data",
-        default=os.environ.get("FRESHDEX_DATA") or "data",
+        default=default_data_folder(),
         type=os.path.expanduser,
         metavar="FOLDER",
         help="the data folder (default: $FRESHDEX_DATA, else ./data)",

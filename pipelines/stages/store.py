@@ -9,6 +9,7 @@ from scrapy.crawler import Crawler
 
 from indexlib.corpus.writer import CHUNK_BYTES, CHUNK_SECONDS, PageWriter
 from indexlib.errors import FreshdexError
+from indexlib.files import default_data_folder
 from pipelines.items import PageItem
 from pipelines.stages.settings import positive_number
 
@@ -31,7 +32,7 @@ class StorePipeline:
         self._signals = crawler.signals
         self._longest_seconds = positive_number(settings, "CHUNK_MAX_SECONDS", CHUNK_SECONDS)
         self._writer = PageWriter(
-            settings.get("DATA_DIR") or "data",
+            settings.get("DATA_DIR") or default_data_folder(),
             max_bytes=int(positive_number(settings, "CHUNK_MAX_BYTES", CHUNK_BYTES)),
             max_seconds=min(_FIRST_CHUNK_SECONDS, self._longest_seconds),
             on_durable=self._note_durable,
