@@ -12,7 +12,8 @@ from collections.abc import Mapping
 
 import xxhash
 
-from indexlib.errors import DamagedError, TooNewError
+from indexlib.errors import DamagedError
+from indexlib.files import refuse_newer
 
 FORMAT_VERSION = 1
 # A click says much about the query that led to it, and little about others.
@@ -50,8 +51,7 @@ class Popularity:
         if len(stored) < _HEADER.size or not stored.startswith(_MAGIC):
             raise damaged
         _, format_version, entries, checksum = _HEADER.unpack_from(stored)
-        if format_version > FORMAT_VERSION:
-            raise TooNewError("the click popularity is from a later release; upgrade Freshdex")
+        refuse_newer("The click popularity", format_version, FORMAT_VERSION)
         body = memoryview(stored)[_HEADER.size :]
         if len(body) != entries * 12 or xxhash.xxh3_64_intdigest(body) != checksum:
             raise damaged

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from indexlib.errors import TooNewError
+from indexlib.files import refuse_newer
 
 FORMAT_VERSION = 1
 
@@ -75,8 +75,7 @@ def _read_file(path: Path, kind: LogKind) -> pa.Table | None:
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
             stated = (file.schema_arrow.metadata or {}).get(_FORMAT_KEY, b"0")
-            if int(stated) > FORMAT_VERSION:
-                raise TooNewError(f"{path} is from a later release; upgrade Freshdex")
+            refuse_newer(str(path), int(stated), FORMAT_VERSION)
             table = file.read(columns=kind.schema.names, use_threads=False).cast(kind.schema)
             table.validate(full=True)
             return table

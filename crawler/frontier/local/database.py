@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from indexlib.errors import DamagedError, FreshdexError, TooNewError
+from indexlib.errors import DamagedError, FreshdexError
+from indexlib.files import refuse_newer
 
 FORMAT_VERSION = 1
 
@@ -89,8 +90,7 @@ class Database:
 
     def _prepare(self, read_only: bool) -> None:
         (version,) = self.sql.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT_VERSION:
-            raise TooNewError(f"A later release of Freshdex wrote {self.path}. Upgrade to use it.")
+        refuse_newer(str(self.path), version, FORMAT_VERSION)
         if read_only:
             if not version:  # a crawl is just making it
                 self.sql.close()

@@ -24,7 +24,8 @@ from crawler.frontier.contract import (
 from crawler.frontier.shared import wire
 from crawler.frontier.shared.scripts import script
 from crawler.frontier.shared.server import Server
-from indexlib.errors import FreshdexError, TooNewError, UsageError
+from indexlib.errors import FreshdexError, UsageError
+from indexlib.files import refuse_newer
 
 FORMAT_VERSION = 1
 
@@ -128,11 +129,8 @@ class SharedFrontier(Frontier):
     def _check_server(self) -> None:
         with self._server.explaining():
             stored = self.client.hget(f"{self._prefix}meta", "format")
-            if stored and int(stored) > FORMAT_VERSION:
-                raise TooNewError(
-                    f"A later Freshdex began the crawl {self._options.name!r} in Redis at "
-                    f"{self._server.address}. Upgrade this machine."
-                )
+            where = f"The crawl {self._options.name!r} in Redis at {self._server.address}"
+            refuse_newer(where, int(stored or 0), FORMAT_VERSION)
             self._resume()
             for risk in [] if self._options.read_only else self._server.risks():
                 logger.warning(risk)

@@ -4,7 +4,8 @@ import math
 import struct
 from typing import NamedTuple, Self
 
-from indexlib.errors import DamagedError, TooNewError
+from indexlib.errors import DamagedError
+from indexlib.files import refuse_newer
 
 FORMAT_VERSION = 1
 
@@ -77,9 +78,8 @@ class History(NamedTuple):
 
     @classmethod
     def from_bytes(cls, record: bytes) -> Self:
-        if record and record[0] > FORMAT_VERSION:
-            raise TooNewError("A later Freshdex wrote the frontier's revisit state. Upgrade.")
         if len(record) != _RECORD.size or record[0] != FORMAT_VERSION:
+            refuse_newer("The frontier's revisit state", record[0] if record else 0, FORMAT_VERSION)
             raise DamagedError(
                 "The frontier's revisit state is damaged. "
                 "Delete the frontier: the next crawl rebuilds it from the corpus."
