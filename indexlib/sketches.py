@@ -14,7 +14,6 @@ texts are. That tells a changed timestamp from a changed sentence, which min-has
 """
 
 import struct
-from collections.abc import Sequence
 
 import numpy as np
 import xxhash
@@ -48,11 +47,6 @@ def sketch(title: str, text: str, link_characters: int = 0) -> bytes | None:
     title_hash = fingerprint(title, "")
     size = round(features * max(0.0, 1 - link_characters / len(text)))
     return _HEAD.pack(*(band ^ title_hash >> 32 for band in bands), title_hash, size) + parity
-
-
-def unpack(sketches: Sequence[bytes]) -> Sketches:
-    """Sketches as an array of SKETCH records."""
-    return np.frombuffer(b"".join(sketches), SKETCH)
 
 
 def difference(first: Sketches, second: Sketches) -> NDArray[np.int64]:

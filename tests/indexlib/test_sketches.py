@@ -3,7 +3,8 @@ import string
 
 import pytest
 
-from indexlib.sketches import are_near_duplicates, fingerprint, near_duplicate_pairs, sketch, unpack
+from indexlib.sketches import are_near_duplicates, fingerprint, near_duplicate_pairs, sketch
+from tests.support.corpora import unpack
 
 
 def words(seed, count):

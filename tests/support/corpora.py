@@ -2,12 +2,18 @@
 
 import random
 
+import numpy as np
+
 import indexlib
 from indexlib.cli import main
 from indexlib.corpus.writer import PageWriter
-from indexlib.sketches import fingerprint, sketch
+from indexlib.sketches import SKETCH, fingerprint, sketch
 
 WORDS = [f"{a}{b}{c}" for a in "bdfgkm" for b in ("a", "e", "io", "u") for c in "lnprt"]
+
+
+def unpack(sketches):
+    return np.frombuffer(b"".join(sketches), SKETCH)
 
 
 def page(url, text=None, links=(), title="", **columns):

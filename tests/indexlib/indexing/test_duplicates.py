@@ -4,8 +4,8 @@ import pytest
 
 from indexlib.indexing.build import build
 from indexlib.indexing.ranks import load_ranks
-from indexlib.sketches import are_near_duplicates, unpack
-from tests.support.corpora import add, found, page, prose, tombstone
+from indexlib.sketches import are_near_duplicates
+from tests.support.corpora import add, found, page, prose, tombstone, unpack
 
 TEXT = f"page {prose(0, 300)}"
 
