@@ -41,7 +41,7 @@ class Accounts:
 
 
 @dataclass
-class Finding:
+class UrlGroup:
     """URLs that met the same fate for the same reason."""
 
     urls: int
@@ -59,9 +59,9 @@ class Census:
     mime_types: Counter[str] = field(default_factory=Counter)
     sizes: Counter[str] = field(default_factory=Counter)
     hosts: Counter[str] = field(default_factory=Counter)
-    traps: dict[str, Finding] = field(default_factory=dict)  # by deny pattern
-    mirrors: dict[tuple[str, str], Finding] = field(default_factory=dict)  # by (host, original)
-    failures: dict[tuple[str, str], Finding] = field(default_factory=dict)  # by (outcome, cause)
+    traps: dict[str, UrlGroup] = field(default_factory=dict)  # by deny pattern
+    mirrors: dict[tuple[str, str], UrlGroup] = field(default_factory=dict)  # by (host, original)
+    failures: dict[tuple[str, str], UrlGroup] = field(default_factory=dict)  # by (outcome, cause)
 
 
 def take_census(data: Path, on_damage: OnDamage) -> Census:
@@ -111,11 +111,11 @@ def _add_findings(census: Census, rows: pa.Table) -> None:
     notable = [outcome.value for outcome in (Outcome.TRAP, Outcome.MIRROR, *_FAILURES)]
     found = rows.filter(pc.field("outcome").isin(notable)).select(["url", "outcome", "detail"])
     for url, outcome, detail in (row.values() for row in found.to_pylist()):
-        cause, first = detail or "", Finding(0, url)
+        cause, first = detail or "", UrlGroup(0, url)
         if outcome == Outcome.TRAP:
-            finding = census.traps.setdefault(cause, first)
+            group = census.traps.setdefault(cause, first)
         elif outcome == Outcome.MIRROR:
-            finding = census.mirrors.setdefault((site_of(url), cause), first)
+            group = census.mirrors.setdefault((site_of(url), cause), first)
         else:
-            finding = census.failures.setdefault((outcome, cause), first)
-        finding.urls += 1
+            group = census.failures.setdefault((outcome, cause), first)
+        group.urls += 1

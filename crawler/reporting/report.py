@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from crawler.frontier.contract import Frontier, Status
 from crawler.policy.freshness import Outlook
-from crawler.reporting.census import Census, Finding, take_census
+from crawler.reporting.census import Census, UrlGroup, take_census
 from crawler.revisiting import crawl_outlook
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import read_corpus
@@ -97,6 +97,6 @@ def _index_counts(data: Path) -> tuple[int, int]:
         return 0, 0
 
 
-def _listed(findings: dict[Any, Finding], *names: str) -> list[dict[str, Any]]:
-    rows = [dict(zip(names, key, strict=True)) | asdict(found) for key, found in findings.items()]
+def _listed(groups: dict[Any, UrlGroup], *names: str) -> list[dict[str, Any]]:
+    rows = [dict(zip(names, key, strict=True)) | asdict(group) for key, group in groups.items()]
     return sorted(rows, key=lambda row: -row["urls"])
