@@ -13,7 +13,7 @@ from crawler.records import Kind
 from crawler.spiders.web import crawl_of
 from crawler.worker.content import barren_runs
 from crawler.worker.crawl import Crawl
-from crawler.worker.sites import Site
+from crawler.worker.origins import Origin
 from crawler.worker.suspects import MOST_TRIES_ALONE, tries_alone
 from crawler.worker.visit import Excluded, Visit, trip_of
 
@@ -38,14 +38,14 @@ class Gate:
         self._check_host(visit)
         if visit.is_alone:
             await self._count_try_alone(visit)
-        site = await self._crawl.sites.up_to_date(visit)
-        self._check_robots(visit, site, request.url)
+        origin = await self._crawl.origins.up_to_date(visit)
+        self._check_robots(visit, origin, request.url)
         if visit.record is None and not visit.note.seed and not self._crawl.is_walk:
-            self._check_limits(visit, site)
+            self._check_limits(visit, origin)
             if visit.note.after_barren:
                 await self._check_yield(visit)
-        if site.mirror_of and not visit.note.seed and visit.record is None:
-            await self._check_mirror(visit, site.mirror_of)
+        if origin.mirror_of and not visit.note.seed and visit.record is None:
+            await self._check_mirror(visit, origin.mirror_of)
 
     def _check_scope(self, visit: Visit) -> None:
         """The rules may have changed since the URL was queued."""
@@ -64,21 +64,23 @@ class Gate:
         if reply.counts[0] > MOST_TRIES_ALONE:
             raise Excluded(Outcome.SET_ASIDE, f"{visit.lease.deaths} workers died on it")
 
-    def _check_robots(self, visit: Visit, site: Site, address: str) -> None:
-        if site.is_private:
-            raise Excluded(Outcome.PRIVATE, site.trouble)
-        if site.robots is None:
-            is_answer = site.trouble.startswith("HTTP")
-            reason = f"its robots.txt can't be read ({site.trouble})" if is_answer else site.trouble
+    def _check_robots(self, visit: Visit, origin: Origin, address: str) -> None:
+        if origin.is_private:
+            raise Excluded(Outcome.PRIVATE, origin.trouble)
+        if origin.robots is None:
+            is_answer = origin.trouble.startswith("HTTP")
+            reason = (
+                f"its robots.txt can't be read ({origin.trouble})" if is_answer else origin.trouble
+            )
             raise Excluded(Outcome.POSTPONED, reason)
-        self._crawl.hosts.set_crawl_delay(visit, site.robots.crawl_delay)
-        if not all(map(site.robots.allows, {visit.url, address})):
-            raise Excluded(Outcome.FORBIDDEN, f"{site.origin}/robots.txt forbids it")
+        self._crawl.hosts.set_crawl_delay(visit, origin.robots.crawl_delay)
+        if not all(map(origin.robots.allows, {visit.url, address})):
+            raise Excluded(Outcome.FORBIDDEN, f"{origin.url}/robots.txt forbids it")
 
-    def _check_limits(self, visit: Visit, site: Site) -> None:
+    def _check_limits(self, visit: Visit, origin: Origin) -> None:
         if 0 < self._options.max_depth < visit.note.depth:
             raise Excluded(Outcome.LIMIT, "it is deeper than DEPTH_LIMIT")
-        if 0 < self._options.max_pages_per_host <= site.pages:
+        if 0 < self._options.max_pages_per_host <= origin.pages:
             raise Excluded(Outcome.LIMIT, "its host has MAX_PAGES_PER_HOST pages")
         if self._options.trap_barren_pages and (pattern := endless_shape(visit.url)):
             raise Excluded(Outcome.TRAP, pattern)

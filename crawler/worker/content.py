@@ -11,7 +11,7 @@ from crawler.policy.scope import WEB_SCHEMES, path_of, scheme_of
 from crawler.policy.traps import Novelty, Patterns
 from crawler.records import Kind, Note
 from crawler.worker.errands import run_errand
-from crawler.worker.sites import Site
+from crawler.worker.origins import Origin
 from crawler.worker.visit import NotOurTurn, Visit
 from pipelines.document import Source
 from pipelines.items import PageItem
@@ -19,7 +19,7 @@ from pipelines.items import PageItem
 if TYPE_CHECKING:
     from crawler.worker.crawl import Crawl
 
-_PROBES_PER_SITE = 8
+_PROBES_PER_ORIGIN = 8
 _PROBE_BYTES = 4 * 1024 * 1024
 _RECENT_PAGES = 20_000
 
@@ -44,22 +44,22 @@ class ContentJudge:
 
     async def examine(self, visit: Visit, page: PageItem) -> Finding:
         """For a page that is new or has changed."""
-        site = self._crawl.sites[visit.url]
+        origin = self._crawl.origins[visit.url]
         is_new = visit.record is None
         is_barren = is_new and self._count_yield(visit, page)
         ours = Owner.of(visit.url)
         reply = await self._session.ask(
             claims=[] if page.fingerprint is None else [(page.fingerprint, ours.pack())],
-            counts=[site.page_count(int(is_new))],
+            counts=[origin.page_count(int(is_new))],
         )
-        site.pages = reply.counts[0]
+        origin.pages = reply.counts[0]
         owner = Owner.unpack(reply.owners[0]) if reply.owners else ours
         if is_new and owner.is_twin_of(ours):
-            await self._crawl.mirrors.count_twin(visit.url, site, owner.origin)
+            await self._crawl.mirrors.count_twin(visit.url, origin, owner.origin)
         elif visit.is_spot_check:
             self._crawl.mirrors.doubt(visit.url)
-        repeats_own_site = owner != ours and owner.origin == ours.origin
-        if await self._is_soft_404(visit, page, site, repeats_own_site):
+        repeats_own_origin = owner != ours and owner.origin == ours.origin
+        if await self._is_soft_404(visit, page, origin, repeats_own_origin):
             return Finding(is_soft_404=True)
         if owner == ours and page.fingerprint is not None:
             self._remember(page.fingerprint, visit)
@@ -78,17 +78,19 @@ class ContentJudge:
         self._session.pending.counts += barren_runs(patterns, int(is_barren), reset=not is_barren)
         return is_barren
 
-    async def _is_soft_404(self, visit: Visit, page: PageItem, site: Site, is_copy: bool) -> bool:
+    async def _is_soft_404(
+        self, visit: Visit, page: PageItem, origin: Origin, is_copy: bool
+    ) -> bool:
         if not _may_be_soft_404(visit.url, visit.note) or page.needs_javascript or not page.text:
             return False
         is_suspect = is_copy or soft404.reads_like_an_error(page.title, page.text)
-        if not is_suspect and not site.soft_404s:
+        if not is_suspect and not origin.soft_404s:
             return False
         signature = soft404.signature(visit.url, page.title, page.text)
-        async with site.lock:
-            if is_suspect and signature not in site.soft_404s:
-                await self._probe(visit, site)
-        if signature not in site.soft_404s:
+        async with origin.lock:
+            if is_suspect and signature not in origin.soft_404s:
+                await self._probe(visit, origin)
+        if signature not in origin.soft_404s:
             return False
         # The first showing of the error page passed for a page. A second look removes it.
         url, note = self._first_seen_at.pop(page.fingerprint or 0, (None, visit.note))
@@ -96,29 +98,33 @@ class ContentJudge:
             self._crawl.ledger.revisit(note._replace(afresh=True).task(url))
         return True
 
-    async def _probe(self, visit: Visit, site: Site) -> None:
-        url = self._probe_url(visit.url, site)
-        if url is None or url in site.probed or len(site.probed) >= _PROBES_PER_SITE:
+    async def _probe(self, visit: Visit, origin: Origin) -> None:
+        url = self._probe_url(visit.url, origin)
+        if url is None or url in origin.probed or len(origin.probed) >= _PROBES_PER_ORIGIN:
             return
         try:
             errand = await run_errand(self._crawl, visit, url, Kind.PROBE, _PROBE_BYTES)
         except NotOurTurn:
             return
-        site.probed.add(url)
+        origin.probed.add(url)
         errand.log(self._crawl.ledger)
         if errand.status == 200 and errand.exchange:
             source = Source(url, errand.body, errand.exchange.headers)
             shown = await self._crawl.converter.convert_async(source)
-            site.soft_404s.add(soft404.signature(url, shown.title, shown.text))
-            signatures = json.dumps(sorted(site.soft_404s)).encode()
-            self._session.pending.puts.append((*site.soft_404_entry, signatures))
+            origin.soft_404s.add(soft404.signature(url, shown.title, shown.text))
+            signatures = json.dumps(sorted(origin.soft_404s)).encode()
+            self._session.pending.puts.append((*origin.soft_404_entry, signatures))
 
-    def _probe_url(self, page_url: str, site: Site) -> str | None:
+    def _probe_url(self, page_url: str, origin: Origin) -> str | None:
         """An unknown address beside the page, or else below it, that the crawl may fetch."""
         path = path_of(page_url).partition("?")[0].rstrip("/")
         for folder in (path.rpartition("/")[0], path):
-            url = soft404.probe_url(f"{site.origin}{folder}/")
-            if self._crawl.definition.scope.covers(url) and site.robots and site.robots.allows(url):
+            url = soft404.probe_url(f"{origin.url}{folder}/")
+            if (
+                self._crawl.definition.scope.covers(url)
+                and origin.robots
+                and origin.robots.allows(url)
+            ):
                 return url
         return None
 

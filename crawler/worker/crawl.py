@@ -21,9 +21,9 @@ from crawler.worker.hosts import Hosts
 from crawler.worker.ledger import Ledger
 from crawler.worker.mirrors import Mirrors
 from crawler.worker.modes import MODES
+from crawler.worker.origins import Origins
 from crawler.worker.reading import Reader
 from crawler.worker.session import Session
-from crawler.worker.sites import Sites
 from crawler.worker.suspects import tries_alone
 from crawler.worker.tally import Tally
 from crawler.worker.visit import Exchange, Verdict, Visit
@@ -66,7 +66,7 @@ class Crawl:
         self.takedowns = Takedowns(self.options.data)
         self.run = joining.start_or_join_run(self)
         self.hosts = Hosts(self.session, self.run.politeness, self.is_stopping)
-        self.sites = Sites(self)
+        self.origins = Origins(self)
         self.mirrors = Mirrors(self)
         self.reader = Reader(self)
         self.discovery = WalkDiscovery(self) if self.is_walk else Discovery(self)

@@ -59,7 +59,7 @@ class Reader:
         return verdicts.refusal(visit, Outcome.REFUSED, detail, self._options)
 
     def read_error(self, visit: Visit, error: BaseException) -> Verdict:
-        cause = self._crawl.sites[visit.url].error if isinstance(error, Excluded) else error
+        cause = self._crawl.origins[visit.url].error if isinstance(error, Excluded) else error
         if isinstance(cause, NoConnectionError) and self._crawl.discovery.try_plain_http(visit):
             return Verdict(Outcome.REDIRECTED, "https takes no connections, so http is tried")
         if isinstance(error, Excluded):

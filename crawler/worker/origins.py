@@ -23,12 +23,12 @@ from indexlib.urls import resolve_url
 if TYPE_CHECKING:
     from crawler.worker.crawl import Crawl
 
-_SITES_IN_MEMORY = 10_000
+_ORIGINS_IN_MEMORY = 10_000
 
 
 @dataclass(slots=True)
-class Site:
-    origin: str
+class Origin:
+    url: str  # scheme, host and port
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     expires_at: float = 0.0
     robots: Robots | None = None  # None: it can't be read, so nothing may be fetched
@@ -44,73 +44,73 @@ class Site:
         return isinstance(self.error, PrivateAddressError)
 
     def page_count(self, add: int = 0) -> Count:
-        return Count(f"pages {self.origin}", add)
+        return Count(f"pages {self.url}", add)
 
     @property
     def mirror_entry(self) -> tuple[Table, str]:
-        return Table.SITES, f"mirror {self.origin}"
+        return Table.SITES, f"mirror {self.url}"
 
     @property
     def soft_404_entry(self) -> tuple[Table, str]:
-        return Table.SITES, f"soft-404 {self.origin}"
+        return Table.SITES, f"soft-404 {self.url}"
 
 
 def origin_entry(hashed_origin: int) -> tuple[Table, str]:
     return Table.SITES, f"origin {hashed_origin:x}"
 
 
-class Sites:
+class Origins:
     def __init__(self, crawl: "Crawl") -> None:
         self._crawl = crawl
-        self._sites: dict[str, Site] = {}
+        self._origins: dict[str, Origin] = {}
 
-    def __getitem__(self, url: str) -> Site:
-        origin = origin_of(url)
-        site = self._sites.pop(origin) if origin in self._sites else Site(origin)
-        self._sites[origin] = site
-        if len(self._sites) > _SITES_IN_MEMORY:
-            del self._sites[next(iter(self._sites))]
-        return site
+    def __getitem__(self, url: str) -> Origin:
+        key = origin_of(url)
+        origin = self._origins.pop(key) if key in self._origins else Origin(key)
+        self._origins[key] = origin
+        if len(self._origins) > _ORIGINS_IN_MEMORY:
+            del self._origins[next(iter(self._origins))]
+        return origin
 
-    async def up_to_date(self, visit: Visit) -> Site:
-        """The visit's site. Its robots.txt is fetched, in the visit's turn, if that is due."""
-        site = self[visit.url]
-        if time.time() >= site.expires_at:
-            async with site.lock:
-                if time.time() >= site.expires_at:
-                    await self._load(site, visit)
-        return site
+    async def up_to_date(self, visit: Visit) -> Origin:
+        """The visit's origin. Its robots.txt is fetched, in the visit's turn, if that is due."""
+        origin = self[visit.url]
+        if time.time() >= origin.expires_at:
+            async with origin.lock:
+                if time.time() >= origin.expires_at:
+                    await self._load(origin, visit)
+        return origin
 
-    async def _load(self, site: Site, visit: Visit) -> None:
+    async def _load(self, origin: Origin, visit: Visit) -> None:
         session, token = self._crawl.session, self._crawl.options.robots_token
-        session.pending.puts.append((*origin_entry(origin_hash(site.origin)), site.origin.encode()))
+        session.pending.puts.append((*origin_entry(origin_hash(origin.url)), origin.url.encode()))
         shared = await session.ask(
-            gets=[(Table.ROBOTS, site.origin), site.mirror_entry, site.soft_404_entry],
-            counts=[site.page_count()],
+            gets=[(Table.ROBOTS, origin.url), origin.mirror_entry, origin.soft_404_entry],
+            counts=[origin.page_count()],
         )
         cached, mirror_of, soft_404s = shared.values
-        site.pages = shared.counts[0]
-        site.mirror_of = None if mirror_of is None else mirror_of.decode()
-        site.soft_404s = set(json.loads(soft_404s or b"[]"))
-        if token is None or scheme_of(site.origin) not in WEB_SCHEMES:
-            site.robots, site.expires_at = Robots(), math.inf
-        elif not (cached and self._adopt(site, *json.loads(cached))):
-            await self._fetch(site, visit, token)
-        if site.robots is not None:
-            self._crawl.discovery.add_sitemaps(visit, site.robots.sitemaps)
+        origin.pages = shared.counts[0]
+        origin.mirror_of = None if mirror_of is None else mirror_of.decode()
+        origin.soft_404s = set(json.loads(soft_404s or b"[]"))
+        if token is None or scheme_of(origin.url) not in WEB_SCHEMES:
+            origin.robots, origin.expires_at = Robots(), math.inf
+        elif not (cached and self._adopt(origin, *json.loads(cached))):
+            await self._fetch(origin, visit, token)
+        if origin.robots is not None:
+            self._crawl.discovery.add_sitemaps(visit, origin.robots.sitemaps)
 
-    def _adopt(self, site: Site, fetched_at: float, text: str | None, trouble: str) -> bool:
+    def _adopt(self, origin: Origin, fetched_at: float, text: str | None, trouble: str) -> bool:
         """Take a robots.txt, unless it is too old. Each new run reads the file anew."""
         lifetime = REST if text is None else self._crawl.options.robots_cache_seconds
-        site.robots = None if text is None else Robots(text)
-        site.trouble = trouble
+        origin.robots = None if text is None else Robots(text)
+        origin.trouble = trouble
         is_current = fetched_at >= self._crawl.run.started_at
-        site.expires_at = fetched_at + lifetime if is_current else 0.0
-        return time.time() < site.expires_at
+        origin.expires_at = fetched_at + lifetime if is_current else 0.0
+        return time.time() < origin.expires_at
 
-    async def _fetch(self, site: Site, visit: Visit, token: str) -> None:
-        errand = await self._follow_redirects(f"{site.origin}/robots.txt", visit)
-        site.error = errand.error
+    async def _fetch(self, origin: Origin, visit: Visit, token: str) -> None:
+        errand = await self._follow_redirects(f"{origin.url}/robots.txt", visit)
+        origin.error = errand.error
         if errand.is_outage:
             text, trouble = (
                 None,
@@ -120,10 +120,10 @@ class Sites:
             is_found = 200 <= errand.status < 300
             text, trouble = Robots.parse(errand.body if is_found else b"", token).text, ""
         entry = time.time(), text, trouble
-        self._adopt(site, *entry)
-        if not site.is_private:
+        self._adopt(origin, *entry)
+        if not origin.is_private:
             encoded = json.dumps(entry).encode()
-            self._crawl.session.pending.puts.append((Table.ROBOTS, site.origin, encoded))
+            self._crawl.session.pending.puts.append((Table.ROBOTS, origin.url, encoded))
 
     async def _follow_redirects(self, url: str, visit: Visit) -> Errand:
         """Past the last redirect that is followed, the file counts as absent."""
