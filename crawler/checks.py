@@ -1,8 +1,9 @@
 """Refuses mistyped arguments and settings before a crawl starts."""
 
 import difflib
+import json
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
@@ -16,7 +17,8 @@ _WITHOUT_DEFAULT: dict[str, object] = {
     **dict.fromkeys(["CHUNK_MAX_SECONDS", "CONVERT_TIMEOUT"], 0.0),
     **dict.fromkeys(["CHUNK_MAX_BYTES", "CONVERT_MEMORY_MB", "CONVERT_WORKERS"], 0),
     **dict.fromkeys(["CONVERTERS", "ANALYZERS", "CONTENT_SELECTOR", "BOILERPLATE_SELECTOR"]),
-    **dict.fromkeys(["REDIS_PARAMS", "REDIS_START_URLS_KEY"]),
+    "REDIS_PARAMS": {},
+    "REDIS_START_URLS_KEY": None,
     **dict.fromkeys(["SCHEDULER_FLUSH_ON_START", "SCHEDULER_PERSIST"], False),
     "WALK_RANDOM_SEED": 0,
     "CONCURRENT_REQUESTS_PER_IP": 0,
@@ -66,6 +68,23 @@ def check_settings(settings: BaseSettings, arguments: Collection[str]) -> None:
         for path, order in settings.getdict(name).items():
             if order is not None:
                 checked_import(name, path)
+    for handler in filter(None, settings.getdict("DOWNLOAD_HANDLERS").values()):
+        checked_import("DOWNLOAD_HANDLERS", handler)
+    if not settings["DATA_DIR"]:
+        raise UsageError("DATA_DIR is empty. Name a folder, or leave the setting out.")
+
+
+def check_mappings(assignments: Iterable[str]) -> None:
+    """Of `NAME=VALUE` words, before Scrapy takes them: its own refusal names no cause."""
+    for name, _, value in (assignment.partition("=") for assignment in assignments):
+        if isinstance(_KNOWN.get(name), dict):
+            try:
+                dict(json.loads(value))
+            except (TypeError, ValueError):
+                raise UsageError(
+                    f"{name} must be a JSON object. Write it with both kinds of quotes, as in "
+                    f"-s {name}='{{\"key\": 1}}'."
+                ) from None
 
 
 def check_log_level(settings: BaseSettings) -> None:

@@ -6,7 +6,8 @@ from contextlib import closing, contextmanager
 
 from scrapy.utils.project import get_project_settings
 
-from crawler.cli.scrapy_options import use_our_settings
+from crawler.checks import check_mappings
+from crawler.cli.scrapy_options import data_folder, use_our_settings
 from crawler.frontier.contract import Frontier
 from crawler.frontier.opening import open_frontier
 from crawler.options import Options, add_default_handlers
@@ -20,7 +21,8 @@ def open_crawl(arguments: argparse.Namespace) -> Iterator[tuple[Options, Frontie
     """The options that a crawl with these arguments would have, and its frontier for reading."""
     use_our_settings()
     settings = get_project_settings()
-    settings.setdict({"DATA_DIR": arguments.data, **dict(arguments.settings)}, "cmdline")
+    check_mappings(map("=".join, arguments.settings))
+    settings.setdict({**dict(arguments.settings), "DATA_DIR": data_folder(arguments)}, "cmdline")
     add_default_handlers(settings)
     options = Options.read({}, settings)
     data = options.data

@@ -3,8 +3,13 @@
 import argparse
 import os
 from collections.abc import Mapping, Sequence
+from importlib import import_module
+
+from indexlib.cli import typed_folder
+from indexlib.errors import UsageError
 
 _SETTINGS_MODULE = "SCRAPY_SETTINGS_MODULE"
+_OUR_SETTINGS = "crawler.settings"
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +24,7 @@ def add_crawl_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def data_folder(arguments: argparse.Namespace) -> str:
-    return str(dict(arguments.settings).get("DATA_DIR", arguments.data))
+    return typed_folder(dict(arguments.settings).get("DATA_DIR", arguments.data))
 
 
 def seeds_of(arguments: argparse.Namespace) -> list[str]:
@@ -29,7 +34,20 @@ def seeds_of(arguments: argparse.Namespace) -> list[str]:
 
 def use_our_settings() -> None:
     """Stands in for scrapy.cfg outside the checkout, unless the user names their own module."""
-    os.environ.setdefault(_SETTINGS_MODULE, "crawler.settings")
+    name = os.environ[_SETTINGS_MODULE] = os.environ.get(_SETTINGS_MODULE) or _OUR_SETTINGS
+    if name == _OUR_SETTINGS:
+        return
+    try:
+        module = import_module(name)
+    except (ImportError, TypeError) as error:
+        raise UsageError(
+            f"{_SETTINGS_MODULE}: can't import {name} ({error}). "
+            "Name a module without its .py, in a folder on PYTHONPATH."
+        ) from None
+    if not hasattr(module, "DATA_DIR") or not hasattr(module, "SPIDER_MODULES"):
+        raise UsageError(
+            f"{_SETTINGS_MODULE} names {name}, which must start with: from {_OUR_SETTINGS} import *"
+        )
 
 
 def scrapy_words(

@@ -10,7 +10,7 @@ from scrapy.commands import crawl as scrapy_crawl
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import UsageError as ScrapyUsageError
 
-from crawler.checks import check_log_level
+from crawler.checks import check_log_level, check_mappings
 from crawler.spiders.web import WebSpider, crawl_of
 from crawler.worker.progress import ProgressLine
 from crawler.worker.summary import seeds_error, summary
@@ -20,9 +20,10 @@ from indexlib.terminal import printable
 
 class Command(scrapy_crawl.Command):
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
-        super().process_options(args, opts)
         assert self.settings is not None
         try:
+            check_mappings(opts.set)
+            super().process_options(args, opts)
             check_log_level(self.settings)
         except UsageError as error:
             raise ScrapyUsageError(str(error), print_help=False) from None

@@ -38,6 +38,13 @@ COMMANDS: Commands = {
 }
 
 
+def typed_folder(typed: str) -> str:
+    """An unset shell variable leaves it empty, and not every shell expands a ~ after a =."""
+    if not typed:
+        raise UsageError("the data folder's name is empty. Give one, or leave the option out.")
+    return os.path.expanduser(typed)  # noqa: PTH111
+
+
 def main(
     argv: Sequence[str] | None = None,
     commands: Commands = COMMANDS,
@@ -50,6 +57,8 @@ def main(
         choices = overview.add_subparsers(title="commands", metavar="COMMAND", required=True)
         for name, (_, summary) in commands.items():
             choices.add_parser(name, help=summary)
+        if words and words[0].startswith("-") and words[0] not in ("-h", "--help"):
+            overview.error(f"give the command first and its options after it, not {words[0]}")
         overview.parse_args(words[:1])
         return 2
     module_name, summary = commands[words[0]]
@@ -59,7 +68,7 @@ def main(
     parser.add_argument(
         "--data",
         default=default_data_folder(),
-        type=os.path.expanduser,
+        type=typed_folder,
         metavar="FOLDER",
         help="the data folder (default: $FRESHDEX_DATA, else ./data)",
     )

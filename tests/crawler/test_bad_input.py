@@ -45,6 +45,8 @@ def read_options(**given):
         ({"CRAWL_HOURS": "at night"}, "21:00-06:00"),
         ({"URL_FILTERS": "no.such.filter"}, "can't import"),
         ({"URL_FILTERS": "./mine.py"}, "can't import"),
+        ({"DOWNLOAD_HANDLERS": '{"memo": "no.such.Handler"}'}, "can't import"),
+        ({"DATA_DIR": ""}, "DATA_DIR is empty"),
         ({"PRIVATE_HOSTS": "10.0.0.0/99"}, "PRIVATE_HOSTS"),
         ({"TLS_CA_FILE": "missing.pem"}, "Name a PEM file"),
         ({"ITEM_PIPELINES": '{"no.such.Pipeline": 1}'}, "can't import"),
@@ -74,6 +76,7 @@ def test_every_setting_of_ours_is_documented():
     [
         ({}, "There are no seeds"),
         ({"seeds": "seeds.txt"}, "no such file"),
+        ({"ITEM_PIPELINES": "mine.NoStubs"}, "ITEM_PIPELINES must be a JSON object"),
         ({"LOG_LEVEL": "loud"}, "DEBUG, INFO"),
         ({"HOST_CREDENTIALS": '{"a": "hush"}', "seeds": "a.localhost:1"}, "HOST_CREDENTIALS"),
     ],

@@ -153,3 +153,22 @@ def test_findings_can_be_pasted_and_stay_text(tmp_path, run):
 def test_an_empty_folder_says_what_to_do(tmp_path, run, words):
     assert "freshdex crawl URL" in run(tmp_path / "typo", *words, status=1)
     assert not (tmp_path / "typo").exists()
+
+
+@pytest.mark.parametrize(
+    ("module", "setting", "message"),
+    [
+        ("no_such_settings", "DEPTH_LIMIT=1", "on PYTHONPATH"),
+        ("json", "DEPTH_LIMIT=1", "from crawler.settings import *"),
+        ("", "REDIS_PARAMS=socket_timeout=3", "REDIS_PARAMS must be a JSON object"),
+        ("", "DATA_DIR=", "name is empty"),
+    ],
+)
+def test_wrong_settings_are_refused(tmp_path, run, monkeypatch, module, setting, message):
+    monkeypatch.setenv("SCRAPY_SETTINGS_MODULE", module)
+    assert message in run(tmp_path, "report", "-s", setting, status=2)
+
+
+def test_the_data_folder_may_start_with_a_tilde(crawl, tmp_path, run, monkeypatch):
+    monkeypatch.setenv("HOME", str(crawl.data.parent))
+    assert ": indexed" in run(tmp_path, "why", crawl.docs, "-s", "DATA_DIR=~/data")
