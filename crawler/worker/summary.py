@@ -2,13 +2,12 @@
 
 import shlex
 from collections.abc import Iterator
-from pathlib import Path
 
 from crawler.outcomes import Outcome
 from crawler.worker.crawl import Crawl
 from crawler.worker.tally import ANSWERED, STORED, Tally
+from indexlib.cli.reporting import data_option
 from indexlib.errors import FreshdexError
-from indexlib.files import default_data_folder
 from indexlib.terminal import counted
 
 _MOST_EXAMPLES = 5
@@ -112,12 +111,10 @@ def _failed_seeds(tally: Tally) -> Iterator[str]:
 
 
 def _next_steps(crawl: Crawl) -> Iterator[str]:
-    data = crawl.options.data
-    is_default = data == Path(default_data_folder())
-    where = "" if is_default else f" --data {shlex.quote(str(data))}"
+    where = data_option(crawl.options.data)
     if crawl.end_reason != "finished" and crawl.tally.queued and not crawl.is_walk:
         yield f"Still queued: {crawl.tally.queued:,}. Run the same command to resume."
-    yield f"Next: python -m indexlib build{where}    (details: freshdex report{where})"
+    yield f"Next: freshdex build{where}    (details: freshdex report{where})"
 
 
 def _duration(seconds: float) -> str:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from indexlib.cli.reporting import add_json_option, report
+from indexlib.cli.reporting import add_json_option, data_option, report
 from indexlib.corpus.writer import PageWriter
 from indexlib.errors import InputError
 from indexlib.interchange.dates import DATE_ORDERS
@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> int:
     if not tally.imported and not tally.removals and not notices.counts["error"]:
         notices.show("error", "The files hold no documents. Check that they are the right ones.")
     notices.finish()
-    report(arguments, vars(tally), _summary(tally))
+    report(arguments, vars(tally), _summary(tally, arguments.data))
     return 1 if notices.counts["error"] else 0
 
 
@@ -88,7 +88,7 @@ def _with_progress(entries: Iterable[Entry], name: str) -> Iterator[Entry]:
             yield entry
 
 
-def _summary(tally: Tally) -> Iterator[str]:
+def _summary(tally: Tally, data: str) -> Iterator[str]:
     yield f"Imported {counted(tally.imported, 'document')}."
     if tally.repeated:
         yield f"Of those, {tally.repeated:,} gave way to a later one with the same id or URL."
@@ -99,4 +99,4 @@ def _summary(tally: Tally) -> Iterator[str]:
     if tally.rejected:
         yield f"Rejected {counted(tally.rejected, 'document')}: mend the file and import it again."
     if tally.imported:
-        yield "Next: python -m indexlib build"
+        yield f"Next: freshdex build{data_option(data)}"

@@ -1,11 +1,14 @@
 """How the commands that look after the corpus and the index report: as text, or as JSON."""
 
 import json
+import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
+from indexlib.files import DataFolder, default_data_folder
 from indexlib.terminal import printable
 
 
@@ -23,6 +26,12 @@ def report(arguments: Namespace, fields: Any, lines: Iterable[str]) -> None:
 
 def warn(message: object) -> None:
     print(f"warning: {printable(str(message))}", file=sys.stderr)
+
+
+def data_option(data: DataFolder) -> str:
+    """What to put after a suggested command, so that it finds this folder."""
+    is_default = Path(data) == Path(default_data_folder())
+    return "" if is_default else f" --data {shlex.quote(str(data))}"
 
 
 def size(length: float) -> str:

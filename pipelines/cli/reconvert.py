@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.utils.project import get_project_settings
 
-from indexlib.cli.reporting import add_json_option, report, warn
+from indexlib.cli.reporting import add_json_option, data_option, report, warn
 from indexlib.errors import UsageError
 from indexlib.terminal import counted
 from pipelines.analyzers import Analyzers
@@ -48,6 +48,6 @@ def run(arguments: Namespace) -> int:
         )
     lines = [f"Converted {counted(done.converted, 'page')} again; {done.changed:,} changed."]
     if done.changed:
-        lines.append("Next: python -m indexlib build")
+        lines.append(f"Next: freshdex build{data_option(arguments.data)}")
     report(arguments, done._asdict(), lines)
     return 0

@@ -103,7 +103,7 @@ def test_the_summary_is_short_and_tells_of_pages_that_need_javascript(tmp_path):
         output = crawl(tmp_path / "data", site.url("/app")).output
     assert "until JavaScript runs" in output
     assert "-a scope=host" in output
-    assert f"python -m indexlib build --data {tmp_path / 'data'}" in output
+    assert f"freshdex build --data {tmp_path / 'data'}" in output
     assert len(output.splitlines()) <= 6
 
 
