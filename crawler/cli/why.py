@@ -39,5 +39,5 @@ def _lines(story: Story) -> list[str]:
     for fetch in story.fetches[-FETCHES_SHOWN:]:
         facts = [fetch["outcome"], fetch["status"] and f"HTTP {fetch['status']}", fetch["detail"]]
         when = f"{fetch['fetched_at']:%Y-%m-%d %H:%M:%S} UTC"
-        lines.append(f"  {when}  {', '.join(filter(None, facts))}")
+        lines.append(f"  {when}  {', '.join(dict.fromkeys(filter(None, facts)))}")
     return lines

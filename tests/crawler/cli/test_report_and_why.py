@@ -70,6 +70,10 @@ def test_why(crawl, run, path, verdict):
     assert json.loads(run(crawl.data, "why", crawl.docs + path, "--json"))["verdict"] == verdict
 
 
+def test_why_gives_a_fetchs_status_once(crawl, run):
+    assert run(crawl.data, "why", crawl.docs + "gone.html").endswith("not found, HTTP 404\n")
+
+
 def test_why_names_the_original_and_knows_takedowns(crawl, run):
     a, b = crawl.docs + "a.html", crawl.docs + "b.html"
     told = {run(crawl.data, "why", url).partition("\n")[0] for url in (a, b)}
