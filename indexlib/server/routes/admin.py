@@ -1,5 +1,7 @@
 """The operator's status page, and taking pages down from it."""
 
+from typing import Any
+
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
@@ -17,13 +19,18 @@ async def status(request: Request) -> Response:
     service = Service.of(request)
     if not (service.admin.has_bearer(request) or service.admin.has_session(request)):
         return _sign_in_page(request)
+    return await _status_page(request, done=Parameters(request.query_params).text("done"))
+
+
+async def _status_page(request: Request, **notes: Any) -> Response:
+    service = Service.of(request)
+    values = notes | await run_in_threadpool(read_figures, service.options.data)
     response = render(
         request,
         "status.html",
         form_key=service.admin.form_key(request),
         keep_logs=service.options.keep_logs,
-        done=Parameters(request.query_params).text("done"),
-        **await run_in_threadpool(read_figures, service.options.data),
+        **values,
     )
     response.headers["Cache-Control"] = "no-store"
     return response
@@ -50,7 +57,9 @@ async def change_takedown(request: Request) -> Response:
     service, form = Service.of(request), await read_form(request)
     service.admin.require_own_form(request, form.text("form_key"))
     action = form.choice("action", ("remove", "restore"))
-    await (take_down if action == "remove" else lift_takedown)(request, form)
+    done = await (take_down if action == "remove" else lift_takedown)(request, form)
+    if done.get("warnings") or done.get("still_hidden_by"):
+        return await _status_page(request, **done)
     return redirect(request, "/status", done=action)
 
 

@@ -47,6 +47,19 @@ def test_a_takedown_cannot_be_forged(world, server, session):
     assert not Takedowns(world.data).hides(world.shop)
 
 
+def test_the_operator_is_told_if_a_takedown_or_a_restoration_misses(server, session):
+    key = re.search(r'name="form_key" value="(\w+)"', server.get("/status", headers=session).text)
+
+    def send(action, url, prefix=0):
+        form = {"action": action, "url": url, "prefix": prefix, "form_key": key[1]}
+        return server.post("/status/takedowns", form=form, headers=session)
+
+    assert "no such page is stored" in send("remove", "https://a.test/typo").text
+    assert send("remove", "https://a.test/", prefix=1).status == 303
+    assert "https://a.test/ still hides it" in send("restore", "https://a.test/typo").text
+    assert send("restore", "https://a.test/", prefix=1).status == 303
+
+
 @pytest.mark.parametrize("headers", OTHER_SITES)
 def test_another_site_cannot_set_preferences(server, headers):
     reply = server.post("/preferences", form={"hidden_sites": "a.test"}, headers=headers)
