@@ -53,6 +53,11 @@ def test_one_table_has_all_the_limits():
     assert [page.name for page in PAGES if has_table(page.read_text("utf-8"))] == ["limits.md"]
 
 
+def test_one_page_has_the_settings_defaults():
+    has_table = re.compile(r"^\| Setting \| Default \|", re.MULTILINE).search
+    assert [page.name for page in PAGES if has_table(page.read_text("utf-8"))] == ["settings.md"]
+
+
 def test_the_python_page_has_every_public_name():
     text = (ROOT / "docs/python.md").read_text("utf-8")
     members = [name for name in vars(indexlib.Index) if name[0] != "_" and name != "close"]

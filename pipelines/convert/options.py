@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Options:
-    """docs/documents.md names the setting behind each."""
+    """docs/settings.md names the setting behind each."""
 
     robot_name: str = "freshdex"
     content_selector: str = ""
