@@ -30,12 +30,14 @@ ROOT = Path(__file__).parents[2]
 _NAMED = {
     "crawler.policy.freshness.simulator": ["BASELINES", "Simulation", "simulate", "typical_web"],
     "pipelines.analyzers": ["tree_of"],
-    "pipelines.document": ["ConversionError", "Document", "Link", "Source"],
+    "pipelines.convert.options": ["Options"],
+    "pipelines.document": ["ConversionError", "Document", "Link", "Listed", "Source"],
     "pipelines.items": ["PageItem"],
 }
 # The public methods of classes that also have others.
 _MEMBERS = {
     "History": ["first", "visited", "to_bytes", "from_bytes"],
+    "Options": ["robot_name", "content_selector", "boilerplate_selector"],
     "Pages": ["of"],
     "PageItem": [],
     "Planner": ["plan"],
@@ -77,7 +79,7 @@ def _uses(name, thing):
         return
     own = [member for member in vars(thing) if not re.match("_(?!_(len|enter|exit)__)", member)]
     members = _MEMBERS.get(name, own)
-    if dataclasses.is_dataclass(thing) and name != "Pages":
+    if dataclasses.is_dataclass(thing) and name not in ("Options", "Pages"):
         members = [*members, *(field.name for field in dataclasses.fields(thing))]
     for member in members:
         yield f"{name}.{member}"
