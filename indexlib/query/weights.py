@@ -50,5 +50,6 @@ def _checked(path: Path, name: str, value: object) -> float:
         raise InputError(f"{path}: {name} is no weight. Choose from {', '.join(Weights._fields)}.")
     least, most = {"k1": (0.01, _LARGEST), "b": (0, 1)}.get(name.lower(), (0, _LARGEST))
     if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
-        raise InputError(f"{path}: {name} is {value!r}. Give a number from {least} to {most}.")
+        how = ", without quotes" if isinstance(value, str) else ""
+        raise InputError(f"{path}: {name} is {value!r}. Give a number from {least} to {most}{how}.")
     return float(value)

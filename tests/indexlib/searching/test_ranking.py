@@ -69,7 +69,12 @@ def test_weights_change_without_a_rebuild(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("titel = 2", "Choose from k1, b, body"), ("b = 2", "from 0 to 1"), ("title: 2", "line 1")],
+    [
+        ("titel = 2", "Choose from k1, b, body"),
+        ("b = 2", "from 0 to 1"),
+        ("title: 2", "line 1"),
+        ("title = '2'", "without quotes"),
+    ],
 )
 def test_a_wrong_weight_is_refused(tmp_path, content, message):
     index_of(tmp_path, ["kite"])
