@@ -68,7 +68,6 @@ def main(
     parser.add_argument(
         "--data",
         default=default_data_folder(),
-        type=typed_folder,
         metavar="FOLDER",
         help="the data folder (default: $FRESHDEX_DATA, else ./data)",
     )
@@ -77,7 +76,9 @@ def main(
         command.configure(parser)
         if hasattr(command, "as_operand"):
             words = [command.as_operand(word) for word in words]
-        status: int = command.run(parser.parse_intermixed_args(words[1:]))
+        arguments = parser.parse_intermixed_args(words[1:])
+        arguments.data = typed_folder(arguments.data)
+        status: int = command.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has all it wants; the exit must not flush again.
