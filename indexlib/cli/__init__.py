@@ -11,6 +11,7 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from indexlib.errors import FreshdexError, UsageError
+from indexlib.files import default_data_folder
 from indexlib.terminal import printable
 
 Commands = Mapping[str, tuple[str, str]]
@@ -37,6 +38,13 @@ COMMANDS: Commands = {
 }
 
 
+def typed_folder(typed: str) -> str:
+    """An unset shell variable leaves it empty, and not every shell expands a ~ after a =."""
+    if not typed:
+        raise UsageError("the data folder's name is empty. Give one, or leave the option out.")
+    return os.path.expanduser(typed)  # noqa: PTH111
+
+
 def main(
     argv: Sequence[str] | None = None,
     commands: Commands = COMMANDS,
@@ -49,6 +57,8 @@ def main(
         choices = overview.add_subparsers(title="commands", metavar="COMMAND", required=True)
         for name, (_, summary) in commands.items():
             choices.add_parser(name, help=summary)
+        if words and words[0].startswith("-") and words[0] not in ("-h", "--help"):
+            overview.error(f"give the command first and its options after it, not {words[0]}")
         overview.parse_args(words[:1])
         return 2
     module_name, summary = commands[words[0]]
@@ -57,8 +67,7 @@ def main(
     )
     parser.add_argument(
         "--data",
-        default=os.environ.get("FRESHDEX_DATA") or "data",
-        type=os.path.expanduser,
+        default=default_data_folder(),
         metavar="FOLDER",
         help="the data folder (default: $FRESHDEX_DATA, else ./data)",
     )
@@ -67,7 +76,9 @@ def main(
         command.configure(parser)
         if hasattr(command, "as_operand"):
             words = [command.as_operand(word) for word in words]
-        status: int = command.run(parser.parse_intermixed_args(words[1:]))
+        arguments = parser.parse_intermixed_args(words[1:])
+        arguments.data = typed_folder(arguments.data)
+        status: int = command.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has all it wants; the exit must not flush again.

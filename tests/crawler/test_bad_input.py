@@ -44,6 +44,9 @@ def read_options(**given):
         ({"RETRY_HTTP_CODES": "5xx"}, "RETRY_HTTP_CODES"),
         ({"CRAWL_HOURS": "at night"}, "21:00-06:00"),
         ({"URL_FILTERS": "no.such.filter"}, "can't import"),
+        ({"URL_FILTERS": "./mine.py"}, "can't import"),
+        ({"DOWNLOAD_HANDLERS": '{"memo": "no.such.Handler"}'}, "can't import"),
+        ({"DATA_DIR": ""}, "DATA_DIR is empty"),
         ({"PRIVATE_HOSTS": "10.0.0.0/99"}, "PRIVATE_HOSTS"),
         ({"TLS_CA_FILE": "missing.pem"}, "Name a PEM file"),
         ({"ITEM_PIPELINES": '{"no.such.Pipeline": 1}'}, "can't import"),
@@ -58,6 +61,10 @@ def test_a_setting_of_the_users_own_is_let_through():
     assert read_options(MY_PIPELINE_TARGET="x", DEPTH_LIMIT="3").max_depth == 3
 
 
+def test_an_empty_user_agent_still_obeys_the_rules_for_freshdex():
+    assert read_options(USER_AGENT="").robots_token == "freshdex"
+
+
 def test_every_setting_of_ours_is_documented():
     text = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
     ours = [name for name in vars(defaults) if name.isupper() and not name.startswith("_")]
@@ -69,6 +76,7 @@ def test_every_setting_of_ours_is_documented():
     [
         ({}, "There are no seeds"),
         ({"seeds": "seeds.txt"}, "no such file"),
+        ({"ITEM_PIPELINES": "mine.NoStubs"}, "ITEM_PIPELINES must be a JSON object"),
         ({"LOG_LEVEL": "loud"}, "DEBUG, INFO"),
         ({"HOST_CREDENTIALS": '{"a": "hush"}', "seeds": "a.localhost:1"}, "HOST_CREDENTIALS"),
     ],
@@ -95,7 +103,7 @@ def test_the_summary_is_short_and_tells_of_pages_that_need_javascript(tmp_path):
         output = crawl(tmp_path / "data", site.url("/app")).output
     assert "until JavaScript runs" in output
     assert "-a scope=host" in output
-    assert f"python -m indexlib build --data {tmp_path / 'data'}" in output
+    assert f"freshdex build --data {tmp_path / 'data'}" in output
     assert len(output.splitlines()) <= 6
 
 
