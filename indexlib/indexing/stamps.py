@@ -1,4 +1,4 @@
-"""A stamp says which record a document was made from: its key, the low half mixed with its revision.
+"""A document's stamp is its key, with the low half mixed with its record's revision.
 
 Builds compare stamps to find what changed, and searches break ties by them. The high half is the
 same in every revision of a page, so a page keeps its place among ties, and its clicks.

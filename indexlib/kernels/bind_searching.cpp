@@ -82,7 +82,7 @@ nb::tuple run_search(const Shard& shard, const Weights& weights, int join, nb::h
   }
   nb::list best;
   for (const Candidate& candidate : found.best)
-    best.append(nb::make_tuple(candidate.score, candidate.stamp, candidate.number));
+    best.append(nb::make_tuple(candidate.score, candidate.stamp(), candidate.number));
   return nb::make_tuple(best, found.matches, found.has_counted_all, found.documents_searched);
 }
 

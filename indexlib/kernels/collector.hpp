@@ -13,12 +13,14 @@ constexpr double kNoThreshold = -std::numeric_limits<double>::infinity();
 
 struct Candidate {
   double score;
-  u64 stamp;
+  const u8* stamp_place;  // most candidates are dropped before a tie needs it
   u32 number;
+
+  u64 stamp() const { return load<u64>(stamp_place); }
 
   // Better first. Ties break by stamp, which depends on no chunk or shard.
   bool operator<(const Candidate& other) const {
-    return score != other.score ? score > other.score : stamp < other.stamp;
+    return score != other.score ? score > other.score : stamp() < other.stamp();
   }
 };
 
@@ -96,7 +98,8 @@ class Collector {
     for (const Boost& boost : goal_.boosts)
       if (has_bit(boost.documents->chunks[chunk_index_], document)) score += quantise(boost.score);
     if (score < least_) return;
-    Candidate candidate{score, chunk_->stamp(document), chunk_->first_number + document};
+    Candidate candidate{score, chunk_->stamps + size_t(document) * 8,
+                        chunk_->first_number + document};
     if (best_.size() == goal_.k) {
       if (!(candidate < best_.front())) return;
       std::pop_heap(best_.begin(), best_.end());

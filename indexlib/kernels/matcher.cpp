@@ -36,8 +36,8 @@ class PositionMatcher : public Matcher {
   bool test(u32 target) override { return pattern_.align(target) == target && pattern_.occurs(); }
 
   u32 find(u32 target) override {
-    while (target != kEnd) {
-      u32 aligned = pattern_.align(target);
+    while ((target = pattern_.propose(target)) != kEnd) {
+      u32 aligned = pattern_.align(target, 1);
       if (aligned == target && pattern_.occurs()) break;
       target = std::max(aligned, target + 1);
     }
@@ -53,8 +53,10 @@ class Near {
   Near(Sequence left, Sequence right, const Condition& near)
       : left_(std::move(left)), right_(std::move(right)), near_(near) {}
 
-  u32 align(u32 target) {
-    u32 aligned = left_.align(target);
+  u32 propose(u32 target) { return left_.propose(target); }
+
+  u32 align(u32 target, size_t known = 0) {
+    u32 aligned = left_.align(target, known);
     return aligned == target ? right_.align(target) : aligned;
   }
 

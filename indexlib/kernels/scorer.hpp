@@ -86,6 +86,7 @@ class Window {
 struct Workspace {
   Batch candidates, term, part, merged;
   Window window;
+  u8 places[Batch::kCapacity] = {};
 };
 
 // Documents are asked for in rising order.
@@ -107,29 +108,36 @@ class Scorer {
   // The end of a range from `start` in which each list has one block at most; kEnd past the last.
   u32 block_end(u32 start) {
     u32 end = kEnd;
-    for (Part& part : parts_) end = std::min(end, part.cursor.look(start, start).first_block_end);
+    for (Part& part : parts_)
+      if (part.cursor.known_next() < end)
+        end = std::min(end, part.cursor.look(start, start).first_block_end);
     return end;
   }
 
   // No document in [start, end) scores more; negative where it has none.
   double bound(u32 start, u32 end) {
-    double x = 0;
+    double x = 0, in_field = 0;
+    Field field = kText;
     bool has_any = false;
     for (Part& part : parts_) {
+      if (part.cursor.known_next() >= end) continue;
       Cursor::Outlook outlook = part.cursor.look(start, end);
       if (!outlook.most_hits) continue;
       has_any = true;
+      if (part.cursor.list().field != field) x += std::exchange(in_field, 0);
+      field = part.cursor.list().field;
       double hits = outlook.most_hits == Skip::kUnbounded ? 1e10 : outlook.most_hits;
       double length_per_hit = outlook.least_length_per_hit * (1.0 / Skip::kRatioScale);
-      x += part.field.weight * hits /
-           (part.field.base + part.field.per_word * length_per_hit * hits);
+      in_field =
+          std::max(in_field, part.field.weight * hits /
+                                 (part.field.base + part.field.per_word * length_per_hit * hits));
     }
-    return has_any ? weights_->saturate(weight_, x) + kSlack : -1;
+    return has_any ? weights_->saturate(weight_, x + in_field) + kSlack : -1;
   }
 
   // Its documents in [start, end), each with a score of 0. They must fit in a batch.
   void propose(u32 start, u32 end, Batch& out) {
-    gather(out, [&](Part& part, Batch& batch) {
+    gather(end, out, [&](Part& part, Batch& batch) {
       for_each_run(part.cursor, start, end, [&](u32 first, u32 count) {
         std::copy_n(part.cursor.documents() + first, count, batch.documents + batch.size);
         std::fill_n(batch.values + batch.size, count, 0.0);
@@ -144,7 +152,7 @@ class Scorer {
     bool filters = parts_.front().cursor.list().field == parts_.back().cursor.list().field &&
                    least > 0 && least < weight_;
     double least_x = filters ? weights_->k1 * (least - kSlack) / (weight_ - least + kSlack) : 0;
-    gather(out, [&](Part& part, Batch& batch) {
+    gather(end, out, [&](Part& part, Batch& batch) {
       for_each_run(part.cursor, start, end,
                    [&](u32 first, u32 count) { read_run(part, first, count, least_x, batch); });
     });
@@ -155,7 +163,8 @@ class Scorer {
   void add(Batch& batch, bool required) {
     Batch& found = space_->term;  // places in `batch`, rather than documents
     batch.documents[batch.size] = kEnd;
-    gather(found, [&](Part& part, Batch& places) { probe(part, batch, places); });
+    gather(batch.documents[batch.size - 1] + 1, found,
+           [&](Part& part, Batch& places) { probe(part, batch, places); });
     score(found.values, found.size);
     for (u32 index = 0; index < found.size; ++index) {
       u32 from = found.documents[index], to = required ? index : from;
@@ -174,11 +183,13 @@ class Scorer {
     Column lengths;
   };
 
-  // Merges what `fill(part, batch)` gives for each part, adding up the values.
+  // Merges what `fill(part, batch)` gives for each part with documents before `end`, adding up the
+  // values.
   template <class Fill>
-  void gather(Batch& out, Fill fill) {
+  void gather(u32 end, Batch& out, Fill fill) {
     out.size = 0;
     for (Part& part : parts_) {
+      if (part.cursor.known_next() >= end) continue;
       fill(part, out.size ? space_->part : out);
       if (space_->part.size) merge(out, space_->part);
     }
@@ -200,21 +211,30 @@ class Scorer {
     }
   }
 
-  // Comparing with `least_x` takes no division, and most documents get no further.
   static void read_run(Part& part, u32 first, u32 count, double least_x, Batch& out) {
     const FieldWeight field = part.field;
     const Column column = part.lengths;
-    const u32 *documents = part.cursor.documents() + first,
-              *repeats = part.cursor.repeats() + first;
+    const u32 *documents = part.cursor.documents(), *repeats = part.cursor.repeats();
     u32 hits[kBlock], lengths[kBlock], kept = 0, *out_documents = out.documents + out.size;
+    auto take = [&](u32 index) {
+      hits[kept] = repeats[index] + 1;
+      lengths[kept] = column[out_documents[kept] = documents[index]];
+    };
     // In fixed point, rounded so as to keep too many rather than too few.
     double scale = least_x > 0 ? std::min(least_x / field.weight, 1e3) * 0x1p24 : 0;
     u64 base = u64(scale * field.base), per_word = u64(scale * field.per_word);
-    for (u32 index = 0; index < count; ++index) {
-      u32 hit_count = hits[kept] = repeats[index] + 1;
-      u32 length = lengths[kept] = column[out_documents[kept] = documents[index]];
-      kept += u64(hit_count) << 24 >= base + per_word * length;
-    }
+    // Most documents have too few hits whatever their length, and the rest need no division.
+    auto take_if_enough = [&](u32 index) {
+      take(index);
+      kept += u64(hits[kept]) << 24 >= base + per_word * lengths[kept];
+    };
+    u32 least_repeats = base ? u32((base - 1) >> 24) : 0;
+    if (!scale)
+      for (u32 index = first; index < first + count; ++index, ++kept) take(index);
+    else
+      for (u32 end = first + count; first < end; first += 64)
+        for_each_bit(at_least(repeats + first, std::min(end - first, 64u), least_repeats), first,
+                     take_if_enough);
     double* values = out.values + out.size;
     for (u32 index = 0; index < kept; ++index)
       values[index] = field.of(int(hits[index]), lengths[index]);
@@ -222,21 +242,40 @@ class Scorer {
   }
 
   // The places of the batch's documents that this part has, each with its x.
-  static void probe(Part& part, const Batch& batch, Batch& out) {
+  void probe(Part& part, const Batch& batch, Batch& out) {
+    constexpr u32 kWorthATable = 16;
     Cursor& cursor = part.cursor;
     u32 last = batch.documents[batch.size - 1];
     for (u32 index = 0; index < batch.size && cursor.seek(batch.documents[index]) <= last;) {
       u32 in_block[kBlock + 1], count = 0, *places = out.documents + out.size;
-      for (u32 end = cursor.block_end(), document; (document = batch.documents[index]) < end;) {
-        u32 place = in_block[count] = cursor.find(document);
-        places[count] = index++;
-        count += cursor.documents()[place] == document;
+      const u32 *documents = cursor.documents(), first = documents[0], end = cursor.block_end();
+      auto match_by = [&](auto find) {
+        for (u32 document; (document = batch.documents[index]) < end;) {
+          u32 place = in_block[count] = find(document);
+          places[count] = index++;
+          count += documents[place] == document;
+        }
+      };
+      // For many candidates a table is quicker. What an earlier block left in it matches nothing.
+      if (u8* table = space_->places; end - first <= Batch::kCapacity &&
+                                      index + kWorthATable < batch.size &&
+                                      batch.documents[index + kWorthATable] < end) {
+        while (batch.documents[index] < first) ++index;
+        for (u32 place = 0, size = cursor.count(); place < size; ++place)
+          table[documents[place] - first] = u8(place);
+        match_by([&](u32 document) { return table[document - first]; });
+      } else {
+        match_by([&](u32 document) { return cursor.find(document); });
       }
-      for (u32 match = 0; match < count; ++match) {
-        u32 hits = cursor.repeats()[in_block[match]] + 1;
-        u32 length = part.lengths[batch.documents[places[match]]];
-        out.values[out.size++] = part.field.of(int(hits), length);
-      }
+      if (!count) continue;
+      const FieldWeight field = part.field;
+      const Column lengths = part.lengths;
+      const u32* repeats = cursor.repeats();
+      double* values = out.values + out.size;
+      for (u32 match = 0; match < count; ++match)
+        values[match] =
+            field.of(int(repeats[in_block[match]] + 1), lengths[documents[in_block[match]]]);
+      out.size += count;
     }
   }
 

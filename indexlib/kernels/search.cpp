@@ -82,6 +82,10 @@ Found search(const Shard& shard, size_t chunks, const Plan& plan, const Weights&
   bool is_whole = chunks >= shard.chunks.size();
   for (size_t index = 0; index < std::min(chunks, shard.chunks.size()); ++index) {
     const Chunk& chunk = shard.chunks[index];
+    if (index + 1 < shard.chunks.size())
+      for (const Term& term : plan.terms)
+        term.word->for_each_list(index + 1, term.fields,
+                                 [](const List& list) { __builtin_prefetch(list.data); });
     u32 reached = ChunkSearch(shard, index, plan, collector, *space).run(weights);
     if (reached != kEnd) {
       searched += u64(chunk.live_documents) * reached / chunk.documents;

@@ -31,17 +31,27 @@ class FieldCursor {
   }
 
   u32 seek(u32 target) {
-    if (cursors_.size() == 1) return (current_ = cursors_.data())->seek(target);
-    u32 first = kEnd;
-    for (Cursor& cursor : cursors_)
-      if (u32 found = cursor.seek(target); found < first) first = found, current_ = &cursor;
-    return first;
+    // Pages in one language mostly lie together, so the last list usually has the next too.
+    if (current_ && target < others_first_)
+      if (u32 found = current_->seek(target); found <= others_first_) return found;
+    return seek_all(target);
   }
 
   Cursor& current() { return *current_; }
 
  private:
+  __attribute__((noinline)) u32 seek_all(u32 target) {
+    u32 first = others_first_ = kEnd;
+    for (Cursor& cursor : cursors_) {
+      u32 found = cursor.seek(target);
+      others_first_ = std::min(others_first_, std::max(first, found));
+      if (found < first) first = found, current_ = &cursor;
+    }
+    return first;
+  }
+
   std::vector<Cursor> cursors_;
+  u32 others_first_ = kEnd;  // no list but the current one has a document before this
   Cursor* current_ = nullptr;
 };
 
@@ -60,74 +70,54 @@ class Sequence {
 
   bool is_possible() const { return !members_.empty(); }
 
-  // `target` if it has all the words; else a later document, before which none has them all.
-  u32 align(u32 target) {
-    for (Member& member : members_)
-      if (u32 found = member.cursor.seek(target); found != target) return found;
+  // The first document at or after `target` with the rarest word, or kEnd.
+  u32 propose(u32 target) { return members_[0].cursor.seek(target); }
+
+  // `target` if it has all the words; else a later document, before which none has them all. The
+  // first `known` words are known to be there.
+  u32 align(u32 target, size_t known = 0) {
+    for (auto member = members_.begin() + known; member != members_.end(); ++member)
+      if (u32 found = member->cursor.seek(target); found != target) return found;
     return target;
   }
 
-  // The positions at which the phrase starts in the document that `align` accepted.
-  const Buffer<u32>& starts() {
-    for (Member& member : members_) member.gaps = member.cursor.current().gaps();
-    return find_starts(false);
+  // Whether the phrase is in the document that `align` accepted.
+  bool occurs() {
+    opened_ = 0;
+    return next_start(0) != kEnd;
   }
-  bool occurs() { return may_occur() && find_starts(true).size(); }
+
+  // The positions at which it starts there.
+  const Buffer<u32>& starts() {
+    opened_ = 0;
+    starts_.clear();
+    for (u32 start = 0; (start = next_start(start)) != kEnd; ++start) starts_.push(start);
+    return starts_;
+  }
 
  private:
   struct Member {
     FieldCursor cursor;
     u32 offset;
-    Run gaps{};
+    Hits* hits = nullptr;
   };
-  static constexpr u32 kMarks = 4096;
 
-  // Most documents with all the words lack the phrase. Merging their positions would mispredict a
-  // branch for each, so this marks where the first word has the phrase start, modulo kMarks.
-  bool may_occur() {
-    if (!++mark_) marks_.assign(kMarks, mark_++);
-    u8 *marks = marks_.data(), mark = mark_;
-    Member& first = members_[0];
-    u32 start = -first.offset;
-    for (u32 gap : first.gaps = first.cursor.current().gaps())
-      marks[(start += gap) % kMarks] = mark;
-    return std::all_of(members_.begin() + 1, members_.end(), [&](Member& member) {
-      u32 start = -member.offset;
-      for (u32 gap : member.gaps = member.cursor.current().gaps())
-        if (marks[(start += gap) % kMarks] == mark) return true;
-      return false;
-    });
-  }
-
-  const Buffer<u32>& find_starts(bool one_is_enough) {
-    sum_positions(members_[0].gaps, starts_);
-    u32 offset = members_[0].offset;
-    for (size_t member = 1; member < members_.size() && starts_.size(); ++member)
-      keep_beside(members_[member], offset, one_is_enough && member + 1 == members_.size());
-    for (u32& position : starts_) position -= offset;
-    return starts_;
-  }
-
-  // Keeps those hits of the word at `offset` that have `member` at its own distance.
-  void keep_beside(Member& member, u32 offset, bool one_is_enough) {
-    sum_positions(member.gaps, positions_);
-    positions_.push(kEnd);
-    const u32* position = positions_.data();
-    u32* kept = starts_.data();
-    for (u32 hit : starts_) {
-      int wanted = int(hit + member.offset - offset);
-      while (int(*position) < wanted) ++position;
-      if (int(*position) != wanted) continue;
-      *kept++ = hit;
-      if (one_is_enough) break;
+  // A commoner word's hits are opened only once all the rarer words stand in place.
+  u32 next_start(u32 start) {
+    for (size_t index = 0; index < members_.size();) {
+      Member& member = members_[index];
+      if (index == opened_) member.hits = &member.cursor.current().hits(), ++opened_;
+      u32 found = member.hits->seek(start + member.offset);
+      if (found == kEnd) return kEnd;
+      index = !index || found == start + member.offset ? index + 1 : 0;
+      start = found - member.offset;
     }
-    starts_.end_at(kept);
+    return start;
   }
 
   std::vector<Member> members_;
-  Buffer<u32> starts_, positions_;
-  std::vector<u8> marks_;
-  u8 mark_ = 255;  // a new one for each document, which spares clearing them
+  size_t opened_ = 0;
+  Buffer<u32> starts_;
 };
 
 }  // namespace freshdex

@@ -23,11 +23,10 @@ void add_lists(const Lexicon& lexicon, std::string_view form, const Stem& stem, 
 using HitsByField = std::array<std::vector<Hit>, kFields>;
 
 void gather_hits(const List& list, const std::vector<u32>& wanted_forms, std::vector<Hit>& hits) {
-  Buffer<u32> positions;
+  Buffer<u32> positions, forms;
   Cursor cursor(list);
   for (u32 document = cursor.seek(0); document != kEnd; document = cursor.seek(document + 1)) {
-    sum_positions(cursor.gaps(), positions);
-    const u32* forms = cursor.forms().first;
+    cursor.hits().read(positions, forms);
     for (size_t hit = 0; hit < positions.size(); ++hit)
       if (std::find(wanted_forms.begin(), wanted_forms.end(), forms[hit]) != wanted_forms.end())
         hits.push_back(Hit::of(document, positions[hit], 0));

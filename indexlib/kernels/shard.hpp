@@ -39,7 +39,6 @@ struct Chunk {
   const u8* pageranks;
   u32 pagerank_stride;  // 0 where all documents have the same
 
-  u64 stamp(u32 document) const { return load<u64>(stamps + size_t(document) * 8); }
   bool is_live(u32 document) const { return !live || live[document / 8] >> document % 8 & 1; }
   float pagerank(u32 document) const {
     return load<float>(pageranks + size_t(document) * pagerank_stride);

@@ -65,9 +65,8 @@ class SignalReader {
     for (auto& [term, lists] : cursors_[field]) {
       if (lists.seek(document) != document) continue;
       Cursor& cursor = lists.current();
-      sum_positions(cursor.gaps(), positions_[term]);
-      Run forms = cursor.forms();
-      auto exact = std::count(forms.begin(), forms.end(), cursor.list().exact_form);
+      cursor.hits().read(positions_[term], forms_);
+      auto exact = std::count(forms_.begin(), forms_.end(), cursor.list().exact_form);
       exact_[term] += weight * double(exact);
       ++present;
     }
@@ -114,6 +113,7 @@ class SignalReader {
   const Chunk& chunk_;
   std::array<std::vector<std::pair<size_t, FieldCursor>>, kFields> cursors_;
   std::vector<Buffer<u32>> positions_;
+  Buffer<u32> forms_;
   std::vector<double> exact_, near_;
   std::vector<u32> filled_;
 };

@@ -20,8 +20,14 @@ void add_to_marked_portable(const u8* marks, u32 count, const u32* rest, u32 wid
   }
 }
 
-void sum_gaps_portable(u32* values, u32 count, u32 previous) {
-  for (u32 index = 0; index < count; ++index) values[index] = previous += values[index] + 1;
+u64 at_least_portable(const u32* values, u32 count, u32 least) {
+  u64 bits = 0;
+  for (u32 index = 0; index < count; ++index) bits |= u64(values[index] >= least) << index;
+  return bits;
+}
+
+void sum_gaps_portable(u32* values, u32 count, u32 least, u32 previous) {
+  for (u32 index = 0; index < count; ++index) values[index] = previous += values[index] + least;
 }
 
 #if defined(__x86_64__)
@@ -85,11 +91,22 @@ __attribute__((target("avx2"))) void add_to_marked_avx2(const u8* marks, u32 cou
   }
 }
 
-__attribute__((target("avx2"))) void sum_gaps_avx2(u32* values, u32 count, u32 previous) {
+__attribute__((target("avx2"))) u64 at_least_avx2(const u32* values, u32 count, u32 least) {
+  __m256i below = _mm256_set1_epi32(int(least) - 1);
+  u64 bits = 0;
+  for (u32 index = 0; index < count; index += 8) {
+    __m256i lanes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(values + index));
+    bits |= u64(_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(lanes, below)))) << index;
+  }
+  return bits & ~u64(0) >> (64 - count);
+}
+
+__attribute__((target("avx2"))) void sum_gaps_avx2(u32* values, u32 count, u32 least,
+                                                   u32 previous) {
   __m256i carry = _mm256_set1_epi32(int(previous));
   for (u32 index = 0; index < count; index += 8) {
     auto* place = reinterpret_cast<__m256i*>(values + index);
-    __m256i sums = _mm256_add_epi32(_mm256_loadu_si256(place), _mm256_set1_epi32(1));
+    __m256i sums = _mm256_add_epi32(_mm256_loadu_si256(place), _mm256_set1_epi32(int(least)));
     sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 4));
     sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
     __m256i halves = _mm256_shuffle_epi32(sums, 0xFF);
@@ -127,11 +144,18 @@ void add_to_marked(const u8* marks, u32 count, const u32* rest, u32 width, u32* 
   add_to_marked_portable(marks, count, rest, width, values);
 }
 
-void sum_gaps(u32* values, u32 count, u32 previous) {
+u64 at_least(const u32* values, u32 count, u32 least) {
 #if defined(__x86_64__)
-  if (avx2_in_use) return sum_gaps_avx2(values, count, previous);
+  if (avx2_in_use) return at_least_avx2(values, count, least);
 #endif
-  sum_gaps_portable(values, count, previous);
+  return at_least_portable(values, count, least);
+}
+
+void sum_gaps(u32* values, u32 count, u32 least, u32 previous) {
+#if defined(__x86_64__)
+  if (avx2_in_use) return sum_gaps_avx2(values, count, least, previous);
+#endif
+  sum_gaps_portable(values, count, least, previous);
 }
 
 }  // namespace freshdex

@@ -15,7 +15,10 @@ void unpack(const u8* in, u32 width, u32 count, u32* out);
 // bits of that value. May read eight more of `rest`, and touch seven more values.
 void add_to_marked(const u8* marks, u32 count, const u32* rest, u32 width, u32* values);
 
-// Turns gaps, each stored less one, into the numbers that follow `previous`. May touch seven more.
-void sum_gaps(u32* values, u32 count, u32 previous);
+// A bit for each of up to 64 values that is `least` or more. May read seven more.
+u64 at_least(const u32* values, u32 count, u32 least);
+
+// Turns gaps, stored less `least`, into the numbers that follow `previous`. May touch seven more.
+void sum_gaps(u32* values, u32 count, u32 least, u32 previous);
 
 }  // namespace freshdex
