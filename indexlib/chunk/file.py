@@ -72,9 +72,8 @@ class ChunkFile:
         """Raise DamagedError unless the whole file is as it was written."""
         self._mapped.verify(0, self._body_size)
 
-    def read(self, section: str, start: int = 0, size: int | None = None) -> memoryview:
-        """Verified bytes of a section; by default all."""
-        _, offset, whole = self.sections[section]
-        size = whole if size is None else size
-        self._mapped.verify(offset + start, size)
-        return self._memory[offset + start : offset + start + size]
+    def read(self, section: str) -> memoryview:
+        """The verified bytes of a section."""
+        _, offset, size = self.sections[section]
+        self._mapped.verify(offset, size)
+        return self._memory[offset : offset + size]

@@ -5,6 +5,7 @@ from typing_extensions import Buffer
 
 CHECKED_PAGE: int
 PADDING: int
+STORED_PAGE: int
 
 # The offsets and the data of an Arrow array of large strings.
 _Strings = tuple[Buffer, Buffer]
@@ -14,6 +15,11 @@ _Term = tuple[Word, int, float]
 _Condition = tuple[Any, ...]
 # Words with their offsets, and the width in positions.
 _Phrase = tuple[Sequence[tuple[Word, int]], int]
+# Each section's file, offset and size.
+_Sections = dict[str, tuple[MappedFile, int, int]]
+# Id, URL, title, description, text, highlights, number, chunk, profile, day and PageRank.
+_Document = tuple[str, str, str, str, str, list[tuple[int, int]], int, int, int, int, float]
+_Signals = tuple[float, float, float, float]
 
 def use_avx2(wanted: bool, /) -> bool:
     """Choose the AVX2 or the portable decoder. Returns whether AVX2 is now in use."""
@@ -31,6 +37,8 @@ def nesting_of(markup: bytes, /) -> tuple[int, int, int]:
     """About how many tags, how deep they nest, and the sum of their squared distances."""
 
 def page_checksums(body: Buffer, /) -> bytes: ...
+def read_names(sections: _Sections, rows: list[int], /) -> list[tuple[str, str]]:
+    """The stored id and URL of some of a chunk's documents."""
 
 class Inverter:
     """See inverter.hpp."""
@@ -68,7 +76,7 @@ class Shard:
 
     def add_chunk(
         self,
-        sections: dict[str, tuple[MappedFile, int, int]],
+        sections: _Sections,
         first_number: int,
         documents: int,
         live: int,
@@ -87,10 +95,8 @@ class Shard:
         self, documents: DocumentSet, hidden: DocumentSet | None
     ) -> list[list[int]]: ...
     def numbers(self, documents: DocumentSet, hidden: DocumentSet | None) -> list[int]: ...
-    def describe(
-        self, number: int, hidden: DocumentSet | None
-    ) -> tuple[int, int, int, int, float, bool]:
-        """Its chunk, row, profile, day, PageRank, and whether it is visible; or IndexError."""
+    def describe(self, number: int, hidden: DocumentSet | None) -> tuple[int, int, bool]:
+        """Its chunk, its profile, and whether it is visible; or IndexError."""
     def completions(self, prefix: str, limit: int, /) -> list[tuple[str, float]]: ...
     def near_spellings(
         self, typed: str, prefix: str, most_edits: int, limit: int, /
@@ -109,21 +115,29 @@ class Shard:
         least_score: float,
         seconds: float,
         chunks: int,
-    ) -> tuple[list[tuple[float, int, int]], int, bool, int]:
-        """The best (score, key, number); matches seen; if that is all; live documents searched."""
-    def signals(
+        finished: int,
+        pairs: Sequence[tuple[int, int, int, float]],
+    ) -> tuple[list[tuple[float, int, int]], int, bool, int, list[_Signals]]:
+        """The best (score, stamp, number); matches seen; if that is all; live documents searched;
+        and the signals of the first `finished`, as in signals.hpp."""
+    def top(
         self,
         weights: Weights,
+        shape: int,
         terms: Sequence[_Term],
-        pairs: Sequence[tuple[int, int, int, float]],
-        numbers: list[int],
-        /,
-    ) -> list[tuple[float, float, float, float]]:
-        """Nearness, exact form, title match and PageRank of each document; see signals.hpp."""
+        hidden: DocumentSet | None,
+        k: int,
+        count_up_to: int,
+    ) -> tuple[list[tuple[int, float]], int]:
+        """`search` for all the words, any, or a phrase: the best (number, score), and matches seen."""
     def weighted_hits(
         self, weights: Weights, terms: Sequence[_Term], number: int, /
     ) -> list[list[float]]:
         """For each term, what each field adds to BM25F's x."""
-    def excerpt(
-        self, marks: Sequence[tuple[_Phrase, float]], number: int, text: Buffer, /
-    ) -> tuple[str, list[tuple[int, int]]]: ...
+    def documents(
+        self,
+        numbers: list[int],
+        marks: Sequence[tuple[_Phrase, float]] | None,
+        hidden: DocumentSet | None,
+    ) -> list[_Document]:
+        """Those that are visible; with snippets for their texts if there are `marks`; or IndexError."""

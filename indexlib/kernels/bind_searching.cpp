@@ -1,6 +1,4 @@
 // Plans arrive as nested tuples, which cost far less to make than bound objects.
-#include <numeric>
-
 #include "bind_shard.hpp"
 #include "excerpt.hpp"
 #include "search.hpp"
@@ -64,54 +62,63 @@ Mark to_mark(nb::handle mark) {
   return {to_phrase(item<nb::handle>(mark, 0)), item<double>(mark, 1)};
 }
 
+const DocumentSet* to_set(nb::handle set) {
+  return set.is_none() ? nullptr : &nb::cast<const DocumentSet&>(set);
+}
+
 nb::tuple run_search(const Shard& shard, const Weights& weights, int join, nb::handle terms,
                      size_t required, nb::handle condition, nb::handle boosts, nb::handle hidden,
-                     u32 k, u64 count_up_to, double least_score, double seconds, size_t chunks) {
+                     u32 k, u64 count_up_to, double least_score, double seconds, size_t chunks,
+                     size_t finished, nb::handle given_pairs) {
   Plan plan{Plan::Join(join), each(terms, to_term), required, std::nullopt};
   if (!condition.is_none()) plan.condition = to_condition(condition);
-  Goal goal{k,
-            count_up_to,
-            least_score,
-            seconds,
-            hidden.is_none() ? nullptr : &nb::cast<const DocumentSet&>(hidden),
-            each(boosts, to_boost)};
+  Goal goal{k, count_up_to, least_score, seconds, to_set(hidden), each(boosts, to_boost)};
+  std::vector<Pair> pairs = each(given_pairs, to_pair);
+  Found found;
+  std::vector<Signals> signals;
+  {
+    KernelCall call;
+    found = search(shard, chunks, plan, weights, goal);
+    std::vector<u32> numbers(std::min(finished, found.best.size()));
+    for (size_t place = 0; place < numbers.size(); ++place)
+      numbers[place] = found.best[place].number;
+    signals = read_signals(shard, plan.terms, pairs, weights, numbers);
+  }
+  nb::list best, rows;
+  for (const Candidate& candidate : found.best)
+    best.append(nb::make_tuple(candidate.score, candidate.stamp(), candidate.number));
+  for (const Signals& row : signals)
+    rows.append(nb::make_tuple(row.nearness, row.exact, row.title, row.pagerank));
+  return nb::make_tuple(best, found.matches, found.has_counted_all, found.documents_searched, rows);
+}
+
+enum Shape { kAllWords, kAnyWord, kWordsInOrder };
+
+nb::tuple run_top(const Shard& shard, const Weights& weights, int shape, nb::handle terms,
+                  nb::handle hidden, u32 k, u64 count_up_to) {
+  Plan plan{shape == kAnyWord ? Plan::kMaxScore : Plan::kIntersect, each(terms, to_term), 0, {}};
+  Goal goal{k, count_up_to, kNoThreshold, INFINITY, to_set(hidden), {}};
   Found found;
   {
-    nb::gil_scoped_release released;
-    found = search(shard, chunks, plan, weights, goal);
+    KernelCall call;
+    if (shape != kAnyWord) plan.required = plan.terms.size();
+    if (shape == kWordsInOrder) {
+      Phrase phrase{{}, 0};
+      for (const Term& term : plan.terms) phrase.members.push_back({term.word, phrase.width++});
+      plan.condition = {Condition::kPhrase, plan.terms.at(0).fields, {phrase}, 0, nullptr, {}};
+    }
+    found = search(shard, shard.chunks.size(), plan, weights, goal);
   }
   nb::list best;
   for (const Candidate& candidate : found.best)
-    best.append(nb::make_tuple(candidate.score, candidate.stamp(), candidate.number));
-  return nb::make_tuple(best, found.matches, found.has_counted_all, found.documents_searched);
+    best.append(nb::make_tuple(candidate.number, candidate.score));
+  return nb::make_tuple(best, found.matches);
 }
 
 DocumentSet run_evaluate(const Shard& shard, nb::handle node) {
   Condition condition = to_condition(node);
-  nb::gil_scoped_release released;
+  KernelCall call;
   return evaluate(condition, shard);
-}
-
-auto read_signals(const Shard& shard, const Weights& weights, nb::handle given_terms,
-                  nb::handle given_pairs, const std::vector<u32>& numbers) {
-  std::vector<Term> terms = each(given_terms, to_term);
-  std::vector<Pair> pairs = each(given_pairs, to_pair);
-  nb::gil_scoped_release released;
-  std::vector<size_t> order(numbers.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(),
-            [&](size_t a, size_t b) { return numbers[a] < numbers[b]; });
-  std::vector<std::tuple<double, double, double, double>> rows(numbers.size());
-  std::optional<SignalReader> reader;
-  size_t reader_chunk = shard.chunks.size();
-  for (size_t row : order) {
-    auto [chunk, document] = locate(shard, numbers[row]);
-    if (std::exchange(reader_chunk, chunk) != chunk)
-      reader.emplace(terms, pairs, weights, shard, chunk);
-    Signals found = reader->read(document);
-    rows[row] = {found.nearness, found.exact, found.title, found.pagerank};
-  }
-  return rows;
 }
 
 // For each term, and each field, the weighted and length-normalised count of its hits.
@@ -130,15 +137,29 @@ auto read_hits(const Shard& shard, const Weights& weights, nb::handle terms, u32
   });
 }
 
-auto make_excerpt(const Shard& shard, nb::handle given_marks, u32 number, nb::handle text) {
-  std::vector<Mark> marks = each(given_marks, to_mark);
-  auto [chunk, document] = locate(shard, number);
-  View view(text);
-  // For a short text, handing the GIL over would take longer than the work.
-  std::optional<nb::gil_scoped_release> released;
-  if (view.size() > 4096) released.emplace();
-  Excerpt found = excerpt(shard, chunk, document, marks, {view.data<char>(), view.size()});
-  return std::pair(found.text, std::move(found.highlights));
+auto read_documents(const Shard& shard, const std::vector<u32>& numbers, nb::handle given_marks,
+                    nb::handle given_hidden) {
+  using std::string;
+  const DocumentSet* hidden = to_set(given_hidden);
+  std::optional<std::vector<Mark>> marks;
+  if (!given_marks.is_none()) marks = each(given_marks, to_mark);
+  KernelCall call;
+  std::vector<
+      std::tuple<string, string, string, string, string, Highlights, u32, size_t, u32, u32, float>>
+      rows;
+  rows.reserve(numbers.size());
+  Bytes buffer;
+  for (u32 number : numbers) {
+    auto [index, document] = locate(shard, number);
+    if (!shard.is_visible(index, document, hidden)) continue;
+    const Chunk& chunk = shard.chunks[index];
+    auto [id, url, title, description, text] = chunk.stored.read(document, buffer);
+    Excerpt shown = marks ? excerpt(shard, index, document, *marks, text) : Excerpt{text, {}};
+    rows.emplace_back(id, url, title, description, shown.text, std::move(shown.highlights), number,
+                      index, chunk.profiles[document], chunk.dates[document],
+                      chunk.pagerank(document));
+  }
+  return rows;
 }
 
 }  // namespace
@@ -155,11 +176,12 @@ void bind_searching(nb::module_& module) {
   bind_shard(module)
       .def("search", run_search, "weights"_a, "join"_a, "terms"_a, "required"_a,
            "condition"_a.none(), "boosts"_a, "hidden"_a.none(), "k"_a, "count_up_to"_a,
-           "least_score"_a, "seconds"_a, "chunks"_a)
+           "least_score"_a, "seconds"_a, "chunks"_a, "finished"_a, "pairs"_a)
+      .def("top", run_top, "weights"_a, "shape"_a, "terms"_a, "hidden"_a.none(), "k"_a,
+           "count_up_to"_a)
       .def("evaluate", run_evaluate)
-      .def("signals", read_signals)
       .def("weighted_hits", read_hits)
-      .def("excerpt", make_excerpt);
+      .def("documents", read_documents, "numbers"_a, "marks"_a.none(), "hidden"_a.none());
 }
 
 }  // namespace freshdex

@@ -22,6 +22,23 @@ Section section_named(const nb::dict& sections, const std::string& name) {
           nb::cast<size_t>(place[2])};
 }
 
+StoredText stored_text(const nb::dict& sections) {
+  return {section_named(sections, "stored.records"), section_named(sections, "stored.pages"),
+          section_named(sections, "stored.data")};
+}
+
+std::vector<std::pair<std::string, std::string>> read_names(const nb::dict& sections,
+                                                            const std::vector<u32>& rows) {
+  std::vector<std::pair<std::string, std::string>> names;
+  StoredText stored = stored_text(sections);
+  Bytes buffer;
+  for (u32 row : rows) {
+    StoredFields fields = stored.read(row, buffer);
+    names.emplace_back(fields[0], fields[1]);
+  }
+  return names;
+}
+
 void add_chunk(Shard& shard, const nb::dict& sections, u32 first, u32 documents, u32 live,
                u32 tags) {
   auto section = [&](const std::string& name) { return section_named(sections, name); };
@@ -35,7 +52,8 @@ void add_chunk(Shard& shard, const nb::dict& sections, u32 first, u32 documents,
   Section pageranks = section("pageranks");
   shard.chunks.push_back({first, documents, live, tags, lexicon("words"), lexicon("anchors"),
                           lengths, Column(section("profiles")), Column(section("dates")),
-                          section("stamps").whole(), section("live").whole(), pageranks.whole(),
+                          stored_text(sections), section("stamps"), section("live").whole(),
+                          pageranks.whole(),
                           pageranks.size > sizeof(float) ? u32(sizeof(float)) : 0});
 }
 
@@ -87,11 +105,9 @@ std::vector<u32> numbers(const Shard& shard, const DocumentSet& set, const Docum
 }
 
 auto describe(const Shard& shard, u32 number, const DocumentSet* hidden) {
-  auto [index, document] = locate(shard, number);
-  const Chunk& chunk = shard.chunks[index];
-  bool visible = chunk.is_live(document) && !(hidden && has_bit(hidden->chunks[index], document));
-  return std::tuple(index, document, chunk.profiles[document], chunk.dates[document],
-                    chunk.pagerank(document), visible);
+  auto [chunk, document] = locate(shard, number);
+  return std::tuple(chunk, shard.chunks[chunk].profiles[document],
+                    shard.is_visible(chunk, document, hidden));
 }
 
 WordCounts completions(const Shard& shard, std::string_view prefix, size_t limit) {
@@ -110,6 +126,7 @@ WordCounts near_spellings(const Shard& shard, std::string_view typed, std::strin
 }  // namespace
 
 nb::class_<Shard> bind_shard(nb::module_& module) {
+  module.def("read_names", read_names);
   nb::class_<MappedFile>(module, "MappedFile")
       .def(nb::init<nb::handle, size_t, const std::string&>())
       .def("verify", [](const MappedFile& file, size_t offset, size_t size) {
@@ -132,17 +149,17 @@ nb::class_<Shard> bind_shard(nb::module_& module) {
   return nb::class_<Shard>(module, "Shard")
       .def(nb::init<>())
       .def("add_chunk", add_chunk, nb::keep_alive<1, 2>())
-      .def("find_word", find_word, WithoutGil(), nb::keep_alive<0, 1>())
-      .def("find_prefix", &Shard::find_prefix, WithoutGil())
-      .def("with_property", &Shard::with_property, WithoutGil())
-      .def("with_profile", with_profile, WithoutGil())
-      .def("with_date", with_date, WithoutGil())
-      .def("count", count, set, hidden, WithoutGil())
-      .def("count_profiles", count_profiles, set, hidden, WithoutGil())
+      .def("find_word", find_word, InKernel(), nb::keep_alive<0, 1>())
+      .def("find_prefix", &Shard::find_prefix, InKernel())
+      .def("with_property", &Shard::with_property, InKernel())
+      .def("with_profile", with_profile, InKernel())
+      .def("with_date", with_date, InKernel())
+      .def("count", count, set, hidden, InKernel())
+      .def("count_profiles", count_profiles, set, hidden, InKernel())
       .def("numbers", numbers, set, hidden)
       .def("describe", describe, number, hidden)
-      .def("completions", completions, WithoutGil())
-      .def("near_spellings", near_spellings, WithoutGil());
+      .def("completions", completions, InKernel())
+      .def("near_spellings", near_spellings, InKernel());
 }
 
 }  // namespace freshdex

@@ -98,7 +98,7 @@ class Collector {
     for (const Boost& boost : goal_.boosts)
       if (has_bit(boost.documents->chunks[chunk_index_], document)) score += quantise(boost.score);
     if (score < least_) return;
-    Candidate candidate{score, chunk_->stamps + size_t(document) * 8,
+    Candidate candidate{score, chunk_->stamps.span(size_t(document) * 8, 8),
                         chunk_->first_number + document};
     if (best_.size() == goal_.k) {
       if (!(candidate < best_.front())) return;

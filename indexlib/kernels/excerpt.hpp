@@ -11,9 +11,11 @@ struct Mark {
   double weight;
 };
 
+using Highlights = std::vector<std::pair<u32, u32>>;  // in code points
+
 struct Excerpt {
   std::string_view text;
-  std::vector<std::pair<u32, u32>> highlights;  // in code points
+  Highlights highlights;
 };
 
 // `text` is the document's body; it gives its opening where nothing in it matches.

@@ -1,6 +1,7 @@
 #include "bindings.hpp"
 #include "checked_file.hpp"
 #include "simd.hpp"
+#include "stored.hpp"
 
 NB_MODULE(_native, module) {
   using namespace freshdex;
@@ -16,6 +17,7 @@ NB_MODULE(_native, module) {
   use_avx2(true);
   module.def("use_avx2", use_avx2);
   module.attr("CHECKED_PAGE") = kCheckedPage;
+  module.attr("STORED_PAGE") = kStoredPage;
   module.attr("PADDING") = kPadding;
   bind_building(module);
   bind_converting(module);

@@ -6,6 +6,7 @@
 
 #include "cursor.hpp"
 #include "lexicon.hpp"
+#include "stored.hpp"
 
 namespace freshdex {
 
@@ -34,7 +35,8 @@ struct Chunk {
   Lexicon words, anchors;
   std::array<Column, kFields> lengths;
   Column profiles, dates;
-  const u8* stamps;
+  StoredText stored;
+  Section stamps;
   const u8* live;  // a bit for each document; null where all are live
   const u8* pageranks;
   u32 pagerank_stride;  // 0 where all documents have the same
@@ -101,6 +103,10 @@ struct Stem {
 struct Shard {
   std::vector<Chunk> chunks;
 
+  bool is_visible(size_t chunk, u32 document, const DocumentSet* hidden) const {
+    return chunks[chunk].is_live(document) && !(hidden && has_bit(hidden->chunks[chunk], document));
+  }
+
   Word find_word(std::string_view form, const std::vector<Stem>& stems) const;
   // One list a field, merged from every word that starts with `prefix`.
   Word find_prefix(std::string_view prefix) const;
@@ -108,5 +114,14 @@ struct Shard {
   DocumentSet with_property(const std::vector<std::string_view>& keys,
                             const std::vector<std::string_view>& prefixes) const;
 };
+
+// The index of the chunk that holds a document's number, and the document within it.
+inline std::pair<size_t, u32> locate(const Shard& shard, u32 number) {
+  for (size_t index = 0; index < shard.chunks.size(); ++index)
+    if (u32 document = number - shard.chunks[index].first_number;
+        document < shard.chunks[index].documents)
+      return {index, document};
+  throw std::out_of_range("no document has this number");
+}
 
 }  // namespace freshdex

@@ -2,6 +2,8 @@
 // phase has discounted long pages already; a phrase in one is still that phrase, so this doesn't.
 #pragma once
 
+#include <numeric>
+
 #include "scorer.hpp"
 #include "sequence.hpp"
 
@@ -117,5 +119,24 @@ class SignalReader {
   std::vector<double> exact_, near_;
   std::vector<u32> filled_;
 };
+
+inline std::vector<Signals> read_signals(const Shard& shard, const std::vector<Term>& terms,
+                                         const std::vector<Pair>& pairs, const Weights& weights,
+                                         const std::vector<u32>& numbers) {
+  std::vector<size_t> order(numbers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(),
+            [&](size_t a, size_t b) { return numbers[a] < numbers[b]; });
+  std::vector<Signals> rows(numbers.size());
+  std::optional<SignalReader> reader;
+  size_t reader_chunk = shard.chunks.size();
+  for (size_t row : order) {
+    auto [chunk, document] = locate(shard, numbers[row]);
+    if (std::exchange(reader_chunk, chunk) != chunk)
+      reader.emplace(terms, pairs, weights, shard, chunk);
+    rows[row] = reader->read(document);
+  }
+  return rows;
+}
 
 }  // namespace freshdex

@@ -6,7 +6,6 @@ from itertools import accumulate
 
 from indexlib.chunk.file import ChunkFile
 from indexlib.chunk.profiles import Profile, read_profiles
-from indexlib.chunk.stored import StoredText
 from indexlib.kernels import _native
 from indexlib.text.stemming import language_tag
 from indexlib.versions.manifest import ChunkEntry
@@ -24,10 +23,6 @@ class OpenChunk:
     @cached_property
     def profiles(self) -> list[Profile]:
         return read_profiles(self.data)
-
-    @cached_property
-    def stored(self) -> StoredText:
-        return StoredText(self.data)
 
     def add_to(self, shard: _native.Shard) -> None:
         sections = self.data.sections | self._anchors.sections | self._signals.sections

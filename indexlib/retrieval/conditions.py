@@ -16,7 +16,7 @@ from indexlib.retrieval.properties import select
 from indexlib.text.stemming import stem
 
 # As in kernels/matcher.hpp.
-PHRASE, _NEAR, _SET, _ALL, _ANY, _NOT = range(6)
+_PHRASE, _NEAR, _SET, _ALL, _ANY, _NOT = range(6)
 _NOTHING = (_ANY, ())
 _EVERYTHING = (_NOT, [_NOTHING])
 
@@ -88,7 +88,7 @@ class Binder:
     def _bind(self, node: Node, fields: int) -> Condition:
         match node:
             case Word() | Phrase():
-                return PHRASE, [self.phrase(node)], FIELD_BITS.get(node.field, fields)
+                return _PHRASE, [self.phrase(node)], FIELD_BITS.get(node.field, fields)
             case Near(left, right, distance):
                 named = left.field or right.field
                 sides = [self.phrase(left), self.phrase(right)]

@@ -1,6 +1,5 @@
 """The second phase of ranking: signals too costly to read for every match."""
 
-from collections.abc import Iterable
 from itertools import pairwise
 from operator import itemgetter
 
@@ -56,34 +55,35 @@ class Finisher:
         self._average_pagerank = 1 / max(documents, 1)
         self._clicks = clicks
 
-    def parts(self, keys: Iterable[int], signals: list[Signals]) -> list[tuple[float, ...]]:
-        """For each candidate, what each of PARTS adds to its score."""
-        weights, average, clicks = self._weights, self._average_pagerank, self._clicks
-        near, exact, title = weights.nearness, weights.exact_form, weights.title_match
-        standing, liking = weights.pagerank * self._scale, weights.popularity * self._scale
-        return [
-            (
-                near * nearness,
-                exact * exactness,
-                title * title_match,
-                # An average page gets half of this weight, and no page more than all of it.
-                standing * pagerank / (pagerank + average),
-                liking * clicks.score(self._query, key) if clicks else 0.0,
-            )
-            for key, (nearness, exactness, title_match, pagerank) in zip(
-                keys, signals, strict=False
-            )
-        ]
-
     def finish(self, best: list[Candidate], signals: list[Signals]) -> list[Candidate]:
         """All the candidates, those with signals scored anew and in their new order."""
-        gains = map(sum, self.parts(map(itemgetter(1), best), signals))
-        finished = [
-            (score + gain, key, n) for gain, (score, key, n) in zip(gains, best, strict=False)
-        ]
-        finished.sort(key=itemgetter(1))
+        finished = self._with_signals(best, signals)
+        if self._clicks:
+            finished = [(score + self._liking(stamp), stamp, n) for score, stamp, n in finished]
         finished.sort(key=itemgetter(0), reverse=True)
         return finished + best[len(signals) :]
+
+    def parts(self, stamp: int, signals: Signals) -> list[float]:
+        """What each of PARTS adds to a candidate's score."""
+        a, b, c, rank = signals
+        alone: list[Signals] = [(a, 0, 0, 0), (0, b, 0, 0), (0, 0, c, 0), (0, 0, 0, rank)]
+        gains = self._with_signals([(0.0, stamp, 0)] * len(alone), alone)
+        return [*map(itemgetter(0), gains), self._liking(stamp)]
+
+    def _with_signals(self, best: list[Candidate], signals: list[Signals]) -> list[Candidate]:
+        weights, mean = self._weights, self._average_pagerank
+        near, exact, title = weights.nearness, weights.exact_form, weights.title_match
+        # An average page gets half of this weight, and no page more than all of it.
+        standing = weights.pagerank * self._scale
+        return [
+            (score + near * a + exact * b + title * c + standing * rank / (rank + mean), stamp, n)
+            for (score, stamp, n), (a, b, c, rank) in zip(best, signals, strict=False)
+        ]
+
+    def _liking(self, stamp: int) -> float:
+        if not self._clicks:
+            return 0.0
+        return self._weights.popularity * self._scale * self._clicks.score(self._query, stamp)
 
 
 def word_parts(plan: Plan, ranking: Ranking, hits: list[list[float]]) -> list[tuple[str, float]]:

@@ -193,16 +193,12 @@ def _count(name: str, value: int, least: int = 0) -> int:
 
 
 def _hits(snapshot: Snapshot, group: Group, page: slice, explainer: Ranker | None) -> list[Hit]:
-    winners = {candidate[2]: candidate for candidate in group.ranked[page]}
+    winners = group.ranked[page]
     if not winners:
         return []
-    hits = []
-    for found, highlights in snapshot.shards.excerpts(list(winners), marks_of(group.request.plan)):
-        id_, url, title, description, snippet, number, date, filetype, lang, site, category, _ = (
-            found
-        )
-        score = winners[number][0] + group.lift
-        explanation = explainer.explain(group, winners[number]) if explainer else None
-        shown = id_, url, title, snippet or description, highlights, score
-        hits.append(Hit(*shown, number, date, filetype, lang, site, category, explanation))
-    return hits
+    scores = {number: score + group.lift for score, _, number in winners}
+    hits = snapshot.shards.hits(list(scores), scores, marks_of(group.request.plan))
+    if not explainer:
+        return hits
+    explanations = {winner[2]: explainer.explain(group, winner) for winner in winners}
+    return [hit._replace(explanation=explanations[hit.number]) for hit in hits]

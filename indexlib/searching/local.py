@@ -1,6 +1,6 @@
 """Shards that are searched in this process."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
@@ -10,11 +10,11 @@ from indexlib.query.plan import INTERSECT, Plan
 from indexlib.query.planner import Frequencies
 from indexlib.query.ranking import Ranking
 from indexlib.query.tree import Node
-from indexlib.results.answer import Document
+from indexlib.results.answer import Document, Hit
 from indexlib.results.facets import tally_facets
 from indexlib.retrieval.chunks import open_chunks
-from indexlib.retrieval.conditions import Binder, BoundPhrase
-from indexlib.searching.shards import ALL_MATCHES, SPELLINGS, Excerpt, Mark, Reply, Request
+from indexlib.retrieval.conditions import Binder
+from indexlib.searching.shards import ALL_MATCHES, SPELLINGS, Mark, Reply, Request
 from indexlib.text.stemming import language_tag
 from indexlib.versions.opening import Version
 from indexlib.versions.takedowns import Takedowns
@@ -50,15 +50,14 @@ class LocalShards:
 
     def candidates(self, request: Request) -> Reply:
         plan, binder, hidden = request.plan, self.binder, self.hidden
-        weights, terms = native_weights(request.ranking), binder.terms(plan.terms)
         # An intersection counts as it goes. Other joins prune, and are counted faster apart.
         counts_apart = request.facets or (
             request.count_up_to == ALL_MATCHES and (plan.join != INTERSECT or plan.required == 1)
         )
-        best, total, is_exact, searched = binder.native.search(
-            weights,
+        best, total, is_exact, searched, signals = binder.native.search(
+            native_weights(request.ranking),
             plan.join,
-            terms,
+            binder.terms(plan.terms),
             plan.required,
             plan.condition and binder.condition(plan.condition, plan.fields),
             [(binder.matches(node, 0), score) for node, score in request.boosts],
@@ -68,6 +67,8 @@ class LocalShards:
             request.least_score,
             request.seconds,
             len(self._chunks) if request.coverage >= 1 else self._best_chunks(request.coverage),
+            request.finished,
+            request.pairs,
         )
         facets = None
         if counts_apart and searched == self.live:
@@ -77,19 +78,31 @@ class LocalShards:
                     binder.matches(plan.tree, plan.fields), hidden
                 )
                 facets = tally_facets([chunk.profiles for chunk in self._chunks], counts)
-        signals = []
-        if request.finished:
-            numbers = [number for _, _, number in best[: request.finished]]
-            signals = binder.native.signals(weights, terms, request.pairs, numbers)
         return Reply(best, total, is_exact, searched, signals, facets)
 
-    def excerpts(self, numbers: list[int], marks: Sequence[Mark]) -> list[Excerpt]:
+    def hits(
+        self, numbers: list[int], scores: Mapping[int, float], marks: Sequence[Mark]
+    ) -> list[Hit]:
         bound = [(self.binder.phrase(leaf), weight) for leaf, weight in marks]
-        return [found for number in numbers if (found := self._read(number, bound))]
+        hits = []
+        for row in self.binder.native.documents(numbers, bound, self.hidden):
+            id_, url, title, description, snippet, highlights, number, chunk, profile, day, _ = row
+            site, lang, filetype, category, _ = self._chunks[chunk].profiles[profile]
+            shown = id_, url or None, title, snippet or description, highlights, scores[number]
+            hits.append(Hit(*shown, number, _iso_date(day), filetype, lang, site, category))
+        return hits
 
     def document(self, number: int) -> Document | None:
-        found = self._read(number, None)
-        return found.document if found else None
+        try:
+            rows = self.binder.native.documents([number], None, self.hidden)
+        except IndexError:
+            return None
+        if not rows:
+            return None
+        id_, url, title, description, text, _, _, chunk, profile, day, pagerank = rows[0]
+        site, lang, filetype, category, _ = self._chunks[chunk].profiles[profile]
+        stored = id_, url or None, title, description, text
+        return Document(*stored, number, _iso_date(day), filetype, lang, site, category, pagerank)
 
     def find(self, name: str) -> Document | None:
         numbers = self.binder.native.numbers(self._named([name], []), self.hidden)
@@ -103,11 +116,11 @@ class LocalShards:
     def boosted(self, boosts: Sequence[Node], numbers: list[int]) -> list[list[bool]]:
         sets = [self.binder.matches(node, 0) for node in boosts]
         # A live document is invisible just where the set that hides it has it.
-        return [[not self.binder.native.describe(n, set_)[5] for set_ in sets] for n in numbers]
+        return [[not self.binder.native.describe(n, set_)[2] for set_ in sets] for n in numbers]
 
     def sites(self, numbers: list[int]) -> list[str]:
         places = (self.binder.native.describe(number, None) for number in numbers)
-        return [self._chunks[chunk].profiles[profile].site for chunk, _, profile, *_ in places]
+        return [self._chunks[chunk].profiles[profile].site for chunk, profile, _ in places]
 
     def completions(self, prefix: str, limit: int) -> list[tuple[str, float]]:
         return self.binder.native.completions(prefix, limit)
@@ -134,37 +147,6 @@ class LocalShards:
                 return self.binder.word(form).live_documents[fields.bit_length() - 1]
         return self.binder.native.count(self.binder.matches(plan.tree, plan.fields), hidden)
 
-    def _read(self, number: int, marks: list[tuple[BoundPhrase, float]] | None) -> Excerpt | None:
-        """With its whole text if `marks` is None. Nothing, if the document can't be shown."""
-        native = self.binder.native
-        try:
-            place, row, profile, day, pagerank, is_visible = native.describe(number, self.hidden)
-        except IndexError:
-            return None
-        if not is_visible:
-            return None
-        chunk = self._chunks[place]
-        site, lang, filetype, category, _ = chunk.profiles[profile]
-        id_, url, title, description, body = chunk.stored.read(row)
-        text, highlights = (
-            (body.decode(), []) if marks is None else native.excerpt(marks, number, body)
-        )
-        document = Document(
-            id_.decode(),
-            url.decode() or None,
-            title.decode(),
-            description.decode(),
-            text,
-            number,
-            _iso_date(day) if day else None,
-            filetype,
-            lang,
-            site,
-            category,
-            pagerank,
-        )
-        return Excerpt(document, highlights)
-
 
 @lru_cache(maxsize=8)
 def native_weights(ranking: Ranking) -> _native.Weights:
@@ -172,7 +154,9 @@ def native_weights(ranking: Ranking) -> _native.Weights:
 
 
 @lru_cache(maxsize=4096)
-def _iso_date(day: int) -> str:
+def _iso_date(day: int) -> str | None:
+    if not day:
+        return None
     from datetime import date
 
     return date.fromordinal(day).isoformat()

@@ -87,7 +87,7 @@ class Ranker:
 
     def explain(self, group: Group, candidate: Candidate) -> dict[str, float]:
         """The parts that add up to a hit's score."""
-        _, key, number = candidate
+        _, stamp, number = candidate
         shards, (plan, ranking, *_) = self._snapshot.shards, group.request
         parts = word_parts(plan, ranking, shards.weighted_hits(plan, ranking, number))
         boosts = group.request.boosts
@@ -96,7 +96,7 @@ class Ranker:
             parts.append((name.replace("_", " "), score * holds))
         for first, signals in zip(group.reply.best, group.reply.signals, strict=False):
             if first[2] == number:
-                parts += zip(PARTS, self._finisher(plan).parts([key], [signals])[0], strict=True)
+                parts += zip(PARTS, self._finisher(plan).parts(stamp, signals), strict=True)
         if not plan.terms:  # with no words, PageRank itself is the first-phase score
             parts.append(("pagerank", candidate[0] - sum(score for _, score in parts)))
         sums: dict[str, float] = {}

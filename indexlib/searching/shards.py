@@ -1,6 +1,6 @@
 """What a coordinator asks of its shards, whether they are in this process or on a cluster."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import inf
 from typing import NamedTuple, Protocol
 
@@ -8,12 +8,12 @@ from indexlib.query.plan import Plan
 from indexlib.query.planner import Frequencies
 from indexlib.query.ranking import Ranking
 from indexlib.query.tree import Node, Phrase, Word
-from indexlib.results.answer import Document
+from indexlib.results.answer import Document, Hit
 from indexlib.results.facets import Facets
 from indexlib.versions.takedowns import Takedowns
 
-# A first-phase score, the document's key and its number. Better means a higher score, then a
-# lower key.
+# A first-phase score, the document's stamp and its number. Better means a higher score, then a
+# lower stamp.
 Candidate = tuple[float, int, int]
 # Nearness, exact form, title match and PageRank; see kernels/signals.hpp.
 Signals = tuple[float, float, float, float]
@@ -49,13 +49,6 @@ class Reply(NamedTuple):
     facets: Facets | None
 
 
-class Excerpt(NamedTuple):
-    """A winner's document, with its snippet in place of its text."""
-
-    document: Document
-    highlights: list[tuple[int, int]]
-
-
 class Shards(Protocol):
     """Some or all of the documents of one index version, less those taken down."""
 
@@ -66,7 +59,9 @@ class Shards(Protocol):
 
     def candidates(self, request: Request) -> Reply: ...
 
-    def excerpts(self, numbers: list[int], marks: Sequence[Mark]) -> list[Excerpt]:
+    def hits(
+        self, numbers: list[int], scores: Mapping[int, float], marks: Sequence[Mark]
+    ) -> list[Hit]:
         """In the order given, less any that can no longer be shown."""
 
     def weighted_hits(self, plan: Plan, ranking: Ranking, number: int) -> list[list[float]]:

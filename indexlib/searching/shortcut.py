@@ -4,22 +4,17 @@ Such a query takes the kernel less time than building its tree and its plan take
 answer is the general path's; a test holds the two equal.
 """
 
-from math import inf
-
 from indexlib.kernels import _native
 from indexlib.query.flat import PHRASE, SIDE_BY_SIDE, read_flat
 from indexlib.query.lexer import AND, OR
 from indexlib.query.parser import MOST_TERMS
-from indexlib.query.plan import INTERSECT, MAXSCORE
 from indexlib.query.planner import Planner
 from indexlib.query.tree import Word
-from indexlib.retrieval import conditions
 from indexlib.searching.local import LocalShards, native_weights
 
 _SHAPE_BY_MATCH = {"all": AND, "any": OR, "auto": SIDE_BY_SIDE}
+_KERNEL_SHAPES = {AND: 0, OR: 1, PHRASE: 2}  # as in kernels/bind_searching.cpp
 _MOST_WORDS_KEPT = 20_000
-_ALL_CHUNKS = 2**20
-_NO_LEAST_SCORE = -inf
 
 
 class _Terms(dict[str, tuple[_native.Word, int, float]]):
@@ -40,7 +35,6 @@ class _Terms(dict[str, tuple[_native.Word, int, float]]):
 class Shortcut:
     def __init__(self, shards: LocalShards, planner: Planner) -> None:
         self._shards = shards
-        self._fields = planner.ranking.searched_fields
         self._weights = native_weights(planner.ranking)
         self._terms = _Terms(shards, planner)
 
@@ -58,24 +52,7 @@ class Shortcut:
         if shape == SIDE_BY_SIDE or (shape == OR and count_up_to) or len(set(forms)) < len(forms):
             return None
         terms = list(map(self._terms.__getitem__, forms))
-        condition = None
-        if shape == PHRASE:
-            members = [(term[0], offset) for offset, term in enumerate(terms)]
-            condition = conditions.PHRASE, [(members, len(members))], self._fields
-        join, required = (MAXSCORE, 0) if shape == OR else (INTERSECT, len(terms))
         shards = self._shards
-        best, total, _, _ = shards.binder.native.search(
-            self._weights,
-            join,
-            terms,
-            required,
-            condition,
-            (),
-            shards.hidden,
-            k,
-            count_up_to,
-            _NO_LEAST_SCORE,
-            inf,
-            _ALL_CHUNKS,
+        return shards.binder.native.top(
+            self._weights, _KERNEL_SHAPES[shape], terms, shards.hidden, k, count_up_to
         )
-        return [(number, score) for score, _, number in best], total

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from indexlib.chunk.file import ChunkFile
-from indexlib.chunk.stored import StoredText
 from indexlib.files import DataFolder, Store, open_store
 from indexlib.indexing.arrays import Keys, Numbers
 from indexlib.indexing.stamps import read_stamps
+from indexlib.kernels._native import read_names
 from indexlib.versions.manifest import ChunkEntry
 from indexlib.versions.opening import Version, open_version
 from indexlib.versions.takedowns import Takedowns
@@ -58,9 +58,7 @@ def _ids_only_in(
     for chunk, rows, stamps in own:
         if len(lacking := rows[~np.isin(stamps, known)]):
             file = ChunkFile(version.path(chunk.data))
-            stored = StoredText(file)
-            for row in lacking.tolist():
-                id_, url = (field.decode() for field in stored.read(row)[:2])
+            for id_, url in read_names(file.sections, lacking.tolist()):
                 if not (takedowns.hides(id_) or takedowns.hides(url)):
                     ids.add(id_)
     return ids

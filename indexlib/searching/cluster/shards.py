@@ -14,14 +14,14 @@ from indexlib.query.plan import MAXSCORE, Plan
 from indexlib.query.planner import Frequencies
 from indexlib.query.ranking import Ranking
 from indexlib.query.tree import Node
-from indexlib.results.answer import Document
+from indexlib.results.answer import Document, Hit
 from indexlib.retrieval.cache import SizedCache
 from indexlib.searching.cluster.actor import Hidden, Question
 from indexlib.searching.cluster.deployment import Deployment
 from indexlib.searching.cluster.merging import WordCounts, commonest_words, merge_replies, narrowed
 from indexlib.searching.cluster.rounds import Round
 from indexlib.searching.cluster.trip import ShardsAwayError, Trip, current_trip
-from indexlib.searching.shards import ALL_MATCHES, SPELLINGS, Excerpt, Mark, Reply, Request
+from indexlib.searching.shards import ALL_MATCHES, SPELLINGS, Mark, Reply, Request
 from indexlib.versions.manifest import Manifest
 from indexlib.versions.takedowns import Takedowns
 
@@ -99,9 +99,11 @@ class ClusterShards:
         trip.relied_on.update(replies)
         return merge_replies(request, replies.values(), live)
 
-    def excerpts(self, numbers: list[int], marks: Sequence[Mark]) -> list[Excerpt]:
-        answers = self._ask_holders(numbers, "excerpts", after=[marks])
-        found = {excerpt.document.number: excerpt for _, part in answers for excerpt in part}
+    def hits(
+        self, numbers: list[int], scores: Mapping[int, float], marks: Sequence[Mark]
+    ) -> list[Hit]:
+        answers = self._ask_holders(numbers, "hits", after=[scores, marks])
+        found = {hit.number: hit for _, part in answers for hit in part}
         return [found[number] for number in numbers if number in found]
 
     def weighted_hits(self, plan: Plan, ranking: Ranking, number: int) -> list[list[float]]:

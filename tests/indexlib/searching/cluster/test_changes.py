@@ -68,7 +68,7 @@ def test_a_query_in_flight_ends_on_its_own_version(cluster, tmp_path, monkeypatc
         indexlib.open_index(tmp_path, cluster=cluster.address) as index,
         ThreadPoolExecutor() as pool,
     ):
-        ranked, go_on = hold_up(monkeypatch, ClusterShards, "excerpts")
+        ranked, go_on = hold_up(monkeypatch, ClusterShards, "hits")
         slow = pool.submit(index.search, "edition1", k=40)
         assert ranked.wait(PATIENCE)
         publish(tmp_path, 2)

@@ -87,16 +87,16 @@ def test_with_one_replica_answers_are_partial_and_then_recover(cluster, web, mon
 
 
 def test_a_shard_lost_between_ranking_and_fetching_leaves_no_silent_gap(cluster, web, monkeypatch):
-    excerpts = ClusterShards.excerpts
+    hits = ClusterShards.hits
 
     def kill_first(*call):
         if "a" in cluster.workers:
             cluster.kill("a")
-        return excerpts(*call)
+        return hits(*call)
 
     with indexlib.open_index(web, cluster=cluster.address) as index, nothing_placed(monkeypatch):
         left = share_held(web, cluster.replicas()["b"])
-        monkeypatch.setattr(ClusterShards, "excerpts", kill_first)
+        monkeypatch.setattr(ClusterShards, "hits", kill_first)
         answer = index.search("page", k=100)
     assert (answer.coverage, len(answer.hits)) == (left, 100)
 

@@ -120,7 +120,7 @@ def test_known_words_cost_two_rounds_and_only_winners_are_fetched(pair, question
     questions.clear()
     pair[1].search("ban bal", k=3)
     assert [question.method for question in questions[:4]] == ["candidates"] * 4
-    assert {question.method for question in questions[4:]} == {"excerpts"}
+    assert {question.method for question in questions[4:]} == {"hits"}
     assert sum(len(question.arguments[0]) for question in questions[4:]) == 3
 
 
