@@ -129,7 +129,7 @@ class Shard:
         k: int,
         count_up_to: int,
     ) -> tuple[list[tuple[int, float]], int]:
-        """`search` for all the words, any, or a phrase: the best (number, score), and matches seen."""
+        """`search` for all the words, any, or a phrase: the best (number, score), and a count."""
     def weighted_hits(
         self, weights: Weights, terms: Sequence[_Term], number: int, /
     ) -> list[list[float]]:
@@ -140,4 +140,4 @@ class Shard:
         marks: Sequence[tuple[_Phrase, float]] | None,
         hidden: DocumentSet | None,
     ) -> list[_Document]:
-        """Those that are visible; with snippets for their texts if there are `marks`; or IndexError."""
+        """Those that are visible, with snippets for texts if there are `marks`; or IndexError."""

@@ -37,6 +37,10 @@ inline void store(void* to, const T& value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+inline void prefetch(const u8* start, size_t lines) {
+  for (size_t line = 0; line < lines; ++line) __builtin_prefetch(start + 64 * line);
+}
+
 inline u32 read_varint(const u8*& in) {
   u32 value = *in++;
   if (value < 0x80) return value;

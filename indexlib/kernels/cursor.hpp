@@ -100,6 +100,8 @@ class Cursor {
   __attribute__((noinline)) void decode(u32 block) {
     count_ = std::min(kBlock, list_.documents - block * kBlock);
     const u8* in = list_.data + (blocks_ > 1 ? skip(block).documents_offset : 0);
+    prefetch(in, 5);
+    if (has_started_hits_ && blocks_ > 1) prefetch(list_.data + skip(block).hits_offset, 3);
     after_documents_ = decode_block(in, count_, documents_);
     sum_gaps(documents_, count_, 1, block ? skip(block - 1).last_document : ~0u);
     std::fill(documents_ + count_, documents_ + kBlock, kEnd);

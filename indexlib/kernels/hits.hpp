@@ -79,6 +79,7 @@ class Hits {
   __attribute__((noinline)) void decode(u32 block) {
     bool goes_on = block > decoded_;
     const u8* in = goes_on ? after_gaps_ : start_;
+    prefetch(in, 8);
     u32 in_each = has_forms_ ? 2 : 1;
     for (u32 skipped = goes_on ? (block - decoded_) * in_each - 1 : block * in_each; skipped--;)
       in = skip_block(in, kBlock);

@@ -85,7 +85,7 @@ Found search(const Shard& shard, size_t chunks, const Plan& plan, const Weights&
     if (index + 1 < shard.chunks.size())
       for (const Term& term : plan.terms)
         term.word->for_each_list(index + 1, term.fields,
-                                 [](const List& list) { __builtin_prefetch(list.data); });
+                                 [](const List& list) { prefetch(list.data, 3); });
     u32 reached = ChunkSearch(shard, index, plan, collector, *space).run(weights);
     if (reached != kEnd) {
       searched += u64(chunk.live_documents) * reached / chunk.documents;

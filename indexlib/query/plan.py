@@ -3,6 +3,7 @@
 A plan holds global statistics and nothing of any shard, so it is made once and sent to all.
 """
 
+from operator import itemgetter
 from typing import NamedTuple
 
 from indexlib.chunk import FIELDS
@@ -31,7 +32,7 @@ class Plan(NamedTuple):
     @property
     def weight(self) -> float:
         """The score that the words' hits approach. Other signals are shares of it."""
-        return sum(weight for _, _, weight in self.terms)
+        return sum(map(itemgetter(2), self.terms))
 
     def show(self) -> str:
         lines = [f"match {show(self.tree)}", f"{_JOIN_NAMES[self.join]}, cost {self.cost:,}"]

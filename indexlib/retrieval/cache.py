@@ -9,7 +9,7 @@ Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
 
 # About what a key and its place in the table take.
-_ENTRY_OVERHEAD = 300
+ENTRY_OVERHEAD = 300
 
 
 class SizedCache(Generic[Key, Value]):
@@ -29,7 +29,7 @@ class SizedCache(Generic[Key, Value]):
             return None
 
     def put(self, key: Key, value: Value, size: int) -> Value:
-        size += _ENTRY_OVERHEAD
+        size += ENTRY_OVERHEAD
         if size > self._most_bytes:
             return value
         with self._lock:

@@ -10,7 +10,7 @@ from typing import Any
 from indexlib.kernels import _native
 from indexlib.query.plan import FIELD_BITS, Term
 from indexlib.query.tree import And, Filter, Near, Node, Not, Or, Phrase, Word
-from indexlib.retrieval.cache import SizedCache
+from indexlib.retrieval.cache import ENTRY_OVERHEAD, SizedCache
 from indexlib.retrieval.chunks import OpenChunk
 from indexlib.retrieval.properties import select
 from indexlib.text.stemming import stem
@@ -29,27 +29,38 @@ Condition = tuple[Any, ...]
 BoundPhrase = tuple[list[tuple[_native.Word, int]], int]
 
 
+class _Words(dict[str, _native.Word]):
+    """Where each word's lists are. This is only the lexicon's answer, kept for its next use."""
+
+    def __init__(self, shard: _native.Shard, tags: Sequence[int]) -> None:
+        self._shard = shard
+        self._tags = tags
+        self._size = 0
+
+    def __missing__(self, form: str) -> _native.Word:
+        if form.endswith("*"):
+            word = self._shard.find_prefix(form[:-1])
+        else:
+            word = self._shard.find_word(form, [(tag, stem(form, tag)) for tag in self._tags])
+        # Starting afresh now and then costs less than keeping the words in order of use.
+        if self._size > _WORDS_BYTES:
+            self.clear()
+            self._size = 0
+        self._size += word.size + ENTRY_OVERHEAD
+        self[form] = word
+        return word
+
+
 class Binder:
     def __init__(self, chunks: Sequence[OpenChunk], tags: Sequence[int], cache_bytes: int) -> None:
         self.native = _native.Shard()
         for chunk in chunks:
             chunk.add_to(self.native)
         self._chunks = chunks
-        self._tags = tags
-        self._words: SizedCache[str, _native.Word] = SizedCache(_WORDS_BYTES)
+        self.word = _Words(self.native, tags).__getitem__
         self._matches: SizedCache[tuple[Node, int], _native.DocumentSet] = SizedCache(cache_bytes)
         self._sightings: SizedCache[int, int] = SizedCache(_SIGHTINGS_BYTES)
         self._is_caching = cache_bytes > 0
-
-    def word(self, form: str) -> _native.Word:
-        """Where a word's lists are. This is only the lexicon's answer, kept for its next use."""
-        if word := self._words.get(form):
-            return word
-        if form.endswith("*"):
-            word = self.native.find_prefix(form[:-1])
-        else:
-            word = self.native.find_word(form, [(tag, stem(form, tag)) for tag in self._tags])
-        return self._words.put(form, word, word.size)
 
     def terms(self, terms: Sequence[Term]) -> list[tuple[_native.Word, int, float]]:
         return [(self.word(form), fields, weight) for form, fields, weight in terms]

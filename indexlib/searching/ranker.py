@@ -1,6 +1,5 @@
 """The coordinator: ranks one query's matches over all the shards."""
 
-from collections import Counter
 from collections.abc import Sequence
 from math import inf
 from time import monotonic
@@ -66,10 +65,10 @@ class Ranker:
         """The best `wanted` hits at least: one group, or two if the query was relaxed."""
         plan = self.plan(match)
         if match != "auto":
-            return [self._rank_group(plan, wanted, effort, Counter())]
+            return [self._rank_group(plan, wanted, effort, {})]
         if effort.count_up_to < ENOUGH_MATCHES:
             effort = effort._replace(count_up_to=ENOUGH_MATCHES)
-        shown: Counter[str] = Counter()
+        shown: dict[str, int] = {}  # hits by site
         full = self._rank_group(plan, wanted, effort, shown)
         if full.reply.total >= ENOUGH_MATCHES:
             return [full]
@@ -109,7 +108,7 @@ class Ranker:
         snapshot = self._snapshot
         return Finisher(self._query, plan, self._ranking, snapshot.live, snapshot.clicks)
 
-    def _rank_group(self, plan: Plan, wanted: int, effort: Effort, shown: Counter[str]) -> Group:
+    def _rank_group(self, plan: Plan, wanted: int, effort: Effort, shown: dict[str, int]) -> Group:
         finished = 0 if self._ranking.is_plain else FINISHED
         request = Request(
             plan,
@@ -124,7 +123,9 @@ class Ranker:
             effort.coverage,
         )
         reply = self._snapshot.shards.candidates(request)
-        ranked = self._finisher(plan).finish(reply.best, reply.signals) if finished else reply.best
+        ranked = reply.best
+        if reply.signals:
+            ranked = self._finisher(plan).finish(ranked, reply.signals)
         if effort.per_site:
             ranked = self._capped(request, ranked, wanted, effort, shown)
         return Group(request, reply, ranked)
@@ -139,7 +140,7 @@ class Ranker:
         batch: list[Candidate],
         wanted: int,
         effort: Effort,
-        shown: Counter[str],
+        shown: dict[str, int],
     ) -> list[Candidate]:
         """Skips a site's hits past its cap. For more, asks again without the full sites."""
         shards, cap = self._snapshot.shards, effort.per_site or 0
@@ -149,8 +150,8 @@ class Ranker:
             fresh = [candidate for candidate in batch if candidate[2] not in seen]
             seen.update(number for _, _, number in fresh)
             for candidate, site in zip(fresh, shards.sites([c[2] for c in fresh]), strict=True):
-                if not site or shown[site] < cap:
-                    shown[site] += 1
+                if not site or shown.get(site, 0) < cap:
+                    shown[site] = shown.get(site, 0) + 1
                     kept.append(candidate)
             if len(kept) >= wanted or len(batch) < request.k or not fresh:
                 return kept
