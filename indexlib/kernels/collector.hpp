@@ -40,7 +40,7 @@ struct Goal {
 
 class Collector {
  public:
-  explicit Collector(const Goal& goal) : goal_(goal), least_(goal.least_score) {
+  Collector(const Goal& goal, double least_score) : goal_(goal), least_(least_score) {
     if (!goal.k) least_ = -kNoThreshold;
     for (const Boost& boost : goal.boosts) most_boost_ += quantise(boost.score);
     if (goal.seconds < kForever) started_ = Clock::now();
@@ -80,7 +80,7 @@ class Collector {
   bool has_pruned() const { return has_pruned_; }
 
   std::vector<Candidate> take_best() {
-    std::sort_heap(best_.begin(), best_.end());
+    std::sort(best_.begin(), best_.end());
     return std::move(best_);
   }
 
@@ -100,21 +100,32 @@ class Collector {
     if (score < least_) return;
     Candidate candidate{score, chunk_->stamps.span(size_t(document) * 8, 8),
                         chunk_->first_number + document};
-    if (best_.size() == goal_.k) {
-      if (!(candidate < best_.front())) return;
-      std::pop_heap(best_.begin(), best_.end());
-      best_.pop_back();
+    if (best_.size() < goal_.k) {
+      best_.push_back(candidate);
+      if (best_.size() < goal_.k) return;
+      std::make_heap(best_.begin(), best_.end());
+    } else if (candidate < best_.front()) {
+      replace_worst(candidate);
     }
-    best_.push_back(candidate);
-    std::push_heap(best_.begin(), best_.end());
-    if (best_.size() == goal_.k) least_ = best_.front().score;
+    least_ = best_.front().score;
+  }
+
+  // Half the work of a pop and a push.
+  void replace_worst(const Candidate& candidate) {
+    size_t hole = 0;
+    for (size_t child; (child = 2 * hole + 1) < best_.size(); hole = child) {
+      child += child + 1 < best_.size() && best_[child] < best_[child + 1];
+      if (!(candidate < best_[child])) break;
+      best_[hole] = best_[child];
+    }
+    best_[hole] = candidate;
   }
 
   const Goal& goal_;
   const Chunk* chunk_ = nullptr;
   size_t chunk_index_ = 0;
   Matcher* check_ = nullptr;
-  std::vector<Candidate> best_;  // a heap, the worst on top
+  std::vector<Candidate> best_;  // once full, a heap with the worst on top
   double least_, most_boost_ = 0;
   u64 matches_ = 0;
   bool has_pruned_ = false, out_of_time_ = false;

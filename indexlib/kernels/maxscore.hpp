@@ -26,7 +26,7 @@ class MaxScore {
   }
 
  private:
-  static constexpr u32 kFirstWindow = 256, kUsualWindow = 1536;
+  static constexpr u32 kFirstWindow = 256, kUsualWindow = 2048;
 
   struct Present {
     Scorer* scorer;

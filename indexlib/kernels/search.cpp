@@ -1,5 +1,7 @@
 #include "search.hpp"
 
+#include <cmath>
+
 #include "intersect.hpp"
 #include "maxscore.hpp"
 
@@ -72,12 +74,32 @@ class ChunkSearch {
   std::unique_ptr<Matcher> matcher_;
 };
 
+// A union's kth score is at least that of its rarest word alone. Where that is quick to find, the
+// common words need not be read while the threshold is still low.
+double starting_threshold(const Shard& shard, size_t chunks, const Plan& plan,
+                          const Weights& weights, const Goal& goal) {
+  constexpr u64 kTimesFewer = 16;
+  bool wants_only_the_best = goal.k && !goal.count_up_to && std::isinf(goal.seconds);
+  if (plan.join != Plan::kMaxScore || plan.condition || !wants_only_the_best)
+    return goal.least_score;
+  const Term* rarest = nullptr;
+  u64 fewest = kEnd, all = 0;
+  for (const Term& term : plan.terms) {
+    u32 holders = term.word->live_documents[kText];
+    all += holders;
+    if (holders >= goal.k && holders < fewest) fewest = holders, rarest = &term;
+  }
+  if (!rarest || fewest * kTimesFewer > all) return goal.least_score;
+  Found alone = search(shard, chunks, {plan.join, {*rarest}, 0, {}}, weights, goal);
+  return alone.best.size() == goal.k ? alone.best.back().score : goal.least_score;
+}
+
 }  // namespace
 
 Found search(const Shard& shard, size_t chunks, const Plan& plan, const Weights& weights,
              const Goal& goal) {
   static thread_local auto space = std::make_unique<Workspace>();
-  Collector collector(goal);
+  Collector collector(goal, starting_threshold(shard, chunks, plan, weights, goal));
   u64 searched = 0;
   bool is_whole = chunks >= shard.chunks.size();
   for (size_t index = 0; index < std::min(chunks, shard.chunks.size()); ++index) {
