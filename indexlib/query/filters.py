@@ -6,6 +6,7 @@ from collections.abc import Callable
 from indexlib.query.tree import Filter
 from indexlib.urls import typed_url
 
+QUOTES = '"“”„«»「」'
 CONTENTS = ("image", "video", "code", "table")
 _FILETYPE_ALIASES = {"htm": "html", "text": "txt", "markdown": "md"}
 
@@ -18,6 +19,15 @@ def filter_of(name: str, value: str) -> Filter | None:
 
 def without_scheme(url: str) -> str:
     return url.partition("://")[2] or url
+
+
+def without_quotes(value: str) -> str:
+    """As much of a value as a query can spell."""
+    return " ".join(re.sub(f"[{QUOTES}]", " ", value).split())
+
+
+def category_key(name: str) -> str:
+    return without_quotes(name).casefold()
 
 
 def _site(value: str) -> str | None:
@@ -61,7 +71,7 @@ READERS: dict[str, Callable[[str], str | None]] = {
     "filetype": _filetype,
     "contains": _contents,
     "link": _link,
-    "category": str.casefold,
+    "category": category_key,
     "before": _day,
     "after": _day,
 }

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from indexlib.query.filters import READERS, filter_of, without_scheme
+from indexlib.query.filters import QUOTES, READERS, filter_of, without_scheme
 from indexlib.query.tree import Node
 from indexlib.query.words import leaves_of, phrase_of
 
@@ -12,14 +12,13 @@ DEFAULT_NEAR = 10
 
 OPEN, CLOSE, AND, OR, NOT, NEAR, OPERAND = "(", ")", "AND", "OR", "NOT", "NEAR", "operand"
 
-_QUOTES = '"“”„«»「」'
 # A quote opens a phrase only at the start of a word, so that 5" disk has none.
 _TOKEN = re.compile(
     rf"""\s*(?:(?P<close>\))
     |(?P<sign>[-+](?=[^\s\-+)]))?
      (?:(?P<name>(?i:{"|".join([*TEXT_FIELDS, *READERS])})):(?=[^\s):]))?
      (?:(?P<open>\()
-       |[{_QUOTES}](?P<quoted>[^{_QUOTES}]*)[{_QUOTES}]
+       |[{QUOTES}](?P<quoted>[^{QUOTES}]*)[{QUOTES}]
        |(?P<bare>(?:[^\s()]|(?<=\w)\([^\s()]*\))+)))""",
     re.VERBOSE | re.ASCII,
 )
@@ -66,7 +65,7 @@ def _operator(text: str) -> Token | None:
 
 def _operand(name: str, quoted: str, bare: str) -> tuple[Node, ...]:
     if name in READERS:
-        if found := filter_of(name, quoted or bare.strip(_QUOTES)):
+        if found := filter_of(name, quoted or bare.strip(QUOTES)):
             return (found,)
         return tuple(leaves_of(f"{name}:{quoted or bare}", ""))
     # A pasted URL finds its page by the words of that page's address, which leave out the scheme.

@@ -3,7 +3,6 @@
 A plan holds global statistics and nothing of any shard, so it is made once and sent to all.
 """
 
-from operator import itemgetter
 from typing import NamedTuple
 
 from indexlib.chunk import FIELDS
@@ -32,7 +31,7 @@ class Plan(NamedTuple):
     @property
     def weight(self) -> float:
         """The score that the words' hits approach. Other signals are shares of it."""
-        return sum(map(itemgetter(2), self.terms))
+        return sum([weight for _, _, weight in self.terms])
 
     def show(self) -> str:
         lines = [f"match {show(self.tree)}", f"{_JOIN_NAMES[self.join]}, cost {self.cost:,}"]

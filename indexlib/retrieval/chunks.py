@@ -13,19 +13,24 @@ from indexlib.versions.opening import Version
 
 
 class OpenChunk:
+    """Its files are mapped when they are first needed."""
+
     def __init__(self, version: Version, entry: ChunkEntry, first_number: int) -> None:
         self.entry = entry
         self.first_number = first_number
-        self.data, self._anchors, self._signals = (
-            ChunkFile(version.path(file)) for file in (entry.data, entry.anchors, entry.signals)
-        )
+        self._version = version
+
+    @cached_property
+    def _files(self) -> list[ChunkFile]:
+        return [ChunkFile(self._version.path(file)) for file in self.entry.files]
 
     @cached_property
     def profiles(self) -> list[Profile]:
-        return read_profiles(self.data)
+        return read_profiles(self._files[0])
 
     def add_to(self, shard: _native.Shard) -> None:
-        sections = self.data.sections | self._anchors.sections | self._signals.sections
+        data, anchors, signals = self._files
+        sections = data.sections | anchors.sections | signals.sections
         tags = sum(1 << tag for tag in {0, *map(language_tag, self.entry.languages)})
         shard.add_chunk(sections, self.first_number, self.entry.documents, self.entry.live, tags)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from indexlib.chunk import LINK_MARK, NAME_MARK
 from indexlib.chunk.profiles import Profile
 from indexlib.kernels._native import DocumentSet, Shard
+from indexlib.query.filters import category_key
 from indexlib.query.tree import Filter
 from indexlib.retrieval.chunks import OpenChunk
 
@@ -30,7 +31,7 @@ _PROFILE_TESTS: dict[str, Callable[[Profile, str], bool]] = {
     "lang": lambda profile, lang: profile.lang == lang,
     "filetype": lambda profile, filetype: profile.filetype == filetype,
     "contains": lambda profile, kind: kind in profile.contains.split(),
-    "category": lambda profile, category: profile.category.casefold() == category,
+    "category": lambda profile, category: category_key(profile.category) == category,
 }
 
 

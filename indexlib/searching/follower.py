@@ -36,7 +36,8 @@ class Follower:
         self._weights = weights or Weights()
         self._read_weights_if_changed()
         self._takedowns = Takedowns(self._store)
-        self._snapshot = self._open(version)
+        # A bucket can't hold a version against retention, so its files are fetched at once.
+        self._snapshot = self._open(version, is_lazy=self._store.is_local)
         self._lock = Lock()
         self._next_look = self._next_opening = 0.0
 
@@ -78,10 +79,12 @@ class Follower:
             self._snapshot = self._open(None)
             old.close()
 
-    def _open(self, number: int | None) -> Snapshot:
+    def _open(self, number: int | None, is_lazy: bool = False) -> Snapshot:
         version = open_version(self._store, number)
         try:
             snapshot = Snapshot(version, self._open_shards)
+            if not is_lazy:
+                snapshot.shards.load()
             snapshot.use_weights(self._weights)
             snapshot.shards.hide(self._takedowns)
         except BaseException:

@@ -75,6 +75,10 @@ class Index:
     def version(self) -> int:
         return self._follower.snapshot().version.manifest.version
 
+    def load(self) -> None:
+        """Map the index's files now, which the first query does otherwise. It may find damage."""
+        self._follower.snapshot().shards.load()
+
     def close(self) -> None:
         """Let retention drop the version that is open."""
         self._follower.close()

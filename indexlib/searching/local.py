@@ -41,6 +41,9 @@ class LocalShards:
         languages = {code for chunk in self._chunks for code in chunk.entry.languages}
         return Binder(self._chunks, sorted({0, *map(language_tag, languages)}), self._cache_bytes)
 
+    def load(self) -> None:
+        _ = self.binder
+
     def hide(self, takedowns: Takedowns) -> None:
         self.hidden = self._named(takedowns.exact, takedowns.prefixes) if takedowns else None
 

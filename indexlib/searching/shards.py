@@ -52,6 +52,9 @@ class Reply(NamedTuple):
 class Shards(Protocol):
     """Some or all of the documents of one index version, less those taken down."""
 
+    def load(self) -> None:
+        """Open the files now, and so find any that can't be used, instead of at the first query."""
+
     def hide(self, takedowns: Takedowns) -> None:
         """Replace the takedowns."""
 

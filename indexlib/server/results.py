@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from indexlib.query.filters import READERS
+from indexlib.query.filters import READERS, without_quotes
 from indexlib.query.lexer import TEXT_FIELDS
 from indexlib.results.answer import Answer
 
@@ -20,6 +20,7 @@ class FacetValue(NamedTuple):
 
 
 def filter_term(key: str, value: str) -> str:
+    value = without_quotes(value)
     return f"{key}:{value}" if re.fullmatch(r"[\w.:-]+", value) else f'{key}:"{value}"'
 
 

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from starlette.requests import Request
@@ -54,9 +55,11 @@ class Service:
         with self._opening:
             if self._index is None:
                 options = self.options
-                self._index = open_index(
-                    options.data, cluster=options.cluster, replicas=options.replicas
-                )
+                index = open_index(options.data, cluster=options.cluster, replicas=options.replicas)
+                with ExitStack() as on_failure:
+                    on_failure.enter_context(index).load()
+                    on_failure.pop_all()
+                self._index = index
             return self._index
 
     async def ask(self, question: Callable[[Index], T]) -> T:

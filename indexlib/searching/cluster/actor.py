@@ -69,6 +69,7 @@ class ShardActor:
         # The coordinator holds the version against retention, and mapped files outlive their names.
         with open_version(store, manifest) as version:
             self._shard = Shard(version, [shard], cache_bytes)
+            self._shard.load()
         self._reading = 0
         self._hiding = Lock()
         _ON_THIS_WORKER[name] = self

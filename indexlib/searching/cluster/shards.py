@@ -52,6 +52,9 @@ class ClusterShards:
         self._frequencies: SizedCache[str, Sequence[int]] = SizedCache(_FREQUENCIES_BYTES)
         weakref.finalize(self, deployment.release)
 
+    def load(self) -> None:
+        """The actors have done so."""
+
     def hide(self, takedowns: Takedowns) -> None:
         reading = self._replicas.hidden.reading + 1
         self._replicas.hidden = Hidden(reading, takedowns.exact, takedowns.prefixes)

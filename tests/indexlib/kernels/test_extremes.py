@@ -4,7 +4,9 @@ import random
 
 import pytest
 
+import indexlib
 from indexlib.kernels._native import use_avx2
+from indexlib.upkeep.removal import take_down
 from tests.support.indexes import ids, index_of, marked
 
 
@@ -66,3 +68,52 @@ def test_documents_without_words(tmp_path):
     )
     assert ids(index.search("title")) == ["titled"]
     assert ids(index.search("word")) == ["2"]
+
+
+def test_bursts_and_lulls_in_documents_and_positions(tmp_path, either_decoder):
+    rng = random.Random(6)
+
+    def gap():
+        return int(2 ** rng.uniform(0, rng.choice([1, 2, 4, 8])))
+
+    texts = []
+    while len(texts) < 6000:
+        hits = ("pad " * (gap() - 1) + rng.choice(["kite", "kites", "red"]) for _ in range(gap()))
+        texts += [*["pad"] * (gap() - 1), " ".join(hits)]
+    index = index_of(tmp_path, texts)
+    for phrase in ("kite", "red kite", "kite pad pad red", "kite kite kite"):
+        found = {index.document(number).id for number, _ in index.top(f'"{phrase}"', len(texts))}
+        assert found == {str(n) for n, text in enumerate(texts) if phrase in text.replace("s", "")}
+
+
+def test_a_union_is_exact_when_its_rarest_word_is_taken_down(tmp_path):
+    texts = ["rare"] * 12 + ["common " + "pad " * (number % 40) for number in range(1000)]
+    index_of(tmp_path, texts).close()
+    for number in range(3):
+        take_down(tmp_path, str(number))
+    with indexlib.open_index(tmp_path) as index:
+        everything = index.top("rare common", 2000, "any", "bm25")
+        assert len(everything) == 1009
+        for k in (5, 9, 10, 12):
+            assert index.top("rare common", k, "any", "bm25") == everything[:k]
+
+
+def test_ids_that_share_much_and_come_in_any_order_are_found(tmp_path):
+    rng = random.Random(7)
+    names = [f"{'x' * rng.randrange(300)}{n}{'y' * rng.randrange(40)}" for n in range(500)]
+    index = index_of(tmp_path, [{"id": name, "text": "kite"} for name in names])
+    assert [index.find(name).id for name in names] == names
+    assert index.find("x" * 20) is None
+
+
+def test_stored_text_comes_back_whole_however_it_compresses(tmp_path):
+    rng = random.Random(8)
+
+    def stretch():
+        size = int(2 ** rng.uniform(0, 14))
+        period = "".join(rng.choices("abcdefgh ijkl0123é東", k=rng.choice([1, 3, 15, 17, size])))
+        return (period * (size // len(period) + 1))[:size]
+
+    texts = ["".join(stretch() for _ in range(rng.randint(1, 5))) + "." for _ in range(120)]
+    index = index_of(tmp_path, texts)
+    assert [index.find(str(number)).text for number in range(len(texts))] == texts

@@ -1,11 +1,13 @@
 """Matching, paging, totals, snippets and suggestions, through the public API."""
 
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import indexlib
+from indexlib.server.results import narrowed
 from indexlib.upkeep.removal import restore, take_down
 from tests.support.indexes import ids, index_of, marked, store_rows
 from tests.support.serving import eventually
@@ -187,3 +189,29 @@ def test_a_number_that_is_no_document(sites):
     for number in (-1, 1232, 2**40):
         with pytest.raises(KeyError):
             sites.document(number)
+
+
+def test_a_category_is_found_whatever_quotes_it_has(tmp_path):
+    name = 'The "red"  kites'
+    index = index_of(tmp_path, [{"id": "a", "text": "kite", "category": name}, "kite"])
+    assert ids(index.search(narrowed("kite", "category", name))) == ["a"]
+
+
+def test_a_missing_file_is_found_by_the_first_query_or_by_load(tmp_path):
+    index_of(tmp_path, ["kite"]).close()
+    next(tmp_path.glob("index/files/*.chunk")).unlink()
+    with indexlib.open_index(tmp_path) as index:
+        for use in (index.load, lambda: index.search("kite")):
+            with pytest.raises(indexlib.DamagedError, match="is missing"):
+                use()
+
+
+def test_a_searcher_stays_on_its_version_if_the_next_is_damaged(tmp_path, caplog):
+    index_of(tmp_path / "next", ["kite"]).close()
+    shutil.copytree(tmp_path / "next", tmp_path / "served")
+    index_of(tmp_path / "next", [{"id": "new", "text": "kite"}]).close()
+    max((tmp_path / "next").glob("index/files/*.chunk")).write_bytes(b"")
+    with indexlib.open_index(tmp_path / "served") as index:
+        shutil.copytree(tmp_path / "next/index", tmp_path / "served/index", dirs_exist_ok=True)
+        eventually(lambda: index.version and "searching as before" in caplog.text)
+        assert ids(index.search("kite")) == ["0"]
