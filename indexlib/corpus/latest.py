@@ -17,15 +17,19 @@ def latest_records(
     keys: npt.NDArray[np.uint64], times: npt.NDArray[np.int64]
 ) -> npt.NDArray[np.intp]:
     """Of records in the order written, the position of each page's winner, ordered by key."""
-    order = np.argsort(keys)
-    ordered = keys[order]
-    repeats = ordered[1:] == ordered[:-1]
-    if not repeats.any():
+    # Sorting numbers is far quicker than argsort, so positions replace the keys' low bits.
+    low = np.uint64((1 << len(keys).bit_length()) - 1)
+    packed = keys & ~low
+    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    order = (packed & low).view(np.int64)
+    is_like_next = (packed[1:] ^ packed[:-1]) <= low
+    if not is_like_next.any():
         return order
-    contested = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
+    contested = np.flatnonzero(np.append(is_like_next, False) | np.append(False, is_like_next))
     rivals = order[contested]
-    order[contested] = rivals[np.lexsort((rivals, times[rivals], keys[rivals]))]
-    return order.compress(np.append(~repeats, True))
+    rivals = order[contested] = rivals[np.lexsort((rivals, times[rivals], keys[rivals]))]
+    return np.delete(order, contested[:-1][keys[rivals[1:]] == keys[rivals[:-1]]])
 
 
 class ChunkWinners(NamedTuple):

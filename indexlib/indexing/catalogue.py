@@ -57,7 +57,9 @@ class Catalogue(NamedTuple):
         return np.where(is_latest, pages, NONE)
 
     def in_corpus_order(self, pages: Numbers) -> Numbers:
-        return pages[np.argsort(self.positions[pages])]
+        by_position = np.full(self.starts[-1], NONE, np.int32)
+        by_position[self.positions.take(pages)] = pages
+        return by_position[by_position != NONE]
 
     def read(self, store: Store, pages: Numbers, columns: Sequence[str]) -> pa.Table:
         """Some columns of pages that are given in corpus order."""
@@ -101,15 +103,15 @@ def compile_catalogue(surveys: list[Survey]) -> Catalogue:
     records = pa.concat_tables(tables) if tables else pa.Table.from_batches([], _SCHEMA)
     keys = records["key"].to_numpy()
     latest = latest_records(keys, records["fetched_at"].to_numpy().view(np.int64))
-    is_present = ~records["deleted"].to_numpy()[latest]
+    is_present = ~records["deleted"].to_numpy().take(latest)
     return Catalogue(
         sources=sources,
         starts=np.cumsum([0, *(source.records for source in sources)]),
         positions=latest,
-        keys=keys[latest],
-        stamps=stamps_of(keys, records["revision"].to_numpy())[latest],
-        text_lengths=records["text_length"].to_numpy()[latest],
+        keys=keys.take(latest),
+        stamps=stamps_of(keys, records["revision"].to_numpy()).take(latest),
+        text_lengths=records["text_length"].to_numpy().take(latest),
         is_present=is_present,
-        is_indexable=is_present & ~records["noindex"].to_numpy()[latest],
+        is_indexable=is_present & ~records["noindex"].to_numpy().take(latest),
         languages=records["lang"].combine_chunks().take(latest),
     )

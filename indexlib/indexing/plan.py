@@ -47,7 +47,7 @@ def plan_chunks(
     is_new = is_wanted.copy()
     for chunk in chunks:
         is_new[chunk.pages[chunk.live]] = False
-    new = catalogue.in_corpus_order(np.flatnonzero(is_new)).astype(np.int32)
+    new = catalogue.in_corpus_order(np.flatnonzero(is_new))
     if tiers is not None:
         for shard in range(layout.shards):
             pages = new[tiers[new] == shard]
@@ -131,8 +131,8 @@ def _cut(pages: Numbers, sizes: Numbers, count: int) -> list[Numbers]:
     """At most `count` consecutive pieces of about equal size."""
     if not len(pages):
         return []
-    ends = np.cumsum(sizes[pages])
-    middles = ends - sizes[pages] // 2
+    ends = np.cumsum(own := sizes.take(pages))
+    middles = ends - own // 2
     cuts = np.searchsorted(middles, np.arange(1, count) * ends[-1] / count)
     return [piece for piece in np.split(pages, cuts) if len(piece)]
 
@@ -144,12 +144,12 @@ def _spread(
     loads = [0] * shards
     for chunk in kept:
         loads[chunk.shard] += _size(chunk, sizes)
-    size = int(sizes[new].sum())
+    size = int(sizes.take(new).sum())
     filled_shards = max(1, -(-size * shards // max(1, size + sum(loads))))
     count = filled_shards * -(-_chunk_count(size, slots) // filled_shards)
     chunks = []
     for piece in _cut(new, sizes, count):
         shard = loads.index(min(loads))
-        loads[shard] += int(sizes[piece].sum())
+        loads[shard] += int(sizes.take(piece).sum())
         chunks.append(_to_encode(shard, piece))
     return chunks
