@@ -57,10 +57,12 @@ void add_chunk(Shard& shard, const nb::dict& sections, u32 first, u32 documents,
                           pageranks.size > sizeof(float) ? u32(sizeof(float)) : 0});
 }
 
-Word find_word(const Shard& shard, std::string_view form,
-               const std::vector<std::pair<u8, std::string_view>>& tagged_stems) {
-  std::vector<Stem> stems;
-  for (auto [tag, stem] : tagged_stems) stems.push_back({tag, stem});
+Word find_word(const Shard& shard, std::string_view form, const std::vector<u8>& tags,
+               const std::vector<std::string_view>& stem_of_each) {
+  Stems stems;
+  stems.fill(form);
+  for (size_t index = 0; index < tags.size(); ++index)
+    stems.at(tags[index]) = stem_of_each.at(index);
   return shard.find_word(form, stems);
 }
 

@@ -59,6 +59,8 @@ class CheckedFile {
     return body_ + offset;
   }
 
+  void verify(const u8* start, size_t length) const { span(size_t(start - body_), length); }
+
  private:
   const u8* body_;
   size_t size_;

@@ -7,7 +7,11 @@ namespace freshdex {
 
 class Cursor {
  public:
-  explicit Cursor(const List& list) : list_(list), blocks_(list.blocks()) {}
+  explicit Cursor(const List& list) : list_(list), blocks_(list.blocks()) {
+    // Most queries never read the hits, which are the greater part.
+    if (blocks_ > 1) list.checked(0, sizeof(Skip));
+    list.checked(0, blocks_ > 1 ? skip(0).hits_offset : list.size);
+  }
 
   const List& list() const { return list_; }
 
@@ -50,9 +54,8 @@ class Cursor {
   Hits& hits() {
     if (!has_started_hits_) {
       const u32* counts = repeats();
-      const u8* start =
-          blocks_ > 1 ? list_.data + skip(next_block_ - 1).hits_offset : after_repeats_;
-      hits_.enter_block(start, counts, count_, list_.has_forms);
+      hits_.enter_block(blocks_ > 1 ? checked_hits() : after_repeats_, counts, count_,
+                        list_.has_forms);
       has_started_hits_ = true;
     }
     hits_.enter_document(index_);
@@ -81,6 +84,11 @@ class Cursor {
 
  private:
   Skip skip(u32 block) const { return load<Skip>(list_.data + size_t(block) * sizeof(Skip)); }
+
+  const u8* checked_hits() const {
+    u32 end = next_block_ < blocks_ ? u32(skip(next_block_).hits_offset) : list_.size;
+    return list_.checked(skip(next_block_ - 1).hits_offset, end);
+  }
 
   u32 find_block(u32 block, u32 target) const {
     if (blocks_ == 1) return block;

@@ -73,13 +73,25 @@ class Lexicon {
         keys_(keys),
         records_(records) {}
 
+  bool empty() const { return !blocks_; }
+
   // Calls `visit(key, bytes shared with the key before, entry)` for each key that starts with
   // `prefix`, in order, for as long as it returns true.
   template <class Visit>
   void scan(std::string_view prefix, Visit visit) const {
-    scan_blocks(block_before(prefix), [&](std::string_view key, u32 shared, const Entry& entry) {
-      if (starts_with(key, prefix)) return visit(key, shared, entry);
-      return key < prefix;
+    std::string key(prefix);
+    size_t matched = 0;  // how much of the prefix the last key had
+    scan_blocks(block_before(prefix), [&](u32 shared, std::string_view added, const Entry& entry) {
+      // Keys before the prefix are passed by their counts, mostly, and never put together.
+      if (shared <= matched) {
+        std::string_view rest = prefix.substr(shared);
+        auto [own, wanted] = std::mismatch(added.begin(), added.end(), rest.begin(), rest.end());
+        matched = shared + size_t(own - added.begin());
+        if (wanted != rest.end()) return own == added.end() || u8(*own) < u8(*wanted);
+      }
+      if (matched < prefix.size()) return true;
+      key.replace(shared, key.npos, added);
+      return visit(std::string_view(key), shared, entry);
     });
   }
 
@@ -92,26 +104,30 @@ class Lexicon {
     return found;
   }
 
-  // Nothing, for a stem that never stood in the text as a word.
-  std::optional<Form> form_of(const Entry& entry) const {
-    if (entry.kind == Entry::kAlias) return Form{record_at(entry.number), entry.form};
-    if (entry.kind == Entry::kHolder) return std::nullopt;
-    const u8* in = records_.span(entry.record.offset, std::min(entry.record.size, 16u));
+  // Which of its term's forms a key is; kNoForm for a stem that never stood in the text as a word.
+  u32 form_number(const Entry& entry) const {
+    if (entry.kind != Entry::kTerm) return entry.kind == Entry::kAlias ? entry.form : kNoForm;
+    const u8* in = header_of(entry.record);
     u32 head = read_varint(in);
-    if (!(head & kIsWord)) return std::nullopt;
-    return Form{entry.record, head & kHasForms ? read_varint(in) : 0};
+    return !(head & kIsWord) ? kNoForm : head & kHasForms ? read_varint(in) : 0;
+  }
+
+  std::optional<Form> form_of(const Entry& entry) const {
+    u32 number = form_number(entry);
+    if (number == kNoForm) return std::nullopt;
+    return Form{entry.kind == Entry::kAlias ? record_at(entry.number) : entry.record, number};
   }
 
   // Of its first list, live or not.
   u32 documents_of(Record term) const {
-    const u8* in = records_.span(term.offset, std::min(term.size, 16u));
+    const u8* in = header_of(term);
     if (u32 head = read_varint(in); head & kIsWord && head & kHasForms) read_varint(in);
     return read_varint(in) / 2;
   }
 
   template <class Visit>
   void for_each_list(Record term, Visit visit) const {
-    const u8* in = records_.span(term.offset, term.size);
+    const u8 *in = header_of(term), *end = in + term.size;
     u32 head = read_varint(in), count = 0, sizes[kFields];
     if (head & kIsWord && head & kHasForms) read_varint(in);
     List lists[kFields];
@@ -119,11 +135,14 @@ class Lexicon {
       Field field = Field(__builtin_ctz(fields));
       fields &= fields - 1;
       u32 documents = read_varint(in);
-      lists[count] = {nullptr, documents / 2, field, bool(documents % 2), bool(head & kHasForms)};
+      lists[count] = {
+          nullptr, 0, documents / 2, field, bool(documents % 2), bool(head & kHasForms)};
       sizes[count] = fields ? read_varint(in) : 0;
     }
-    for (u32 index = 0; index < count; in += sizes[index++]) {
+    for (u32 index = 0; index < count; in += lists[index++].size) {
       lists[index].data = in;
+      lists[index].size = index + 1 < count ? sizes[index] : u32(end - in);
+      lists[index].file = records_.file;
       visit(lists[index]);
     }
   }
@@ -136,6 +155,11 @@ class Lexicon {
     if (shared == kLongCount) shared += read_varint(in);
     if (added == kLongCount) added += read_varint(in);
     return {shared, added};
+  }
+
+  const u8* header_of(Record term) const {
+    constexpr u32 kLongest = 5 * (2 + 2 * kFields);
+    return records_.span(term.offset, std::min(term.size, kLongest));
   }
 
   LexiconBlock block(u32 number) const {
@@ -166,18 +190,16 @@ class Lexicon {
     return first;
   }
 
+  // Calls `visit(bytes shared, bytes added, entry)` for as long as it returns true.
   template <class Visit>
   void scan_blocks(u32 number, Visit visit) const {
-    static thread_local std::string spare;
-    std::string key = std::move(spare);
     for (bool wanted = true; wanted && number < blocks_; ++number) {
       std::string_view keys = keys_of(number);
-      if (key.size() < keys.size()) key.resize(keys.size());
       const u8 *in = reinterpret_cast<const u8*>(keys.data()), *end = in + keys.size();
       Entry entry{Entry::kTerm, {block(number).records_offset, 0}, 0, 0};
       for (u32 ordinal = number * kKeysInBlock, holder = 0; wanted && in != end; ++ordinal) {
         auto [shared, added] = read_counts(in);
-        std::memcpy(key.data() + shared, in, added);
+        std::string_view bytes(reinterpret_cast<const char*>(in), added);
         in += added;
         u32 value = read_varint(in), step = value / 8 ^ -(value / 4 % 2);
         entry.kind = value % 2 ? Entry::Kind(value % 4) : Entry::kTerm;
@@ -187,16 +209,15 @@ class Lexicon {
           entry.number = holder += step;
         else
           entry.number = ordinal + step, entry.form = read_varint(in);
-        wanted = visit(std::string_view(key.data(), shared + added), shared, entry);
+        wanted = visit(shared, bytes, entry);
       }
     }
-    spare = std::move(key);
   }
 
   Record record_at(u32 ordinal) const {
     Record found{};
     u32 before = ordinal % kKeysInBlock;
-    scan_blocks(ordinal / kKeysInBlock, [&](std::string_view, u32, const Entry& entry) {
+    scan_blocks(ordinal / kKeysInBlock, [&](u32, std::string_view, const Entry& entry) {
       found = entry.record;
       return before-- > 0;
     });

@@ -8,7 +8,7 @@
 // several. Document gaps and frequencies are stored less one.
 #pragma once
 
-#include "bytes.hpp"
+#include "checked_file.hpp"
 #include "codec.hpp"
 
 namespace freshdex {
@@ -32,11 +32,16 @@ static_assert(sizeof(Skip) == 12);
 
 struct List {
   const u8* data;
-  u32 documents;
+  u32 size, documents;
   Field field;
   bool has_repeats, has_forms;
-  u32 exact_form = kNoForm;  // the number of the form that the query used
+  u32 exact_form = kNoForm;           // the number of the form that the query used
+  const CheckedFile* file = nullptr;  // unless the list was made in memory
 
+  const u8* checked(size_t start, size_t end) const {
+    if (file) file->verify(data + start, end - start);
+    return data + start;
+  }
   u32 blocks() const { return (documents + kBlock - 1) / kBlock; }
 };
 

@@ -41,7 +41,7 @@ class PostingsWriter {
     }
     out.append(documents_.data(), documents_.size());
     out.append(hits_.data(), hits_.size());
-    return {out.data() + start, total, field, has_repeats_, has_forms};
+    return {out.data() + start, u32(out.size() - start), total, field, has_repeats_, has_forms};
   }
 
  private:

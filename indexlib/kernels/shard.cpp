@@ -7,17 +7,39 @@
 namespace freshdex {
 namespace {
 
-void add_lists(const Lexicon& lexicon, std::string_view form, const Stem& stem, Word& word) {
-  std::string tag(stem.tag ? 1 : 0, char(stem.tag));
-  std::optional<Entry> term = lexicon.find(std::string(stem.text) + tag);
-  if (!term) return;
-  std::optional<Entry> spelt =
-      form == stem.text ? term : lexicon.find(std::string(form) + tag + kAliasMark);
-  std::optional<Form> exact = spelt ? lexicon.form_of(*spelt) : std::nullopt;
-  lexicon.for_each_list(term->record, [&](List list) {
-    if (exact) list.exact_form = exact->number;
-    word.lists.push_back(list);
+// Calls `visit(tag, entry)` for each key that is `text` and at most a tag and a mark.
+// They lie together, before any longer word.
+template <class Visit>
+void for_each_spelt(const Lexicon& lexicon, std::string_view text, Visit visit) {
+  lexicon.scan(text, [&](std::string_view key, u32, const Entry& entry) {
+    u8 next = key.size() > text.size() ? u8(key[text.size()]) : 0;
+    if (next < kTags) visit(next == kAliasMark ? 0 : next, entry);
+    return next < kTags;
   });
+}
+
+// `stems` has the word's stem for each tag whose bit is in `tags`.
+void add_lists(const Lexicon& lexicon, std::string_view form, const Stems& stems, u32 tags,
+               Word& word) {
+  std::array<u32, kTags> exact_forms;
+  exact_forms.fill(kNoForm);
+  auto add_term = [&](std::string_view stem, u32 tag, const Entry& entry) {
+    if (entry.kind != Entry::kTerm || !(tags >> tag & 1) || stems[tag] != stem) return;
+    lexicon.for_each_list(entry.record, [&](List list) {
+      list.exact_form = stem == form ? lexicon.form_number(entry) : exact_forms[tag];
+      word.lists.push_back(list);
+    });
+  };
+  // Most languages give the same stem, and often it is the word itself.
+  auto look_up = [&](std::string_view text) {
+    for_each_spelt(lexicon, text, [&](u32 tag, const Entry& entry) {
+      if (entry.kind == Entry::kAlias && text == form) exact_forms[tag] = entry.form;
+      add_term(text, tag, entry);
+    });
+    for_each_bit(tags, 0, [&](u32 tag) { tags &= ~(u32(stems[tag] == text) << tag); });
+  };
+  look_up(form);
+  while (tags) look_up(stems[__builtin_ctz(tags)]);
 }
 
 using HitsByField = std::array<std::vector<Hit>, kFields>;
@@ -64,14 +86,12 @@ void sort_hits(std::vector<Hit>& hits, u32 documents) {
 
 }  // namespace
 
-Word Shard::find_word(std::string_view form, const std::vector<Stem>& stems) const {
+Word Shard::find_word(std::string_view form, const Stems& stems) const {
   Word word;
+  word.lists.reserve(4 * chunks.size());
   for (const Chunk& chunk : chunks) {
-    for (const Stem& stem : stems) {
-      if (!(chunk.tags >> stem.tag & 1)) continue;
-      add_lists(chunk.words, form, stem, word);
-      add_lists(chunk.anchors, form, stem, word);
-    }
+    add_lists(chunk.words, form, stems, chunk.tags, word);
+    if (!chunk.anchors.empty()) add_lists(chunk.anchors, form, stems, chunk.tags, word);
     word.end_chunk(chunk);
   }
   return word;

@@ -94,11 +94,9 @@ struct Word {
   }
 };
 
-// A word's stem in the language that `tag` stands for.
-struct Stem {
-  u8 tag;
-  std::string_view text;
-};
+// A word's stem in each language, by its tag.
+constexpr u32 kTags = 32;
+using Stems = std::array<std::string_view, kTags>;
 
 struct Shard {
   std::vector<Chunk> chunks;
@@ -107,7 +105,7 @@ struct Shard {
     return chunks[chunk].is_live(document) && !(hidden && has_bit(hidden->chunks[chunk], document));
   }
 
-  Word find_word(std::string_view form, const std::vector<Stem>& stems) const;
+  Word find_word(std::string_view form, const Stems& stems) const;
   // One list a field, merged from every word that starts with `prefix`.
   Word find_prefix(std::string_view prefix) const;
   // The documents that have one of these property keys, or one that starts with one of `prefixes`.

@@ -62,14 +62,11 @@ class Planner:
         checked_forms = [form for check in checks for form in forms_in(check)]
         counts = self._count([form for form, _ in repeats] + checked_forms)
 
-        scale, total = self.ranking.weights.k1 + 1, self._documents + 1
         cost = 0
         rows = []
         for key, times in repeats.items():
             form, fields = key
-            # An address or an anchor text may repeat a word all over a site that seldom uses it.
-            holders = counts[form][chunk.TEXT] or max(counts[form])
-            weight = times * scale * log(total / (holders + 0.5))
+            holders, weight = self.weigh(counts[form], times)
             rows.append((key not in required, holders, (form, fields, weight)))
             cost += holders
         rows.sort()
@@ -82,6 +79,13 @@ class Planner:
         return Plan(
             tree, self._fields, join, terms, len(required), condition, cost, has_unknown_word
         )
+
+    def weigh(self, counts: Sequence[int], times: float = 1) -> tuple[int, float]:
+        """From a word's frequencies, how many documents count as having it, and its weight."""
+        # An address or an anchor text may repeat a word all over a site that seldom uses it.
+        holders = counts[chunk.TEXT] or max(counts)
+        rarity = log((self._documents + 1) / (holders + 0.5))
+        return holders, times * (self.ranking.weights.k1 + 1) * rarity
 
     def _key(self, form: str, field: str) -> _Key:
         return form, FIELD_BITS[field] if field else self._fields

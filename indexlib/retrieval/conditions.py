@@ -13,7 +13,7 @@ from indexlib.query.tree import And, Filter, Near, Node, Not, Or, Phrase, Word
 from indexlib.retrieval.cache import ENTRY_OVERHEAD, SizedCache
 from indexlib.retrieval.chunks import OpenChunk
 from indexlib.retrieval.properties import select
-from indexlib.text.stemming import stem
+from indexlib.text.stemming import QueryStemmer
 
 # As in kernels/matcher.hpp.
 _PHRASE, _NEAR, _SET, _ALL, _ANY, _NOT = range(6)
@@ -35,13 +35,14 @@ class _Words(dict[str, _native.Word]):
     def __init__(self, shard: _native.Shard, tags: Sequence[int]) -> None:
         self._shard = shard
         self._tags = tags
+        self._stemmer = QueryStemmer(tags)
         self._size = 0
 
     def __missing__(self, form: str) -> _native.Word:
         if form.endswith("*"):
             word = self._shard.find_prefix(form[:-1])
         else:
-            word = self._shard.find_word(form, [(tag, stem(form, tag)) for tag in self._tags])
+            word = self._shard.find_word(form, self._tags, self._stemmer.stems(form))
         # Starting afresh now and then costs less than keeping the words in order of use.
         if self._size > _WORDS_BYTES:
             self.clear()

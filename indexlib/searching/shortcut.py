@@ -9,7 +9,6 @@ from indexlib.query.flat import PHRASE, SIDE_BY_SIDE, read_flat
 from indexlib.query.lexer import AND, OR
 from indexlib.query.parser import MOST_TERMS
 from indexlib.query.planner import Planner
-from indexlib.query.tree import Word
 from indexlib.searching.local import LocalShards, native_weights
 
 _SHAPE_BY_MATCH = {"all": AND, "any": OR, "auto": SIDE_BY_SIDE}
@@ -23,12 +22,13 @@ class _Terms(dict[str, tuple[_native.Word, int, float]]):
     def __init__(self, shards: LocalShards, planner: Planner) -> None:
         self._shards = shards
         self._planner = planner
+        self._fields = planner.ranking.searched_fields
 
     def __missing__(self, form: str) -> tuple[_native.Word, int, float]:
         if len(self) >= _MOST_WORDS_KEPT:
             self.clear()
-        (term,) = self._shards.binder.terms(self._planner.plan(Word(form)).terms)
-        self[form] = term
+        word = self._shards.binder.word(form)
+        term = self[form] = word, self._fields, self._planner.weigh(word.live_documents)[1]
         return term
 
 

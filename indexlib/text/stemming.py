@@ -5,6 +5,7 @@ that language and its terms carry the language's tag; any other page is stemmed 
 word is then stemmed once for each tag in the index, and meets each page on that page's own terms.
 """
 
+from collections.abc import Sequence
 from functools import cache
 
 from Stemmer import Stemmer
@@ -66,6 +67,17 @@ def stem_all(forms: list[str], tag: int) -> list[str]:
         latin if latin and form < _FIRST_BEYOND_LATIN else stem(form, tag)
         for form, latin in zip(forms, stems, strict=True)
     ]
+
+
+class QueryStemmer:
+    def __init__(self, tags: Sequence[int]) -> None:
+        self._latin = [_stemmer(_ALGORITHMS[tag]).stemWord for tag in tags]
+
+    def stems(self, form: str) -> list[str]:
+        """`stem` for each of the tags, but faster."""
+        if form < _FIRST_BEYOND_LATIN:
+            return [stem_word(form) or form for stem_word in self._latin]
+        return [stem(form, 0)] * len(self._latin)
 
 
 @cache
