@@ -56,6 +56,7 @@ def build_ours(data: Path, cores: int | None = None) -> Built:
 
 def build_peer(name: str, data: Path) -> Built:
     folder = data / name
+    shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     usage = run_python("-m", "benchmarks.peers", name.lower(), data, folder)
     total, stored = bytes_in(folder.iterdir()), bytes_in(folder.glob("*.store"))

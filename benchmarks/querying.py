@@ -6,9 +6,10 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from math import inf
 from pathlib import Path
 from statistics import mean, quantiles
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import indexlib
 from benchmarks.measuring import print_table
@@ -17,12 +18,14 @@ from benchmarks.peers.tantivy_peer import Searcher as Tantivy
 from indexlib.corpus.reader import scan_corpus
 
 QUERIES = 300
-ROUNDS = 5
+ROUNDS = 7
 # A slow peer is timed for fewer rounds.
 _SECONDS_FOR_ROUNDS = 3
 _KINDS_OF_BM25S = ("term", "OR")
 
 Queries = dict[str, list[str]]
+T = TypeVar("T")
+Work = Callable[[str], object]
 
 
 class Peer(Protocol):
@@ -49,17 +52,20 @@ def sample_queries(data: Path) -> Queries:
     return queries | {kind: [spell(w, kind) for w in chosen[:QUERIES]] for kind in KINDS[1:]}
 
 
-def microseconds(work: Callable[[str], object], queries: list[str]) -> list[float]:
-    """Each query's best time. A round runs every query, so none finds its own data still hot."""
-    best = [float("inf")] * len(queries)
-    ends_at = time.monotonic() + _SECONDS_FOR_ROUNDS
+def microseconds(works: list[Work], queries: list[str]) -> list[list[float]]:
+    """For each work, each query's best time.
+
+    A round runs every query, so none finds its own data still hot. The works take their rounds in
+    turn, so a machine whose speed drifts treats them alike.
+    """
+    best = [[inf] * len(queries) for _ in works]
+    spent = [0.0] * len(works)
     for _ in range(ROUNDS):
-        for place, query in enumerate(queries):
-            started = time.perf_counter()
-            work(query)
-            best[place] = min(best[place], 1e6 * (time.perf_counter() - started))
-        if time.monotonic() > ends_at:
-            break
+        for number, work in enumerate(works):
+            if spent[number] < _SECONDS_FOR_ROUNDS:
+                times = _round(work, queries)
+                best[number] = list(map(min, best[number], times))
+                spent[number] += sum(times) / 1e6
     return best
 
 
@@ -69,16 +75,14 @@ def compare_top_ten(
     """Returns, for each kind, how many times faster than tantivy we are."""
     rows, ratios = [], {}
     with indexlib.open_index(data, cache_bytes=0) as index:
-        top = partial(index.top, k=10, match="all", ranking="bm25")
+        top = _plain(index.top)
         for kind, strings in queries.items():
-            ours = microseconds(top, strings)
+            names = [name for name in peers if name != "bm25s" or kind in _KINDS_OF_BM25S]
+            ours, *others = microseconds([top, *(peers[name].top for name in names)], strings)
             rows.append([kind, "Freshdex", *_summary(ours), None, None])
             our_ids = [{index.document(number).id for number, _ in top(q)} for q in strings]
-            for name, peer in peers.items():
-                if name == "bm25s" and kind not in _KINDS_OF_BM25S:
-                    continue
-                theirs = microseconds(peer.top, strings)
-                pairs = zip(our_ids, map(peer.ids, strings), strict=True)
+            for name, theirs in zip(names, others, strict=True):
+                pairs = zip(our_ids, map(peers[name].ids, strings), strict=True)
                 shared = mean(len(a.intersection(b)) / len(b) for a, b in pairs if b)
                 rows.append(
                     [kind, name, *_summary(theirs), mean(theirs) / mean(ours), f"{shared:.0%}"]
@@ -90,30 +94,45 @@ def compare_top_ten(
     return ratios
 
 
+def compare_first_use(title: str, data: Path, queries: Queries, peer_folder: Path) -> None:
+    """One round on indexes that were just opened, so few of its words were looked up before."""
+    rows = []
+    for kind, strings in queries.items():
+        rounds = []
+        for _ in range(ROUNDS):
+            with indexlib.open_index(data, cache_bytes=0) as index:
+                index.load()
+                works: list[Work] = [_plain(index.top), Tantivy(peer_folder).top]
+                rounds.append([mean(_round(work, strings)) for work in works])
+        ours, theirs = map(min, zip(*rounds, strict=True))
+        rows.append([kind, ours, theirs, theirs / ours])
+    header = ["", "Freshdex mean µs", "tantivy mean µs", "times our mean"]
+    print_table(f"{title}: the top ten, on an index that was just opened", header, rows)
+
+
 def compare_other_work(title: str, data: Path, queries: Queries, tantivy: Peer) -> dict[str, float]:
     assert isinstance(tantivy, Tantivy)
     rows, ratios = [], {}
     with indexlib.open_index(data, cache_bytes=0) as index:
-        counted = partial(index.top_and_total, k=10, match="all", ranking="bm25")
-        works: dict[str, tuple[Callable[[str], object], Callable[[str], object]]] = {
-            "with count": (counted, tantivy.count),
-            "with snippets": (index.search, tantivy.results),
+        works: dict[str, list[Work]] = {
+            "with count": [_plain(index.top_and_total), tantivy.count],
+            "with snippets": [index.search, tantivy.results],
         }
         for work, both in works.items():
             for kind, strings in queries.items():
-                ours, theirs = (microseconds(each, strings) for each in both)
+                ours, theirs = microseconds(both, strings)
                 ratio = ratios[f"{kind} {work}"] = mean(theirs) / mean(ours)
                 rows.append([f"{kind} {work}", *_summary(ours), *_summary(theirs), ratio])
         header = ["", "Freshdex mean µs", "p99", "tantivy mean µs", "p99", "times our mean"]
         print_table(f"{title}: an exact count; and the default ranking with snippets", header, rows)
 
         mixed = [query for strings in queries.values() for query in strings]
-        threaded: dict[str, Callable[[str], object]] = {
-            "Freshdex top": partial(index.top, k=10, match="all", ranking="bm25"),
+        threaded: dict[str, Work] = {
+            "Freshdex top": _plain(index.top),
             "Freshdex search": index.search,
             "tantivy top": tantivy.top,
         }
-        rates = {name: [_rate(work, mixed, n) for n in (1, 2)] for name, work in threaded.items()}
+        rates = {name: _rates(work, mixed) for name, work in threaded.items()}
         print_table(
             f"{title}: queries a second, all kinds mixed",
             ["", "one thread", "two threads", "gain"],
@@ -126,15 +145,30 @@ def _summary(times: list[float]) -> tuple[float, float]:
     return mean(times), quantiles(times, n=100)[98]
 
 
-def _rate(work: Callable[[str], object], queries: list[str], threads: int) -> float:
+def _plain(top: Callable[..., T]) -> Callable[[str], T]:
+    return partial(top, k=10, match="all", ranking="bm25")
+
+
+def _round(work: Work, queries: list[str]) -> list[float]:
+    times = []
+    for query in queries:
+        started = time.perf_counter()
+        work(query)
+        times.append(1e6 * (time.perf_counter() - started))
+    return times
+
+
+def _rates(work: Work, queries: list[str]) -> list[float]:
+    """Queries a second on one thread and on two: the best of some rounds of each, in turn."""
+
     def run(seed: int) -> None:
         for query in random.Random(seed).sample(queries, len(queries)):
             work(query)
 
-    def timed() -> float:
+    def rate(threads: int) -> float:
         started = time.perf_counter()
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(run, range(4)))
-        return time.perf_counter() - started
+            list(pool.map(run, range(2)))
+        return 2 * len(queries) / (time.perf_counter() - started)
 
-    return 4 * len(queries) / min(timed(), timed())
+    return list(map(max, zip(*([rate(1), rate(2)] for _ in range(ROUNDS)), strict=True)))

@@ -9,6 +9,7 @@ sample of the set, and is compared with Freshdex on that sample.
 import argparse
 import importlib
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -18,6 +19,7 @@ from benchmarks.measuring import print_table, run_python
 
 SETS = {"pages": corpora.pages, "passages": corpora.passages}
 WHOOSH_SAMPLE = {"pages": 2_000, "passages": 30_000}
+_BUILDS = 3
 _STARTS = 15
 
 
@@ -60,21 +62,36 @@ def compare_with_whoosh(title: str, source: Path, scratch: Path, documents: int)
     )
 
 
+def quickest_builds(data: Path) -> dict[str, Built]:
+    """The best of a few of each, taken in turn. Ours on all cores is the one that stays."""
+    builders = {
+        "tantivy": partial(build_peer, "tantivy", data),
+        "Freshdex, one core": partial(build_ours, data, cores=1),
+        "Freshdex": partial(build_ours, data),
+    }
+    rounds = [{name: build() for name, build in builders.items()} for _ in range(_BUILDS)]
+    return {
+        name: min((built[name] for built in rounds), key=lambda each: each.usage.wall_seconds)
+        for name in reversed(builders)
+    }
+
+
 def compare_set(name: str, scratch: Path, all_peers: bool) -> dict[str, float]:
     """Prints the tables, and returns how many times faster than tantivy each piece of work is."""
     title, source = name.title(), SETS[name]()
     # No peer does anything with links, so the comparison leaves them out.
     data = copy_of(source, scratch / "text", with_links=False)
     peers = ["tantivy", "FTS5", "bm25s"] if all_peers else ["tantivy"]
-    builds = {"Freshdex, one core": build_ours(data, cores=1), "Freshdex": build_ours(data)}
+    builds = quickest_builds(data)
     if name == "pages":
         linked = copy_of(source, scratch / "linked")
         builds["Freshdex, with links, anchor text and PageRank"] = build_ours(linked)
-    builds |= {peer: build_peer(peer, data) for peer in peers}
+    builds |= {peer: build_peer(peer, data) for peer in peers if peer not in builds}
     ratios = {"build": compare_builds(title, data, builds)}
     queries = querying.sample_queries(corpora.pages())
     searchers = _searchers({peer: builds[peer] for peer in peers})
     ratios |= querying.compare_top_ten(title, data, queries, searchers)
+    querying.compare_first_use(title, data, queries, builds["tantivy"].folder)
     ratios |= querying.compare_other_work(title, data, queries, searchers["tantivy"])
     if all_peers:
         compare_with_whoosh(title, source, scratch, WHOOSH_SAMPLE[name])
