@@ -59,7 +59,7 @@ class Catalogue(NamedTuple):
     def in_corpus_order(self, pages: Numbers) -> Numbers:
         by_position = np.full(self.starts[-1], NONE, np.int32)
         by_position[self.positions.take(pages)] = pages
-        return by_position[by_position != NONE]
+        return by_position.compress(by_position != NONE)
 
     def read(self, store: Store, pages: Numbers, columns: Sequence[str]) -> pa.Table:
         """Some columns of pages that are given in corpus order."""
