@@ -53,11 +53,14 @@ def main(
     """Run one command, and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or words[0] not in commands:
+        from indexlib.release import our_release
+
         overview = argparse.ArgumentParser(prog=program)
+        overview.add_argument("--version", action="version", version=f"Freshdex {our_release()}")
         choices = overview.add_subparsers(title="commands", metavar="COMMAND", required=True)
         for name, (_, summary) in commands.items():
             choices.add_parser(name, help=summary)
-        if words and words[0].startswith("-") and words[0] not in ("-h", "--help"):
+        if words and words[0].startswith("-") and words[0] not in ("-h", "--help", "--version"):
             overview.error(f"give the command first and its options after it, not {words[0]}")
         overview.parse_args(words[:1])
         return 2

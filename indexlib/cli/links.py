@@ -20,7 +20,8 @@ def run(arguments: argparse.Namespace) -> int:
         lists = {"pages": top_pages(arguments.data, arguments.k)}
     lines = []
     for name, pages in lists.items():
-        lines.append(f"Top {name}" if pages else f"No {name}: there are no links to go by.")
+        has_none = arguments.k and not pages
+        lines.append(f"No {name}: there are no links to go by." if has_none else f"Top {name}")
         lines += [f"  {page.score:.5f}  {page.url or page.id}  {page.title}" for page in pages]
     fields = {name: [page._asdict() for page in pages] for name, pages in lists.items()}
     report(arguments, fields, lines)

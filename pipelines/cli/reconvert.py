@@ -31,7 +31,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    settings = get_project_settings()
+    try:
+        settings = get_project_settings()
+    except ImportError as error:
+        raise UsageError(
+            f"can't import the settings module ({error}). Check SCRAPY_SETTINGS_MODULE."
+        ) from None
     if not settings.getpriority("USER_AGENT"):
         settings.set("USER_AGENT", None)  # robots rules speak to us, not to Scrapy's default name
     for assignment in arguments.set:

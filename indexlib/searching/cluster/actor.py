@@ -3,14 +3,13 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from importlib import metadata
 from threading import Lock
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from indexlib.errors import FreshdexError
 from indexlib.files import Store
+from indexlib.release import our_release
 from indexlib.searching.local import LocalShards
 from indexlib.versions.opening import open_version
 from indexlib.versions.takedowns import Takedowns
@@ -103,11 +102,3 @@ class ShardActor:
 
 
 _ON_THIS_WORKER: WeakValueDictionary[str, ShardActor] = WeakValueDictionary()
-
-
-@cache
-def our_release() -> str:
-    try:
-        return metadata.version("freshdex")
-    except metadata.PackageNotFoundError:
-        return "from source"

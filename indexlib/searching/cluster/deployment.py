@@ -8,7 +8,8 @@ from typing import Any
 from uuid import uuid4
 
 from indexlib.errors import FreshdexError
-from indexlib.searching.cluster.actor import ShardActor, our_release
+from indexlib.release import our_release
+from indexlib.searching.cluster.actor import ShardActor
 from indexlib.searching.cluster.placement import copies_wanted, place
 from indexlib.searching.cluster.replicas import Replica, Replicas
 from indexlib.searching.cluster.workers import Network, Worker

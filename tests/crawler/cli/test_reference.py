@@ -34,3 +34,9 @@ def test_the_next_step_names_the_data_folder(tmp_path, capsys):
     (tmp_path / "rows.jsonl").write_text('{"id": "1", "text": "A wren."}')
     assert main(["import", str(tmp_path / "rows.jsonl"), "--data", str(tmp_path)]) == 0
     assert f"Next: freshdex build --data {tmp_path}" in capsys.readouterr().out
+
+
+def test_the_release_can_be_asked_for(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert re.fullmatch(r"Freshdex \d+\.\d+\.\d+\n", capsys.readouterr().out)
