@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from typing_extensions import Buffer
@@ -21,8 +21,14 @@ def use_avx2(wanted: bool, /) -> bool:
 def tokenize(text: str, /) -> list[tuple[str, int, int]]:
     """Each token as it is written, its position and its role."""
 
-def join_blocks(text: bytes, /) -> str:
-    """Tidy UTF-8 whose blocks are separated by NUL: a line for each, with single spaces."""
+def join_blocks(text: str, /) -> str:
+    """Tidy a text whose blocks are separated by NUL: a line for each, with single spaces."""
+
+def one_line(text: str, /) -> str:
+    """Tidy a text, with a space between its blocks."""
+
+def tidy_lines(blocks: Iterable[str], longest: int = ...) -> list[str]:
+    """Each block as one line, but for those that are then empty or longer than `longest`."""
 
 def features_of(text: bytes, /) -> tuple[list[int], int, bytes]:
     """A sketch's four bands, its number of features, and its parity bits."""

@@ -71,7 +71,7 @@ u32 band_from(const Buffer<u32>& hashes, u32 start) {
 
 }  // namespace
 
-std::string join_blocks(std::string_view text) {
+std::string join_blocks(std::string_view text, char separator) {
   std::string joined(text.size() + 1, '\0');
   char *first = joined.data(), *out = first;
   // Whether what was last written is a separator, or nothing is written yet.
@@ -89,7 +89,7 @@ std::string join_blocks(std::string_view text) {
       }
       byte = ' ';
     } else if (!byte) {
-      if (out != first) (is_separated ? out[-1] : *out++) = '\n';
+      if (out != first) (is_separated ? out[-1] : *out++) = separator;
       is_separated = true;
       continue;
     }

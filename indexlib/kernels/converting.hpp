@@ -10,8 +10,8 @@
 namespace freshdex {
 
 // A line for each block that holds any text, with single spaces and no control characters.
-// NUL separates the blocks.
-std::string join_blocks(std::string_view text);
+// NUL separates the blocks, and is written as `separator`.
+std::string join_blocks(std::string_view text, char separator);
 
 struct Features {
   std::array<u32, 4> bands;  // each the sum of the four least hashes from a quarter's start on

@@ -1,27 +1,13 @@
 """The one form of extracted text: a line for each block, single spaces, no control characters."""
 
-from collections.abc import Iterable
+from indexlib.kernels._native import join_blocks, one_line, tidy_lines
 
-from indexlib.kernels import _native
+__all__ = ["BREAK", "join_blocks", "one_line", "tidy_lines", "tidy_text"]
 
 BREAK = "\0"
-
-
-def join_blocks(text: str) -> str:
-    """Tidy a text whose blocks are separated by BREAK, and whose own line ends mean nothing."""
-    return _native.join_blocks(text.encode(errors="replace"))
+"""It separates the blocks of a text whose own line ends mean nothing."""
 
 
 def tidy_text(text: str) -> str:
     """Tidy a text whose blocks are its lines."""
     return join_blocks(BREAK.join(text.splitlines()))
-
-
-def one_line(text: str) -> str:
-    return _native.join_blocks(text.replace(BREAK, " ").encode(errors="replace"))
-
-
-def tidy_lines(blocks: Iterable[str]) -> list[str]:
-    """Each block that holds any text, as one line."""
-    text = join_blocks(BREAK.join([block.replace(BREAK, " ") for block in blocks]))
-    return text.split("\n") if text else []

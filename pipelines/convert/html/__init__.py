@@ -21,9 +21,9 @@ from pipelines.convert.links import LinkCollector
 from pipelines.convert.options import Options
 from pipelines.document import Document, Source
 
-_SELF_CLOSED = re.compile(
+_NEEDS_END_TAG = re.compile(
     r"<(script|title|style|textarea|iframe|select|a|b|i|em|strong|div|span|nav|header|footer|h\d)"
-    r"(?=[\s/])([^<>]*+)(?<=/)>"
+    r"(?:[\s/][^<>]*+)?"
 )
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
 _MOST_TEXT_OF_SHELL = 40
@@ -38,7 +38,7 @@ def convert(source: Source, options: Options) -> Document:
 def convert_xhtml(source: Source, options: Options) -> Document:
     """To an HTML parser, `<script/>` opens an element that swallows the rest of the page."""
     markup, encoding = decode(source.body, source.headers.get("content-type", ""))
-    markup = _SELF_CLOSED.sub(lambda tag: f"<{tag[1]}{tag[2][:-1]}></{tag[1]}>", markup)
+    markup = _with_end_tags(markup)
     if "<![" in markup:
         markup = _CDATA.sub(lambda section: html.escape(section[1], quote=False), markup)
     return convert_markup(markup, source.url, options, encoding)
@@ -57,7 +57,7 @@ def convert_markup(
     mark_blocks(tree)
     anchors = read_anchors(tree, links)
     document = read_text(tree, _content(tree, metadata.title, options))
-    document.link_characters = sum(size for node, size in anchors if node.parent is not None)
+    document.link_characters = sum([size for node, size in anchors if node.parent is not None])
     for reference in metadata.related:
         links.add(reference)
     document.links = links.links()
@@ -69,6 +69,15 @@ def convert_markup(
             apply_robots_rules(document, rules, options.robot_name)
     document.needs_javascript = _is_shell(document, tree)
     return document
+
+
+def _with_end_tags(markup: str) -> str:
+    *pieces, rest = markup.split("/>")
+    closed = []
+    for piece in pieces:
+        tag = _NEEDS_END_TAG.fullmatch(piece, piece.rfind("<"))
+        closed += piece, f"></{tag[1]}>" if tag else "/>"
+    return "".join([*closed, rest])
 
 
 def _parsed(markup: str) -> Tree:

@@ -20,8 +20,10 @@ def read_anchors(tree: Tree, links: LinkCollector) -> list[tuple[Node, int]]:
         reference = attributes.get("href")
         if not reference:
             continue
-        text = one_line(node.text())
-        if "#" in reference and (text in _PERMALINK_SIGNS or _is_aid(text, attributes)):
+        text = one_line(node.text_lexbor())
+        if "#" in reference and (
+            text in _PERMALINK_SIGNS or (text.startswith(_AIDS) and _is_named_as_aid(attributes))
+        ):
             node.decompose()
             continue
         sizes.append((node, len(text)))
@@ -43,6 +45,6 @@ def _label(node: Node) -> str:
     return "" if is_hidden else one_line(next(filter(None, labels), ""))
 
 
-def _is_aid(text: str, attributes: dict[str, str | None]) -> bool:
+def _is_named_as_aid(attributes: dict[str, str | None]) -> bool:
     """Some sites make a whole heading its own permalink, so the class alone isn't enough."""
-    return text.startswith(_AIDS) and bool(_PERMALINK_CLASS.search(attributes.get("class") or ""))
+    return bool(_PERMALINK_CLASS.search(attributes.get("class") or ""))

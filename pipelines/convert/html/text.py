@@ -1,9 +1,10 @@
 """The words of a page: blocks separate them, and inline elements don't."""
 
 import re
+from collections.abc import Iterator
 
-from pipelines.convert.html.tree import Node, Tree, ancestors
-from pipelines.convert.spacing import BREAK, join_blocks, one_line, tidy_lines
+from pipelines.convert.html.tree import Node, Tree, ancestors, insert_after, insert_before
+from pipelines.convert.spacing import BREAK, join_blocks, tidy_lines
 from pipelines.document import Document
 
 _LONGEST_ALT = 300
@@ -42,12 +43,12 @@ def mark_blocks(tree: Tree) -> None:
     """Put a break at the edges of every block, and each image's description in its place."""
     for part in ("containers", "paragraphs", "blocks", "headings", "preformatted", "fallbacks"):
         for node in tree[part]:
-            node.insert_before(_BREAK)
-            node.insert_after(_BREAK)
+            insert_before(node, _BREAK)
+            insert_after(node, _BREAK)
     # An item or a cell ends where the next begins, or where its list or table ends.
     for part in ("items", "cells", "breaks"):
         for node in tree[part]:
-            node.insert_before(_BREAK)
+            insert_before(node, _BREAK)
     for node in tree["images"]:
         alt = node.attrs.get("alt") or ""
         node.insert_after(" " if _FILE_NAME.fullmatch(alt) else f" {alt[:_LONGEST_ALT]} ")
@@ -61,25 +62,29 @@ def read_text(tree: Tree, content: list[Node]) -> Document:
     inside = {node.mem_id for node in content}
 
     def part(name: str) -> list[Node]:
+        """It may hold removed elements, which have no text."""
         if tree.body.mem_id in inside:
-            return tree.remaining(name)
+            return tree[name]
         return [n for n in tree[name] if any(e.mem_id in inside for e in (n, *ancestors(n)))]
 
+    def shown(name: str) -> Iterator[Node]:
+        return (node for node in part(name) if node.parent is not None)
+
     is_present = {
-        "image": part("images"),
-        "video": part("videos")
-        or any(_VIDEO_PLAYER.search(node.attrs.get("src") or "") for node in part("frames")),
-        "code": part("preformatted") or any(node.tag == "code" for node in part("code")),
-        "table": part("rows"),
+        "image": any(shown("images")),
+        "video": any(shown("videos"))
+        or any(_VIDEO_PLAYER.search(node.attrs.get("src") or "") for node in shown("frames")),
+        "code": any(shown("preformatted")) or any(node.tag == "code" for node in shown("code")),
+        "table": any(shown("rows")),
     }
     headings = _short_lines(part("headings")) + _row_names(part("rows"))
     emphasis = _short_lines(part("emphasis"))
-    for node in part("preformatted"):
+    for node in shown("preformatted"):
         if node.mem_id not in inside:
-            node.insert_before(node.text().replace("\n", BREAK))
+            insert_before(node, node.text_lexbor().encode().replace(b"\n", _BREAK))
             node.decompose()
     return Document(
-        text=join_blocks(BREAK.join(node.text() for node in content)),
+        text=join_blocks(BREAK.join(map(Node.text_lexbor, content))),
         headings=headings,
         # What is left of the code is inline: names that the author marked out.
         emphasis=emphasis + _short_lines(part("code")),
@@ -88,13 +93,12 @@ def read_text(tree: Tree, content: list[Node]) -> Document:
 
 
 def _short_lines(nodes: list[Node]) -> list[str]:
-    lines = tidy_lines([node.text() for node in nodes])
-    return [line for line in lines if len(line) <= _LONGEST_STRESSED]
+    return tidy_lines(map(Node.text_lexbor, nodes), _LONGEST_STRESSED)
 
 
 def _row_names(rows: list[Node]) -> list[str]:
     """The first line of each row's first cell, which names the row as a dt names its dd."""
     cells = (next(row.iter(), None) for row in rows)
     lines = (_FIRST_LINE.search(cell.text()) for cell in cells if cell is not None)
-    names = (one_line(line[0]) for line in lines if line)
-    return [name for name in names if len(name) <= _LONGEST_ROW_NAME and _LETTER.search(name)]
+    names = tidy_lines([line[0] for line in lines if line], _LONGEST_ROW_NAME)
+    return list(filter(_LETTER.search, names))

@@ -4,13 +4,18 @@ Each step from the parser into Python costs about as much as parsing the element
 tree is walked once. A removed element stays in the lists, with no parent and no text.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any, cast
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from pipelines.convert.spacing import BREAK, one_line
 
 Node = LexborNode
+
+# Choosing these by the argument's type, at each call, would cost more than the insertion.
+insert_before: Callable[[Node, bytes], None] = cast(Any, Node.insert_before)["bytes"]
+insert_after: Callable[[Node, bytes], None] = cast(Any, Node.insert_after)["bytes"]
 
 _TAGS = {
     "containers": "div section article main header footer nav aside form ul ol table center",
@@ -53,9 +58,10 @@ class Tree:
         self.root: Node = parser.root
         self.body: Node = parser.body or parser.root
         self._parts: dict[str, list[Node]] = {part: [] for part in _TAGS}
+        lists = {tag_id: self._parts[part] for tag_id, part in _PART_OF_TAG_ID.items()}
         for node in self.root.traverse():
-            if (tag_id := node.tag_id) in _PART_OF_TAG_ID:
-                self._parts[_PART_OF_TAG_ID[tag_id]].append(node)
+            if (tag_id := node.tag_id) in lists:
+                lists[tag_id].append(node)
 
     def __getitem__(self, part: str) -> list[Node]:
         """The elements that play a part, in page order."""
@@ -67,7 +73,7 @@ class Tree:
 
 def line_of(node: Node) -> str:
     """An element's text, on one line."""
-    return one_line(node.text())
+    return one_line(node.text_lexbor())
 
 
 def size_of(node: Node) -> int:

@@ -49,8 +49,8 @@ def test_the_kernels_of_conversion_take_any_text():
     rng = random.Random(5)
     for _ in range(2000 * SCALE):
         text = noise(rng, [*TEXT, "<", "</", "\xa0", "\x7f"], 40)
-        joined = join_blocks(text.encode())
-        assert join_blocks(joined.replace("\n", "\0").encode()) == joined
+        joined = join_blocks(text)
+        assert join_blocks(joined.replace("\n", "\0")) == joined
         assert all(line == line.strip(" ") and "  " not in line for line in joined.split("\n"))
         assert list(filter(str.isalnum, joined)) == list(filter(str.isalnum, text))
         assert features_of(text.encode())[1] >= 1
