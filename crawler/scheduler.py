@@ -26,6 +26,9 @@ logger = logging.getLogger(__name__)
 _HEARTBEAT = 0.5
 _POLL = 0.05  # while other workers may free a host or queue a URL at any moment
 _RECONNECT = 0.5
+# About as many turns of the event loop as Scrapy takes to pass a page from one stage to the next.
+_QUIET_TURNS = 12
+_LONGEST_GATHERING = 0.1
 _BETWEEN_IDLE_FLUSHES = 1.0  # in mode=watch, which is idle after nearly every page
 
 
@@ -40,6 +43,7 @@ class FrontierScheduler(BaseScheduler):
         self._suspect: Visit | None = None
         self._next_step: asyncio.Handle | None = None
         self._is_hurried = self._is_closed = False
+        self._quiet_turns = 0
         self._flush: asyncio.Task[None] | None = None
         self._flushed_at = -math.inf
 
@@ -96,13 +100,25 @@ class FrontierScheduler(BaseScheduler):
         self._crawl.session.hurry = self._hurry
 
     def _hurry(self) -> None:
-        """Step once the loop has run what is ready, so that one step serves many pages."""
+        """Step once the pages that are under way have caught up, so that one step serves many.
+
+        They then pass each stage together, while its code is in the processor's caches.
+        """
+        self._quiet_turns = 0
         if self._is_hurried or self._is_closed or (self._next_step and self._crawl.session.is_away):
             return
         self._is_hurried = True
         if self._next_step:
             self._next_step.cancel()
-        self._next_step = asyncio.get_running_loop().call_soon(self._step_safely)
+        self._step_when_quiet(time.monotonic() + _LONGEST_GATHERING)
+
+    def _step_when_quiet(self, deadline: float) -> None:
+        self._quiet_turns += 1
+        loop = asyncio.get_running_loop()
+        if self._quiet_turns < _QUIET_TURNS and time.monotonic() < deadline:
+            self._next_step = loop.call_soon(self._step_when_quiet, deadline)
+        else:
+            self._next_step = loop.call_soon(self._step_safely)
 
     def _step_safely(self) -> None:
         crawl, session = self._crawl, self._crawl.session
