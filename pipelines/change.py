@@ -19,12 +19,12 @@ _MOMENT = re.compile(
 _AGO = re.compile(r"go(?<= ago)\b")  # led by its rarest letter, it is found fastest
 _CLOCK = re.compile(r":\d\d:\d\d")
 _STAMP = re.compile(
-    r"\b(?:generated|rendered|served|updated|modified|retrieved|printed|built|as of|today"
+    r"\b(?:(?:generated|rendered|served|updated|modified|retrieved|printed|built|as of|today"
     r"|(?:current|server) (?:date|time)|time ?stamp)(?: (?:at|on|in|is))?:? "
     rf"(?:{_DATE}|\d{{10,19}}(?:\.\d+)?|[\d.]+ ?(?:ms|s|seconds)\b|(?=\d\d?:\d\d))"
     rf"(?:(?:T|,? | at )?\d\d?:\d\d{_ZONE})?"
-    r"|\b(?:visitors?|visits|views|hits)(?: number)?:? #?\d[\d,]*"
-    r"|\b\d[\d,.]{0,12} (?:views|visits|visitors|hits)\b",
+    r"|(?:visitors?|visits|views|hits)(?: number)?:? #?\d[\d,]*"
+    r"|\d[\d,.]{0,12} (?:views|visits|visitors|hits)\b)",
     re.I,
 )
 _DIGIT = re.compile(r"\d")

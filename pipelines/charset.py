@@ -57,6 +57,14 @@ def decode(body: bytes, content_type: str = "", *, is_markup: bool = True) -> De
     return Decoded(body.decode(encoding, "replace"), encoding)
 
 
+def transcode(body: bytes, content_type: str) -> tuple[bytes, str]:
+    """Markup in UTF-8, and the name of the codec that it came in."""
+    text, encoding = decode(body, content_type)
+    # A byte order mark and a cut-off last character are dropped, and strays are replaced.
+    is_intact = body[:1].isascii() and body[-1:].isascii() and "\ufffd" not in text
+    return body if is_intact and encoding == "utf-8" else text.encode(errors="ignore"), encoding
+
+
 def _as_utf8(body: bytes) -> str | None:
     """The text, if the bytes are UTF-8 but for a cut-off end or a few strays."""
     try:

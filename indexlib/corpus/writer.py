@@ -127,7 +127,7 @@ class ChunkWriter:
 
     def _complete(self, table: pa.Table) -> pa.Table:
         columns = {
-            field.name: table[field.name].cast(field.type).combine_chunks()
+            field.name: _as_array(table[field.name].cast(field.type))
             if field.name in table.column_names
             else pa.nulls(len(table), field.type)
             for field in self.schema
@@ -185,6 +185,12 @@ def write_pages(store: Store, table: pa.Table) -> FileReference:
     """Publish complete rows as one chunk. Its footer tells a build whether it has links."""
     links = pc.sum(pc.list_value_length(table["links"])).as_py() or 0
     return write_parquet(store, PAGES_FOLDER, table, notes={"links": links})
+
+
+def _as_array(column: pa.ChunkedArray) -> pa.Array:
+    """Combining copies even a single chunk, which only a slice of a larger one needs."""
+    is_whole = column.num_chunks == 1 and column.nbytes >= column.get_total_buffer_size() / 2
+    return column.chunk(0) if is_whole else column.combine_chunks()
 
 
 def _revisions(columns: Mapping[str, pa.Array]) -> pa.Array:

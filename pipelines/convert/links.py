@@ -26,7 +26,8 @@ class LinkCollector:
             self._base = declared
         path = (self._base or "").partition("#")[0].partition("?")[0]
         self._folder = path[: path.rfind("/") + 1] if path.count("/") > 2 else self._base
-        self._added: dict[tuple[str, str], bool] = {}
+        self._targets: dict[str, str | None] = {}
+        self._links: dict[tuple[str, str], bool] = {}
 
     def resolve(self, reference: str | None) -> str | None:
         """The canonical URL of a reference, or None if it is malformed or leads to no page."""
@@ -43,18 +44,18 @@ class LinkCollector:
         return target if target and self._is_followable(target) else None
 
     def add(self, reference: str | None, text: str = "", nofollow: bool = False) -> None:
-        if reference is not None:
-            key = (reference.partition("#")[0], text[:MAX_ANCHOR_CHARACTERS])
-            self._added[key] = nofollow and self._added.get(key, True)
+        if reference is None:
+            return
+        reference = reference.partition("#")[0]
+        if reference not in self._targets:
+            self._targets[reference] = self.resolve(reference)
+        target = self._targets[reference]
+        if target is not None and target != self._url:
+            key = (target, text[:MAX_ANCHOR_CHARACTERS])
+            self._links[key] = nofollow and self._links.get(key, True)
 
     def links(self) -> list[Link]:
-        targets = {each: self.resolve(each) for each in {each for each, _ in self._added}}
-        links: dict[tuple[str, str], bool] = {}
-        for (reference, text), nofollow in self._added.items():
-            target = targets[reference]
-            if target is not None and target != self._url:
-                links[target, text] = nofollow and links.get((target, text), True)
-        return [Link(target, text, nofollow) for (target, text), nofollow in links.items()]
+        return [Link(target, text, nofollow) for (target, text), nofollow in self._links.items()]
 
     def _is_followable(self, target: str) -> bool:
         if target.startswith(("http://", "https://")):

@@ -22,7 +22,8 @@ def convert(source: Source, options: Options) -> Document:
     if front_matter := _FRONT_MATTER.match(text):
         stated = dict(_FIELD.findall(front_matter[1]))
         text = text[front_matter.end() :]
-    document = convert_markup(f"<article>{_PARSER.render(text)}", source.url, options)
+    markup = f"<article>{_PARSER.render(text)}".encode(errors="ignore")
+    document = convert_markup(markup, source.url, options)
     document.title = stated.get("title") or document.title or first_line(document.text)
     document.description = stated.get("description", "")
     document.date = parse_date(stated.get("date"))

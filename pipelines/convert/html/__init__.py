@@ -7,7 +7,7 @@ boilerplate goes after, so that a menu's links count.
 import html
 import re
 
-from pipelines.charset import decode
+from pipelines.charset import transcode
 from pipelines.convert.dates import parse_date
 from pipelines.convert.directives import apply_refresh, apply_robots_rules
 from pipelines.convert.html.anchors import read_anchors
@@ -22,32 +22,31 @@ from pipelines.convert.options import Options
 from pipelines.document import Document, Source
 
 _NEEDS_END_TAG = re.compile(
-    r"<(script|title|style|textarea|iframe|select|a|b|i|em|strong|div|span|nav|header|footer|h\d)"
-    r"(?:[\s/][^<>]*+)?"
+    rb"<(script|title|style|textarea|iframe|select|a|b|i|em|strong|div|span|nav|header|footer|h\d)"
+    rb"(?:[\s/][^<>]*+)?"
 )
-_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
+_CDATA = re.compile(rb"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
 _MOST_TEXT_OF_SHELL = 40
 _ASKS_FOR_SCRIPT = re.compile(r"javascript|loading", re.I)
 
 
 def convert(source: Source, options: Options) -> Document:
-    markup, encoding = decode(source.body, source.headers.get("content-type", ""))
+    markup, encoding = transcode(source.body, source.headers.get("content-type", ""))
     return convert_markup(markup, source.url, options, encoding)
 
 
 def convert_xhtml(source: Source, options: Options) -> Document:
     """To an HTML parser, `<script/>` opens an element that swallows the rest of the page."""
-    markup, encoding = decode(source.body, source.headers.get("content-type", ""))
+    markup, encoding = transcode(source.body, source.headers.get("content-type", ""))
     markup = _with_end_tags(markup)
-    if "<![" in markup:
-        markup = _CDATA.sub(lambda section: html.escape(section[1], quote=False), markup)
+    markup = _CDATA.sub(lambda cdata: html.escape(cdata[1].decode(), quote=False).encode(), markup)
     return convert_markup(markup, source.url, options, encoding)
 
 
 def convert_markup(
-    markup: str, url: str | None, options: Options, encoding: str = "utf-8"
+    markup: bytes, url: str | None, options: Options, encoding: str = "utf-8"
 ) -> Document:
-    tree = _parsed(flattened(markup) if options.in_worker else markup)
+    tree = _parsed(flattened(markup.decode()).encode() if options.in_worker else markup)
     metadata = read_metadata(tree)
     links = LinkCollector(url, metadata.base, encoding)
     sheet = "\n".join(node.text() for node in tree["styles"])
@@ -71,27 +70,27 @@ def convert_markup(
     return document
 
 
-def _with_end_tags(markup: str) -> str:
-    *pieces, rest = markup.split("/>")
+def _with_end_tags(markup: bytes) -> bytes:
+    *pieces, rest = markup.split(b"/>")
     closed = []
     for piece in pieces:
-        tag = _NEEDS_END_TAG.fullmatch(piece, piece.rfind("<"))
-        closed += piece, f"></{tag[1]}>" if tag else "/>"
-    return "".join([*closed, rest])
+        tag = _NEEDS_END_TAG.fullmatch(piece, piece.rfind(b"<"))
+        closed += piece, b"></%b>" % tag[1] if tag else b"/>"
+    return b"".join([*closed, rest])
 
 
-def _parsed(markup: str) -> Tree:
+def _parsed(markup: bytes) -> Tree:
     tree = Tree(markup)
     if tree.body.tag == "body" or not tree["fallbacks"]:
         return tree
     # A frameset has no body. What it shows to browsers without frames is its only text.
     return Tree(
-        re.sub(r"<(/?)(?:frameset|noframes)\b", r"<\1div", _with_iframes(markup), flags=re.I)
+        re.sub(rb"<(/?)(?:frameset|noframes)\b", rb"<\1div", _with_iframes(markup), flags=re.I)
     )
 
 
-def _with_iframes(markup: str) -> str:
-    return re.sub(r"<frame\b([^<>]*)>", r"<iframe\1></iframe>", markup, flags=re.I)
+def _with_iframes(markup: bytes) -> bytes:
+    return re.sub(rb"<frame\b([^<>]*)>", rb"<iframe\1></iframe>", markup, flags=re.I)
 
 
 def _content(tree: Tree, title: str, options: Options) -> list[Node]:

@@ -52,7 +52,7 @@ _PART_OF_TAG_ID = {
 
 
 class Tree:
-    def __init__(self, markup: str) -> None:
+    def __init__(self, markup: bytes) -> None:
         parser = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
         assert parser.root is not None
         self.root: Node = parser.root
