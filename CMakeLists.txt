@@ -18,6 +18,7 @@ add_custom_command(
 file(GLOB SOURCES CONFIGURE_DEPENDS ${KERNELS}/*.cpp)
 nanobind_add_module(_native NOMINSIZE ${SOURCES} character_classes.inc)
 target_include_directories(_native PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(_native PRIVATE ${CMAKE_DL_LIBS})
 # Without fused multiply-adds, scores are the same to the last bit on every processor.
 target_compile_options(_native PRIVATE -ffp-contract=off -Wall -Wextra)
 

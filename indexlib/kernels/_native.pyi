@@ -1,6 +1,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from selectolax.lexbor import LexborNode
 from typing_extensions import Buffer
 
 CHECKED_PAGE: int
@@ -35,6 +36,67 @@ def features_of(text: bytes, /) -> tuple[list[int], int, bytes]:
 
 def nesting_of(markup: bytes, /) -> tuple[int, int, int]:
     """About how many tags, how deep they nest, and the sum of their squared distances."""
+
+class Lexbor:
+    def __init__(self, path: str, /) -> None:
+        """Find the HTML parser's functions in selectolax's library, which must be loaded."""
+
+    def read(self, root: LexborNode, /) -> Node:
+        """A tree of its own for a parsed page. The parser's must not be changed afterwards."""
+
+class Node:
+    """An element of a page. A removed one has no text and no relatives, but its attributes."""
+
+    tag: str
+    attributes: dict[str, str]
+    is_removed: bool
+    touches_twin: bool
+    """Another element of its tag follows, with nothing in between."""
+    first_child: Node | None
+    previous: Node | None
+    next: Node | None
+
+    def get(self, attribute: str, /) -> str:
+        """An attribute's value, or else the empty string."""
+
+    def ancestors(self) -> list[Node]:
+        """The nearest first."""
+
+    def find(self, tags: str = "", having: str = "", with_removed: bool = False) -> list[Node]:
+        """Those of it and its descendants with one of the tags and one of the attributes.
+
+        Both are names between spaces, and an empty string allows any.
+        """
+
+    def first(self, tags: str = "", having: str = "") -> Node | None: ...
+    def among(self, mem_ids: Sequence[int], /) -> list[Node]:
+        """The page's remaining elements that stand for these nodes of the parser, in order."""
+
+    def text(self) -> str: ...
+    def line(self) -> str:
+        """`one_line` of its text."""
+
+    def blocks(self) -> str:
+        """`join_blocks` of its text."""
+
+    def lines(self, tags: str, longest: int, /) -> list[str]:
+        """`tidy_lines` of the texts of `find(tags)`."""
+
+    def size(self) -> int:
+        """The length of its text, about as a reader would count it."""
+
+    def put_before(self, text: str, /) -> None:
+        """Add text to its parent. That stays if the element is later removed."""
+
+    def put_after(self, text: str, /) -> None: ...
+    def put_around(self, tags: str, before: str, after: str, /) -> None:
+        """Put these texts beside each of `find(tags)`."""
+
+    def clear(self) -> None:
+        """Remove all that it holds."""
+
+    def remove(self, keeping: Node | None = None) -> None:
+        """Remove it with all that it holds, but for the one descendant."""
 
 def page_checksums(body: Buffer, /) -> bytes: ...
 

@@ -102,6 +102,19 @@ std::string join_blocks(std::string_view text, char separator) {
   return joined;
 }
 
+size_t trimmed_length(std::string_view text) {
+  auto is_blank = [](u32 code) { return code <= ' ' || (code >= 0x7F && is_odd_space(code)); };
+  const char *first = text.data(), *last = first + text.size();
+  for (const char* at = first; at < last && is_blank(read_code_point(at, last));) first = at;
+  while (first < last) {
+    const char* start = last - 1;
+    while (start > first && is_continuation(*start)) --start;
+    if (const char* at = start; !is_blank(read_code_point(at, last))) break;
+    last = start;
+  }
+  return size_t(std::count_if(first, last, [](char byte) { return !is_continuation(byte); }));
+}
+
 Features features_of(std::string_view text) {
   Buffer<u32> hashes = word_hashes(text);
   keep_distinct(hashes);

@@ -13,6 +13,9 @@ namespace freshdex {
 // NUL separates the blocks, and is written as `separator`.
 std::string join_blocks(std::string_view text, char separator);
 
+// The number of characters, less the white space and control characters at both ends.
+size_t trimmed_length(std::string_view text);
+
 struct Features {
   std::array<u32, 4> bands;  // each the sum of the four least hashes from a quarter's start on
   u32 count;

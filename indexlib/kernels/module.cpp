@@ -19,5 +19,6 @@ NB_MODULE(_native, module) {
   module.attr("PADDING") = kPadding;
   bind_building(module);
   bind_converting(module);
+  bind_elements(module);
   bind_searching(module);
 }

@@ -16,7 +16,7 @@ from pipelines.convert.html.hidden import remove_hidden
 from pipelines.convert.html.metadata import Metadata, read_metadata
 from pipelines.convert.html.nesting import flattened
 from pipelines.convert.html.text import mark_blocks, read_text, remove_unread
-from pipelines.convert.html.tree import Node, Tree, ancestors, line_of
+from pipelines.convert.html.tree import FRAMES, Node, Tree
 from pipelines.convert.links import LinkCollector
 from pipelines.convert.options import Options
 from pipelines.document import Document, Source
@@ -49,14 +49,14 @@ def convert_markup(
     tree = _parsed(flattened(markup.decode()).encode() if options.in_worker else markup)
     metadata = read_metadata(tree)
     links = LinkCollector(url, metadata.base, encoding)
-    sheet = "\n".join(node.text() for node in tree["styles"])
-    scripts = "\n".join(node.text() for node in tree["scripts"])
+    sheet = "\n".join(node.text() for node in tree.root.find("style"))
+    scripts = "\n".join(node.text() for node in tree.root.find("script"))
     remove_unread(tree)
     remove_hidden(tree, sheet, scripts, metadata.has_stylesheet)
     mark_blocks(tree)
     anchors = read_anchors(tree, links)
-    document = read_text(tree, _content(tree, metadata.title, options))
-    document.link_characters = sum([size for node, size in anchors if node.parent is not None])
+    document = read_text(_content(tree, metadata.title, options))
+    document.link_characters = sum([size for node, size in anchors if not node.is_removed])
     for reference in metadata.related:
         links.add(reference)
     document.links = links.links()
@@ -81,7 +81,7 @@ def _with_end_tags(markup: bytes) -> bytes:
 
 def _parsed(markup: bytes) -> Tree:
     tree = Tree(markup)
-    if tree.body.tag == "body" or not tree["fallbacks"]:
+    if tree.body.tag == "body" or not tree.root.first("noscript noframes"):
         return tree
     # A frameset has no body. What it shows to browsers without frames is its only text.
     return Tree(
@@ -96,26 +96,24 @@ def _with_iframes(markup: bytes) -> bytes:
 def _content(tree: Tree, title: str, options: Options) -> list[Node]:
     """Remove the boilerplate, and give the elements whose text is the page's."""
     if options.boilerplate_selector:
-        for node in tree.body.css(options.boilerplate_selector):
+        for node in tree.select(options.boilerplate_selector):
             if node.tag not in ("html", "body"):
-                node.decompose()
-    chosen = tree.body.css(options.content_selector) if options.content_selector else []
+                node.remove()
+    chosen = tree.select(options.content_selector) if options.content_selector else []
     if not chosen:
         remove_boilerplate(tree, title)
         return [tree.body]
-    ids = {node.mem_id for node in chosen}
-    return [node for node in chosen if all(each.mem_id not in ids for each in ancestors(node))]
+    selected = set(chosen)
+    return [node for node in chosen if selected.isdisjoint(node.ancestors())]
 
 
 def _describe(document: Document, tree: Tree, metadata: Metadata, links: LinkCollector) -> None:
-    h1s = (line_of(node) for node in tree["headings"] if node.tag == "h1")
+    h1s = map(Node.line, tree.root.find("h1"))
     document.title = metadata.title or metadata.first("og:title") or next(filter(None, h1s), "")
     document.description = metadata.first("description", "og:description", "dc.description")
-    stated = tree.root.attributes
-    document.lang = (
-        stated.get("lang") or stated.get("xml:lang") or metadata.first("content-language")
-    )
-    times = [node.attrs.get("datetime") for node in tree.remaining("times")]
+    stated = tree.root.get("lang") or tree.root.get("xml:lang")
+    document.lang = stated or metadata.first("content-language")
+    times = [node.get("datetime") for node in tree.root.find("time")]
     # A list of posts has many times, and none of them is the page's.
     document.date = metadata.date() or (parse_date(times[0]) if 0 < len(times) < 3 else None)
     document.canonical = links.resolve(metadata.canonical)
@@ -124,8 +122,8 @@ def _describe(document: Document, tree: Tree, metadata: Metadata, links: LinkCol
 
 def _is_shell(document: Document, tree: Tree) -> bool:
     """Whether the page is empty until a script fills it."""
-    shows_more = tree.remaining("frames") or "image" in document.contains
-    if not tree["scripts"] or document.refresh_to or shows_more:
+    shows_more = tree.root.first(FRAMES) or "image" in document.contains
+    if not tree.root.find("script", with_removed=True) or document.refresh_to or shows_more:
         return False
     text = document.text
     return not text or (len(text) < _MOST_TEXT_OF_SHELL and bool(_ASKS_FOR_SCRIPT.search(text)))

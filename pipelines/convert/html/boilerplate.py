@@ -5,7 +5,7 @@ is the page's content after all. In doubt, text stays.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -13,13 +13,9 @@ from pipelines.convert.html.landmarks import Landmark, find_landmarks
 from pipelines.convert.html.tree import (
     Node,
     Tree,
-    ancestors,
-    line_of,
     link_size_of,
     names_of,
-    size_of,
 )
-from pipelines.convert.spacing import BREAK
 
 _CONTENT = (Landmark.MAIN, Landmark.ARTICLE)
 _NEVER_CONTENT = (Landmark.NAVIGATION, Landmark.FOOTER, Landmark.NOTICE)
@@ -35,8 +31,9 @@ _LEAST_PROSE = 500
 
 
 def remove_boilerplate(tree: Tree, title: str) -> None:
-    for node in _Page(tree, title).boilerplate():
-        node.decompose()
+    page = _Page(tree, title)
+    for node in page.boilerplate():
+        node.remove(keeping=page.title_in(node))
 
 
 class _Page:
@@ -44,38 +41,38 @@ class _Page:
         self._tree = tree
         self._title = title.casefold()
         self._marked = find_landmarks(tree)
-        self._kinds = {node.mem_id: kind for node, kind in self._marked}
-        self._sizes: dict[int, int] = {}
+        self._kinds = dict(self._marked)
+        self._h1s = tree.root.find("h1")
+        self._sizes: dict[Node, int] = {}
         self._content = [node for node, kind in self._marked if kind in _CONTENT]
         self._mains = [node for node, kind in self._marked if kind is Landmark.MAIN]
         # An article may be a teaser in a sidebar, so it counts only where there is no main.
         self._holders = {
-            each.mem_id
-            for node in self._mains or self._content[:1]
-            for each in (node, *ancestors(node))
+            each for node in self._mains or self._content[:1] for each in (node, *node.ancestors())
         }
 
     def boilerplate(self) -> list[Node]:
-        proposed: dict[int, Node] = {}
+        proposed: dict[Node, None] = {}  # an ordered set
         for node, kind in self._marked:
             is_open = kind not in _CONTENT and not _lies_in(node, proposed)
             if is_open and self._is_chrome(node, kind):
-                proposed[node.mem_id] = node
+                proposed[node] = None
         for node in self._unnamed_menus(proposed):
-            proposed[node.mem_id] = node
-        chosen = [node for node in proposed.values() if not _lies_in(node, proposed)]
-        chosen = self._sparing_sole_content(chosen)
-        for node in chosen:
-            if self._kinds.get(node.mem_id) is Landmark.HEADER:
-                self._rescue_title(node)
-        return chosen
+            proposed[node] = None
+        chosen = [node for node in proposed if not _lies_in(node, proposed)]
+        return self._sparing_sole_content(chosen)
+
+    def title_in(self, node: Node) -> Node | None:
+        """The page's own heading, if the node is a header that holds it."""
+        heading = self._sole_h1(node) if self._kinds.get(node) is Landmark.HEADER else None
+        return heading if heading and heading.line().casefold() in self._title else None
 
     def _is_chrome(self, node: Node, kind: Landmark) -> bool:
-        if node.mem_id in self._holders and (self._mains or kind is not Landmark.ASIDE):
+        if node in self._holders and (self._mains or kind is not Landmark.ASIDE):
             return False
-        within = next((a for a in ancestors(node) if self._kinds.get(a.mem_id) in _CONTENT), None)
+        within = next((a for a in node.ancestors() if self._kinds.get(a) in _CONTENT), None)
         if kind in (Landmark.HEADER, Landmark.FOOTER):
-            if within is not None or any(each.tag in _HAVE_OWN_HEADER for each in ancestors(node)):
+            if within is not None or any(each.tag in _HAVE_OWN_HEADER for each in node.ancestors()):
                 return kind is Landmark.FOOTER and _is_menu(node, _LINK_SHARE_OF_UNNAMED_MENU)
             return kind is Landmark.FOOTER or not (
                 self._is_prose(node) or self._is_own_header(node)
@@ -89,16 +86,16 @@ class _Page:
         heading = self._sole_h1(node)
         if heading is not None and not link_size_of(heading):
             return False
-        if within is None and size_of(node) < _LONGEST_LABEL and _is_plain_menu(node):
+        if within is None and node.size() < _LONGEST_LABEL and _is_plain_menu(node):
             return True
         return _is_menu(node, _LINK_SHARE_OF_NAMED_MENU)
 
     def _is_prose(self, node: Node) -> bool:
         """Whether it holds most of the page's running text, as an unclosed header does."""
-        if self._mains or size_of(node) < _LEAST_PROSE:
+        if self._mains or node.size() < _LEAST_PROSE:
             return False
-        prose = size_of(node) - link_size_of(node)
-        has_paragraphs = len(node.css("p,h1,h2,h3,pre,br")) > 1
+        prose = node.size() - link_size_of(node)
+        has_paragraphs = len(node.find("p h1 h2 h3 pre br")) > 1
         return has_paragraphs and prose >= max(_LEAST_PROSE, self._prose * 2 / 3)
 
     def _is_table_of_contents(self, node: Node, within: Node | None) -> bool:
@@ -109,116 +106,105 @@ class _Page:
         if not is_named and not self._follows_heading(node, within):
             return False
         scope = within or self._tree.body
-        if scope.mem_id not in self._sizes:
-            self._sizes[scope.mem_id] = size_of(scope)
-        return size_of(node) > self._sizes[scope.mem_id] / 2
+        if scope not in self._sizes:
+            self._sizes[scope] = scope.size()
+        return node.size() > self._sizes[scope] / 2
 
     @staticmethod
     def _follows_heading(node: Node, within: Node | None) -> bool:
-        first = within.css_first(f"h1,h2,{node.tag}") if within else None
-        return first is not None and (first.mem_id != node.mem_id or bool(node.css_first("h1")))
+        first = within.first(f"h1 h2 {node.tag}") if within else None
+        return first is not None and (first != node or bool(node.first("h1")))
 
     def _is_own_header(self, node: Node) -> bool:
         """Whether it introduces this page, where a site's header has links or the site's name."""
         heading = self._sole_h1(node)
-        if heading is None or node.css_first("a[href],nav") is not None:
+        if heading is None or node.first("a", having="href") or node.first("nav"):
             return False
-        return self._title.startswith(line_of(heading).casefold())
-
-    def _rescue_title(self, header: Node) -> None:
-        heading = self._sole_h1(header)
-        if heading is not None and line_of(heading).casefold() in self._title:
-            header.insert_before(heading, move=True)
-            heading.insert_after(BREAK)
+        return self._title.startswith(heading.line().casefold())
 
     def _sole_h1(self, node: Node) -> Node | None:
-        return node.css_first("h1") if len(self._h1s) == 1 else None
+        return node.first("h1") if len(self._h1s) == 1 else None
 
-    def _unnamed_menus(self, proposed: dict[int, Node]) -> Iterator[Node]:
+    def _unnamed_menus(self, proposed: Container[Node]) -> Iterator[Node]:
         """Blocks of links beside the main element, or else before the first heading."""
         if len(self._mains) == 1:
-            beside = [*_beside(self._mains[0], "prev"), *_beside(self._mains[0], "next")]
+            beside = [*_beside(self._mains[0], "previous"), *_beside(self._mains[0], "next")]
         else:
-            headings = self._h1s or [h for h in self._tree["headings"] if h.tag == "h2"]
+            headings = self._h1s or self._tree.root.find("h2", with_removed=True)
             first = next((h for h in headings if not _lies_in(h, proposed)), None)
-            beside = list(_beside(first, "prev")) if first else []
+            beside = list(_beside(first, "previous")) if first else []
         for node in beside:
-            if node.mem_id in proposed or self._kinds.get(node.mem_id) in _CONTENT:
+            if node in proposed or self._kinds.get(node) in _CONTENT:
                 continue
-            has_links = len(node.css("a[href]")) >= _LEAST_LINKS_OF_UNNAMED_MENU
+            has_links = len(node.find("a", having="href")) >= _LEAST_LINKS_OF_UNNAMED_MENU
             if not has_links or not _is_menu(node, _LINK_SHARE_OF_UNNAMED_MENU):
                 continue
-            if size_of(node) - link_size_of(node) > _LEAST_PROSE:
+            if node.size() - link_size_of(node) > _LEAST_PROSE:
                 continue
             # A lesser heading may follow the content, so there a menu must be the smaller part.
-            if self._mains or self._h1s or size_of(node) < self._prose:
+            if self._mains or self._h1s or node.size() < self._prose:
                 yield node
 
     def _sparing_sole_content(self, chosen: list[Node]) -> list[Node]:
         """If no more than a heading would be left, the largest part was the content."""
         scope = self._mains[0] if self._mains else self._tree.body
-        inside = [node for node in chosen if _lies_in(node, {scope.mem_id: scope})]
-        parts = [node for node in inside if self._kinds.get(node.mem_id) is not Landmark.FOOTER]
+        inside = [node for node in chosen if _lies_in(node, [scope])]
+        parts = [node for node in inside if self._kinds.get(node) is not Landmark.FOOTER]
         if not parts or self._keeps_paragraph(scope, inside) or _leaves_text(scope, inside):
             return chosen
-        spared = max(parts, key=size_of)
+        spared = max(parts, key=Node.size)
         inner = {
-            node.mem_id: node
+            node
             for node, kind in self._marked
-            if kind in _NEVER_CONTENT and _lies_in(node, {spared.mem_id: spared})
+            if kind in _NEVER_CONTENT and _lies_in(node, [spared])
         }
-        outermost = [node for node in inner.values() if not _lies_in(node, inner)]
+        outermost = [node for node in inner if not _lies_in(node, inner)]
         others = [node for node in chosen if node is not spared]
         return others + outermost if _leaves_text(spared, outermost) else others
 
     def _keeps_paragraph(self, scope: Node, removed: list[Node]) -> bool:
         """A short cut that settles most pages without measuring all their text."""
-        paragraphs = self._tree["paragraphs"]
+        paragraphs = self._tree.root.find("p", with_removed=True)
         if not paragraphs:
             return False
         middle = paragraphs[len(paragraphs) // 2]
-        around = {each.mem_id for each in (middle, *ancestors(middle))}
-        is_kept = scope.mem_id in around and all(node.mem_id not in around for node in removed)
-        return is_kept and size_of(middle) > 0
-
-    @cached_property
-    def _h1s(self) -> list[Node]:
-        return [node for node in self._tree.remaining("headings") if node.tag == "h1"]
+        around = {middle, *middle.ancestors()}
+        is_kept = scope in around and all(node not in around for node in removed)
+        return is_kept and middle.size() > 0
 
     @cached_property
     def _prose(self) -> int:
-        return size_of(self._tree.body) - link_size_of(self._tree.body)
+        return self._tree.body.size() - link_size_of(self._tree.body)
 
 
-def _lies_in(node: Node, others: dict[int, Node]) -> bool:
-    return bool(others) and any(each.mem_id in others for each in ancestors(node))
+def _lies_in(node: Node, others: Container[Node]) -> bool:
+    return bool(others) and any(map(others.__contains__, node.ancestors()))
 
 
 def _leaves_text(scope: Node, removed: list[Node]) -> bool:
     """Whether anything but h1 headings would be left in `scope`."""
-    gone = {node.mem_id: node for node in removed}
-    headings = [node for node in scope.css("h1") if not _lies_in(node, gone)]
-    return size_of(scope) > sum(map(size_of, removed + headings))
+    gone = set(removed)
+    headings = [node for node in scope.find("h1") if not _lies_in(node, gone)]
+    return scope.size() > sum(map(Node.size, removed + headings))
 
 
 def _is_menu(node: Node, least_link_share: float) -> bool:
-    return link_size_of(node) >= least_link_share * size_of(node)
+    return link_size_of(node) >= least_link_share * node.size()
 
 
 def _is_plain_menu(node: Node) -> bool:
     """Whether a short block with few links is navigation all the same."""
-    if not _PLAIN_MENU_NAME.search(names_of(node)) or node.css_first("h1,h2,h3,p") is not None:
+    if not _PLAIN_MENU_NAME.search(names_of(node)) or node.first("h1 h2 h3 p") is not None:
         return False
     # Without a link, and under the page's heading, it may be a list of dishes.
-    before = islice(_beside(node, "prev"), _MOST_BLOCKS_AFTER_HEADING)
-    return node.css_first("a[href]") is not None or not any(e.css_first("h1,h2") for e in before)
+    before = islice(_beside(node, "previous"), _MOST_BLOCKS_AFTER_HEADING)
+    return node.first("a", having="href") is not None or not any(e.first("h1 h2") for e in before)
 
 
 def _beside(node: Node, direction: str) -> Iterator[Node]:
-    """The elements that wholly precede (`prev`) or follow (`next`) this one in the body."""
-    for each in (node, *ancestors(node)):
+    """The elements that wholly precede (`previous`) or follow (`next`) this one in the body."""
+    for each in (node, *node.ancestors()):
         if each.tag == "body":
             return
         while (each := getattr(each, direction)) is not None:
-            if each.is_element_node:
-                yield each
+            yield each

@@ -3,9 +3,12 @@
 import re
 from collections import Counter
 from functools import cached_property, lru_cache
-from itertools import islice
 
-from pipelines.convert.html.tree import Node, Tree, ancestors, names_of, size_of
+from pipelines.convert.html.tree import (
+    Node,
+    Tree,
+    names_of,
+)
 
 _SWITCHED_OFF = re.compile(
     r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden|opacity\s*:\s*0(?:\.0+)?(?![\d.])"
@@ -33,7 +36,6 @@ _OPENS = re.compile(
 )
 _OPENED_BY_SCRIPT = ("aria-labelledby", "aria-expanded", "data-state", "x-show", "v-show")
 _CONTROLS = "[aria-controls],[data-target],[data-bs-target],[data-tab],[onclick],a[href^='#']"
-_BUTTONS = "button,summary,[onclick],[aria-expanded],[role=button],[role=tab]"
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
 _NAME = re.compile(r"[.#][a-z_][\w-]*", re.I | re.A)
 _SIMPLE_SELECTOR = re.compile(rf"(?:[a-z][a-z0-9]*)?({_NAME.pattern})", re.I | re.A)
@@ -43,24 +45,24 @@ _MOST_SELECTORS = 200
 
 def remove_hidden(tree: Tree, sheet: str, scripts: str, has_stylesheet: bool) -> None:
     """`sheet` is the text of the page's style elements; linked style sheets aren't fetched."""
-    styled = tree.body.css("[style],[hidden]") + tree["fonts"]
+    styled = tree.body.find(having="style hidden") + tree.body.find("font")
     suspects = [node for node in styled if _is_hidden_inline(node, has_stylesheet)]
     if selector := _hiding_selector(sheet):
-        suspects += tree.body.css(selector)
+        suspects += tree.select(selector)
     openers = _Openers(tree, scripts)
-    hidden = {
-        node.mem_id: node
+    hidden = dict.fromkeys(
+        node
         for node in suspects
-        if node.tag != "body" and size_of(node) and not openers.can_open(node)
-    }
+        if node.tag != "body" and node.size() and not openers.can_open(node)
+    )
     if not hidden:
         return
-    outermost = [n for n in hidden.values() if all(a.mem_id not in hidden for a in ancestors(n))]
-    if sum(map(size_of, outermost)) >= size_of(tree.body):
+    outermost = [node for node in hidden if hidden.keys().isdisjoint(node.ancestors())]
+    if sum(map(Node.size, outermost)) >= tree.body.size():
         # A page that shows nothing at all is waiting for a script to reveal it.
-        del hidden[max(outermost, key=size_of).mem_id]
-    for node in hidden.values():
-        node.decompose()
+        del hidden[max(outermost, key=Node.size)]
+    for node in hidden:
+        node.remove()
 
 
 class _Openers:
@@ -75,15 +77,16 @@ class _Openers:
         return (
             attributes.get("hidden") == "until-found"
             or any(name in attributes for name in _OPENED_BY_SCRIPT)
-            or any(_is_named_as_opening(each) for each in (node, *islice(ancestors(node), 2)))
+            or any(_is_named_as_opening(each) for each in (node, *node.ancestors()[:2]))
             or _follows_button(node)
             or (bool(attributes.get("id")) and attributes["id"] in self._mentioned)
-            or node.css_first("main,article,[role=main]") is not None
+            or node.first("main article") is not None
+            or _holds_role(node, "main")
         )
 
     @cached_property
     def _mentioned(self) -> set[str]:
-        controls = self._tree.body.css(_CONTROLS)
+        controls = self._tree.select(_CONTROLS)
         values = (v for node in controls for k, v in node.attributes.items() if v and k != "id")
         return set(_WORD.findall(" ".join((self._scripts, *values))))
 
@@ -95,10 +98,15 @@ def _is_named_as_opening(node: Node) -> bool:
 
 
 def _follows_button(node: Node) -> bool:
-    before = node.prev
-    while before is not None and not before.is_element_node:
-        before = before.prev
-    return before is not None and size_of(before) < 200 and before.css_first(_BUTTONS) is not None
+    before = node.previous
+    if before is None or before.size() >= 200:
+        return False
+    button = before.first("button summary") or before.first(having="onclick aria-expanded")
+    return button is not None or _holds_role(before, "button", "tab")
+
+
+def _holds_role(node: Node, *roles: str) -> bool:
+    return any(each.get("role") in roles for each in node.find(having="role"))
 
 
 def _is_hidden_inline(node: Node, has_stylesheet: bool) -> bool:
@@ -111,8 +119,8 @@ def _is_hidden_inline(node: Node, has_stylesheet: bool) -> bool:
         colour and _plain_colour(colour) == _background(node, has_stylesheet)
     )
     # Size and colour are inherited, and what lies inside may well set them again.
-    return bool(is_unreadable and "clip" not in style) and not any(
-        child.css_first("[class],[style],[color]") for child in node.iter()
+    return bool(is_unreadable and "clip" not in style) and all(
+        each == node for each in node.find(having="class style color")
     )
 
 
@@ -124,10 +132,9 @@ def _is_switched_off(style: str) -> bool:
 
 def _background(node: Node, has_stylesheet: bool) -> str | None:
     """The colour behind an element, where the markup alone settles it."""
-    for each in (node, *ancestors(node)):
-        attributes = each.attributes
-        match = _BACKGROUND.search(attributes.get("style") or "")
-        stated = match[1] if match else attributes.get("background") or attributes.get("bgcolor")
+    for each in (node, *node.ancestors()):
+        match = _BACKGROUND.search(each.get("style"))
+        stated = match[1] if match else each.get("background") or each.get("bgcolor")
         if stated:
             return _plain_colour(stated)
         if has_stylesheet:

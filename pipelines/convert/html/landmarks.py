@@ -4,7 +4,11 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from pipelines.convert.html.tree import Node, Tree
+from pipelines.convert.html.tree import (
+    CONTAINERS,
+    Node,
+    Tree,
+)
 
 
 class Landmark(Enum):
@@ -62,27 +66,26 @@ _SECTION_CLASS = re.compile(r"\b(?:sect(?:ion|\d)|chapter|refsect\d)\b")
 
 def find_landmarks(tree: Tree) -> list[tuple[Node, Landmark]]:
     """The elements that are landmarks; of two that are nested, mostly the outer one first."""
-    found = [(node, _landmark_of(node, node.attributes)) for node in tree["containers"]]
-    for node in tree["cells"] + tree["paragraphs"] + tree["insertions"]:
-        if attributes := node.attributes:
-            kind = _landmark_of(node, attributes)
+    found = [(node, _landmark_of(node)) for node in tree.root.find(CONTAINERS)]
+    for tag in ("td", "p", "ins"):
+        for node in tree.root.find(tag, having="class id role"):
+            kind = _landmark_of(node)
             # A cell or a paragraph that is called a header is a table's, or a subheading.
             found.append((node, None if kind is Landmark.HEADER else kind))
-    return [(node, kind) for node, kind in found if kind and node.parent is not None]
+    return [(node, kind) for node, kind in found if kind]
 
 
-def _landmark_of(node: Node, attributes: dict[str, str | None]) -> Landmark | None:
-    tag = node.tag or ""
-    classes = attributes.get("class") or ""
+def _landmark_of(node: Node) -> Landmark | None:
+    tag, classes = node.tag, node.get("class")
     named = _named(classes)
-    if stated := _OF_ROLE.get(attributes.get("role") or "") or _OF_TAG.get(tag):
+    if stated := _OF_ROLE.get(node.get("role")) or _OF_TAG.get(tag):
         return named if named is Landmark.NOTICE else stated
     # A section's id is made from its heading, which may well be "Navigation".
-    element_id = attributes.get("id")
+    element_id = node.get("id")
     if named or not element_id or tag == "section" or _SECTION_CLASS.search(classes):
         return named
     named = Landmark.ASIDE if _SIDEBAR.fullmatch(element_id) else _named(element_id)
-    if named and (heading := node.css_first("h1,h2,h3,h4")) and _is_slug(element_id, heading):
+    if named and (heading := node.first("h1 h2 h3 h4")) and _is_slug(element_id, heading):
         return Landmark.MENU
     return named
 

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from pipelines.convert.dates import parse_date
-from pipelines.convert.html.tree import Tree, ancestors, line_of
+from pipelines.convert.html.tree import (
+    Node,
+    Tree,
+)
 
 _DATE_NAMES = (
     "article:published_time",
@@ -47,40 +50,40 @@ class Metadata:
 
 
 def read_metadata(tree: Tree) -> Metadata:
-    found = Metadata(has_stylesheet=bool(tree["styles"]))
-    for node in tree["metadata"]:
-        tag, attributes = node.tag, node.attributes
+    found = Metadata(has_stylesheet=bool(tree.root.first("style")))
+    for node in tree.root.find("title meta link base"):
+        tag = node.tag
         if tag == "link":
-            _read_link(found, attributes)
+            _read_link(found, node)
         elif tag == "base":
-            found.base = found.base or attributes.get("href")
+            found.base = found.base or node.get("href")
         elif tag == "title":
-            if not found.title and all(each.tag != "svg" for each in ancestors(node)):
-                found.title = line_of(node)
-        elif content := (attributes.get("content") or "").strip():
+            if not found.title and all(each.tag != "svg" for each in node.ancestors()):
+                found.title = node.line()
+        elif content := node.get("content").strip():
             keys = ("name", "property", "http-equiv", "itemprop")
-            name = next(filter(None, map(attributes.get, keys)), "").strip().lower()
+            name = next(filter(None, map(node.get, keys)), "").strip().lower()
             found.named.setdefault(name, []).append(content)
             # Inside noscript, a refresh leads to a notice for browsers without JavaScript.
-            if name == "refresh" and all(each.tag != "noscript" for each in ancestors(node)):
+            if name == "refresh" and all(each.tag != "noscript" for each in node.ancestors()):
                 found.refresh = found.refresh or content
-    for script in tree["scripts"]:
-        is_data = script.attrs.get("type") == "application/ld+json"
+    for script in tree.root.find("script", having="type"):
+        is_data = script.get("type") == "application/ld+json"
         if is_data and (published := _PUBLISHED.search(script.text())):
             found.published = found.published or published[1]
     return found
 
 
-def _read_link(found: Metadata, attributes: dict[str, str | None]) -> None:
-    reference = attributes.get("href")
-    relations = (attributes.get("rel") or "").lower().split()
+def _read_link(found: Metadata, node: Node) -> None:
+    reference = node.get("href")
+    relations = node.get("rel").lower().split()
     if not reference:
         return
     if "stylesheet" in relations:
         found.has_stylesheet = True
     elif "canonical" in relations:
         found.canonical = found.canonical or reference
-    elif "sitemap" in relations or (attributes.get("type") or "").lower() in _FEED_TYPES:
+    elif "sitemap" in relations or node.get("type").lower() in _FEED_TYPES:
         found.feeds.append(reference)
-    elif "next" in relations or ("alternate" in relations and "hreflang" in attributes):
+    elif "next" in relations or ("alternate" in relations and "hreflang" in node.attributes):
         found.related.append(reference)

@@ -1,0 +1,188 @@
+#include "element_tree.hpp"
+
+#include "converting.hpp"
+
+namespace freshdex {
+namespace {
+
+std::vector<std::string_view> names_in(std::string_view list) {
+  std::vector<std::string_view> names;
+  for (size_t start = 0, end; start < list.size(); start = end + 1) {
+    end = std::min(list.find(' ', start), list.size());
+    names.push_back(list.substr(start, end - start));
+  }
+  return names;
+}
+
+}  // namespace
+
+ElementTree::ElementTree(const Lexbor& lexbor, Lexbor::Handle root) {
+  u32 parent = open(lexbor, root, kNone, kNone), previous = kNone;
+  for (Lexbor::Handle node = lexbor.first_child(root); parent != kNone;) {
+    if (!node) {
+      close(parent);
+      previous = std::exchange(parent, elements_[parent].parent);
+      node = lexbor.next(elements_[previous].node);
+    } else if (int type = lexbor.type(node); type == Lexbor::kElement) {
+      parent = open(lexbor, node, parent, std::exchange(previous, kNone));
+      node = lexbor.first_child(node);
+    } else {
+      pieces_.push_back(type == Lexbor::kText ? Lexbor::read(lexbor.text, node) : "");
+      node = lexbor.next(node);
+    }
+  }
+}
+
+u32 ElementTree::open(const Lexbor& lexbor, Lexbor::Handle node, u32 parent, u32 previous) {
+  auto [tag, is_new] = tag_by_id_.try_emplace(lexbor.tag_id(node), u32(tag_names_.size()));
+  if (is_new) {
+    tag_names_.push_back(Lexbor::read(lexbor.tag, node));
+    tag_by_name_.emplace(tag_names_.back(), tag->second);
+  }
+  tags_.push_back(tag->second);
+  u32 first = u32(attributes_.size());
+  for (auto each = lexbor.first_attribute(node); each; each = lexbor.next_attribute(each))
+    attributes_.push_back(
+        {Lexbor::read(lexbor.attribute_name, each), Lexbor::read(lexbor.attribute_value, each)});
+  elements_.push_back(
+      {node, parent, previous, 0, u32(pieces_.size()), 0, first, u32(attributes_.size()), false});
+  pieces_.emplace_back();
+  return u32(elements_.size() - 1);
+}
+
+void ElementTree::close(u32 element) {
+  elements_[element].end = u32(elements_.size());
+  elements_[element].end_tag = u32(pieces_.size());
+  pieces_.emplace_back();
+}
+
+auto ElementTree::attributes(u32 element) const -> std::pair<const Attribute*, const Attribute*> {
+  const Element& owner = elements_[element];
+  return {attributes_.data() + owner.attributes, attributes_.data() + owner.attributes_end};
+}
+
+std::optional<std::string_view> ElementTree::attribute(u32 element, std::string_view name) const {
+  for (auto [each, end] = attributes(element); each != end; ++each)
+    if (each->name == name) return each->value;
+  return std::nullopt;
+}
+
+u32 ElementTree::remaining_child(u32 parent, u32 from) const {
+  if (parent == kNone) return kNone;
+  for (u32 child = from; child < elements_[parent].end; child = elements_[child].end)
+    if (!is_removed(child)) return child;
+  return kNone;
+}
+
+u32 ElementTree::first_child(u32 element) const { return remaining_child(element, element + 1); }
+
+u32 ElementTree::next(u32 element) const {
+  return remaining_child(parent(element), elements_[element].end);
+}
+
+u32 ElementTree::previous(u32 element) const {
+  if (is_removed(element)) return kNone;
+  do element = elements_[element].previous;
+  while (element != kNone && is_removed(element));
+  return element;
+}
+
+bool ElementTree::touches_twin(u32 element) const {
+  if (is_removed(element)) return false;
+  for (u32 last = element, after; (after = elements_[last].end) < elements_.size(); last = after) {
+    u32 end = elements_[last].end_tag, start = elements_[after].start_tag;
+    if (start != end + 1 || !pieces_[end].empty() || !pieces_[start].empty()) break;
+    if (!is_removed(after)) return tags_[after] == tags_[element];
+  }
+  return false;
+}
+
+std::vector<u32> ElementTree::find(u32 element, const Query& query) const {
+  std::vector<u32> tags, found;
+  u64 filter = query.tags.empty() ? ~u64(0) : 0;  // rules out most elements by one bit
+  for (std::string_view name : names_in(query.tags)) {
+    if (auto tag = tag_by_name_.find(name); tag != tag_by_name_.end()) {
+      tags.push_back(tag->second);
+      filter |= u64(1) << tag->second % 64;
+    }
+  }
+  if (!filter) return found;
+  auto having = names_in(query.having);
+  for (u32 each = element, end = elements_[element].end; each < end; ++each) {
+    if (!(filter >> tags_[each] % 64 & 1) || (is_removed(each) && !query.with_removed)) continue;
+    if (!tags.empty() && std::find(tags.begin(), tags.end(), tags_[each]) == tags.end()) continue;
+    auto has = [&](std::string_view name) { return attribute(each, name).has_value(); };
+    if (!having.empty() && std::none_of(having.begin(), having.end(), has)) continue;
+    found.push_back(each);
+    if (found.size() == query.most) break;
+  }
+  return found;
+}
+
+std::vector<u32> ElementTree::find(std::vector<std::uintptr_t> nodes) const {
+  std::sort(nodes.begin(), nodes.end());
+  std::vector<u32> found;
+  for (u32 each = 0; each < elements_.size(); ++each) {
+    auto node = reinterpret_cast<std::uintptr_t>(elements_[each].node);
+    if (!is_removed(each) && std::binary_search(nodes.begin(), nodes.end(), node))
+      found.push_back(each);
+  }
+  return found;
+}
+
+std::string ElementTree::text(u32 element) const {
+  std::string text;
+  if (is_removed(element)) return text;
+  for (u32 piece = elements_[element].start_tag + 1; piece < elements_[element].end_tag; ++piece)
+    if (!pieces_[piece].empty()) text += pieces_[piece];
+  return text;
+}
+
+size_t ElementTree::text_size(u32 element) const {
+  size_t size = 0;
+  if (is_removed(element)) return size;
+  for (u32 piece = elements_[element].start_tag + 1; piece < elements_[element].end_tag; ++piece)
+    size += trimmed_length(pieces_[piece]);
+  return size;
+}
+
+std::string_view ElementTree::joined(std::string_view first, std::string_view second) {
+  // Most are the same break, again and again.
+  if (first.empty() && !insertions_.empty() && insertions_.back() == second)
+    return insertions_.back();
+  return insertions_.emplace_back(first).append(second);
+}
+
+void ElementTree::put_before(u32 element, std::string_view text) {
+  std::string_view& piece = pieces_[elements_[element].start_tag];
+  if (!is_removed(element)) piece = joined(piece, text);
+}
+
+void ElementTree::put_after(u32 element, std::string_view text) {
+  std::string_view& piece = pieces_[elements_[element].end_tag];
+  if (!is_removed(element)) piece = joined(piece, text);
+}
+
+void ElementTree::clear(u32 element, u32 kept) {
+  if (is_removed(element)) return;
+  const Element& outer = elements_[element];
+  for (u32 each = element + 1; each < outer.end; ++each) {
+    if (each == kept)
+      each = elements_[kept].end - 1;
+    else
+      elements_[each].is_removed = true;
+  }
+  for (u32 piece = outer.start_tag + 1; piece < outer.end_tag; ++piece) {
+    if (kept != kNone && piece == elements_[kept].start_tag)
+      piece = elements_[kept].end_tag;
+    else
+      pieces_[piece] = {};
+  }
+}
+
+void ElementTree::remove(u32 element, u32 kept) {
+  clear(element, kept);
+  elements_[element].is_removed = true;
+}
+
+}  // namespace freshdex

@@ -1,0 +1,85 @@
+// A parsed page in flat arrays, so that an element's descendants and its text are each one range.
+//
+//   markup     <p>  a  <b>  c  </b>  </p>
+//   pieces     ""  "a"  "" "c"  ""    ""     a tag's piece is what was put before or after it
+//   elements   p: pieces 0 to 5, b: pieces 2 to 4
+//
+// Elements are numbered in page order. A removed one keeps its number, tag and attributes.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "lexbor.hpp"
+
+namespace freshdex {
+
+class ElementTree {
+ public:
+  static constexpr u32 kNone = ~0u;
+  struct Attribute {
+    std::string_view name, value;
+  };
+
+  // The tree points into the parser's memory, which must outlive it.
+  ElementTree(const Lexbor& lexbor, Lexbor::Handle root);
+
+  std::string_view tag(u32 element) const { return tag_names_[tags_[element]]; }
+  std::pair<const Attribute*, const Attribute*> attributes(u32 element) const;
+  std::optional<std::string_view> attribute(u32 element, std::string_view name) const;
+  bool is_removed(u32 element) const { return elements_[element].is_removed; }
+
+  // These give kNone where there is none, and step over what was removed.
+  u32 parent(u32 element) const { return is_removed(element) ? kNone : elements_[element].parent; }
+  u32 first_child(u32 element) const;
+  u32 previous(u32 element) const;
+  u32 next(u32 element) const;
+  // Whether another element of its tag follows, with no text in between.
+  bool touches_twin(u32 element) const;
+
+  // Those of the element and its descendants that have one of the `tags` and one of the
+  // attributes in `having`. Both are names between spaces, and an empty one allows any.
+  struct Query {
+    std::string_view tags, having = {};
+    bool with_removed = false;
+    size_t most = SIZE_MAX;
+  };
+  std::vector<u32> find(u32 element, const Query& query) const;
+  // The remaining elements among these nodes of the parser, in page order.
+  std::vector<u32> find(std::vector<std::uintptr_t> nodes) const;
+
+  std::string text(u32 element) const;
+  size_t text_size(u32 element) const;
+
+  // These do nothing to a removed element. What was put beside an element outlasts it.
+  void put_before(u32 element, std::string_view text);
+  void put_after(u32 element, std::string_view text);
+  void clear(u32 element, u32 kept = kNone);
+  void remove(u32 element, u32 kept = kNone);
+
+ private:
+  struct Element {
+    Lexbor::Handle node;
+    u32 parent, previous, end;  // `end` is the first element that lies after it
+    u32 start_tag, end_tag;     // pieces
+    u32 attributes, attributes_end;
+    bool is_removed;
+  };
+
+  u32 open(const Lexbor& lexbor, Lexbor::Handle node, u32 parent, u32 previous);
+  void close(u32 element);
+  u32 remaining_child(u32 parent, u32 from) const;
+  std::string_view joined(std::string_view first, std::string_view second);
+
+  std::vector<Element> elements_;
+  std::vector<u32> tags_;  // apart from the elements, for searching to read little
+  std::vector<std::string_view> tag_names_, pieces_;
+  std::unordered_map<std::uintptr_t, u32> tag_by_id_;
+  std::unordered_map<std::string_view, u32> tag_by_name_;
+  std::vector<Attribute> attributes_;
+  std::deque<std::string> insertions_;
+};
+
+}  // namespace freshdex
