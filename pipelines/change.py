@@ -34,15 +34,19 @@ _EDGE_LINES = 4
 
 def change_fingerprint(title: str, text: str) -> int:
     """A hash of the content that ignores timestamps, "5 minutes ago" and visitor counters."""
-    lines = text.split("\n")
     if _AGO.search(text) or _CLOCK.search(text):
-        lines = [
+        text = "\n".join(
             _MOMENT.sub("", line) if " ago" in line or _CLOCK.search(line) else line
-            for line in lines
-        ]
+            for line in text.split("\n")
+        )
     # Stamps stand at a page's start or end; searching every line would double a page's cost.
-    for number in {*range(len(lines))[:_EDGE_LINES], *range(len(lines))[-_EDGE_LINES:]}:
-        start, ending = lines[number][:-_LONGEST_STAMP], lines[number][-_LONGEST_STAMP:]
-        if _DIGIT.search(ending):
-            lines[number] = start + _STAMP.sub("", ending)
+    *first, rest = text.split("\n", _EDGE_LINES)
+    last = rest.rsplit("\n", _EDGE_LINES)
+    middle, last = last[:-_EDGE_LINES], last[-_EDGE_LINES:]
+    lines = [*map(_without_stamp, first), *middle, *map(_without_stamp, last)]
     return fingerprint(title, "\n".join(lines))
+
+
+def _without_stamp(line: str) -> str:
+    ending = line[-_LONGEST_STAMP:]
+    return line[:-_LONGEST_STAMP] + _STAMP.sub("", ending) if _DIGIT.search(ending) else line

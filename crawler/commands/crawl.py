@@ -6,6 +6,7 @@ import gc
 import logging
 import sys
 
+import pyarrow as pa
 from scrapy.commands import crawl as scrapy_crawl
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import UsageError as ScrapyUsageError
@@ -44,6 +45,8 @@ class Command(scrapy_crawl.Command):
         # A crawl makes few cycles and a great many short-lived objects.
         gc.freeze()
         gc.set_threshold(20_000, 10, 20)
+        # Arrow's own allocator gives its memory back after each chunk, and faults it in again.
+        pa.set_memory_pool(pa.system_memory_pool())
         with ProgressLine(crawler, sys.stderr):
             task = process.crawl(crawler, **arguments)
             process.start()

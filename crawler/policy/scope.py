@@ -22,6 +22,7 @@ def scheme_of(url: str) -> str:
     return url.partition(":")[0]
 
 
+@functools.lru_cache(maxsize=1024)  # a visit asks about its URL many times
 def origin_of(url: str) -> str:
     return f"{scheme_of(url)}://{site_of(url)}"
 
@@ -138,7 +139,7 @@ class SkipExtensions:
 
 def _place(url: str) -> str:
     """The http and the https side of a host are one place."""
-    return site_of(url) if url.startswith(("http:", "https:")) else origin_of(url)
+    return origin_of(url).removeprefix("http://").removeprefix("https://")
 
 
 def _domain(url: str) -> str:

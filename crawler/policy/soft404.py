@@ -13,19 +13,22 @@ import xxhash
 from crawler.policy.scope import origin_of, path_of
 
 _LONGEST_ERROR_PAGE = 1_500
-_ERROR_WORDS = re.compile(
-    r"\b404\b|not (?:be )?found|no such (?:page|file)|(?:not|n['’]t) (?:exist|find)|nothing here"
-    r"|no longer (?:exists|available)|nicht gefunden|introuvable|non trouvée|no encontrada"
-    r"|não encontrada|non trovata|niet gevonden|nie znaleziono|не найдена"
-    r"|見つかりません|找不到|不存在|찾을 수 없|غير موجودة"
+_ERROR_WORDS = (
+    *("not found", "not be found", "no such page", "no such file", "nothing here"),
+    *("not exist", "n't exist", "n’t exist", "not find", "n't find", "n’t find"),
+    *("no longer exists", "no longer available", "nicht gefunden", "introuvable", "non trouvée"),
+    *("no encontrada", "não encontrada", "non trovata", "niet gevonden", "nie znaleziono"),
+    *("не найдена", "見つかりません", "找不到", "不存在", "찾을 수 없", "غير موجودة"),
 )
+_STATUS = re.compile(r"404(?<!\w404)\b")  # led by its digits, it is found fastest
 _DIGITS = re.compile(r"\d+")
 
 
 def reads_like_an_error(title: str, text: str) -> bool:
     if len(text) > _LONGEST_ERROR_PAGE:
         text = ""
-    return _ERROR_WORDS.search(f"{title} {text}".lower()) is not None
+    content = f"{title} {text}".lower()
+    return any(map(content.__contains__, _ERROR_WORDS)) or _STATUS.search(content) is not None
 
 
 def probe_url(folder: str) -> str:
@@ -41,6 +44,7 @@ def signature(url: str, title: str, text: str) -> int:
         bare_path = path.partition("?")[0]
         for echo in (origin_of(url) + path, path, bare_path, bare_path[1:]):
             for spelling in filter(None, (echo, unquote(echo), html.escape(echo))):
-                content = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "", content)
+                if spelling in content:
+                    content = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "", content)
         content = _DIGITS.sub("", content)
     return xxhash.xxh3_64_intdigest(" ".join(content.split()).encode(errors="replace"))

@@ -9,6 +9,7 @@ import calendar
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from crawler.policy.scope import origin_of, path_of
@@ -166,6 +167,7 @@ def _generalised(part: str) -> str:
     return "".join(pieces)
 
 
+@lru_cache(maxsize=1024)
 def _escaped(text: str) -> str:
     """Escaped for a regular expression, which may then stand between a shell's single quotes."""
     return re.escape(text).replace(r"\-", "-").replace("'", r"\x27")

@@ -123,7 +123,7 @@ void bind_elements(nb::module_& module) {
       .def("read", [](const Lexbor& lexbor, nb::object root) {
         return Node{std::make_shared<OwnedTree>(lexbor, std::move(root)), 0};
       });
-  nb::class_<Node> node(module, "Node");
+  nb::class_<Node> node(module, "Node", nb::pooled(4096));
   bind_structure(node);
   bind_finding(node);
   bind_text(node);

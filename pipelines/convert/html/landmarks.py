@@ -66,28 +66,33 @@ _SECTION_CLASS = re.compile(r"\b(?:sect(?:ion|\d)|chapter|refsect\d)\b")
 
 def find_landmarks(tree: Tree) -> list[tuple[Node, Landmark]]:
     """The elements that are landmarks; of two that are nested, mostly the outer one first."""
-    found = [(node, _landmark_of(node)) for node in tree.root.find(CONTAINERS)]
+    found = [(node, kind) for node in tree.root.find(CONTAINERS) if (kind := _landmark_of(node))]
     for tag in ("td", "p", "ins"):
         for node in tree.root.find(tag, having="class id role"):
-            kind = _landmark_of(node)
             # A cell or a paragraph that is called a header is a table's, or a subheading.
-            found.append((node, None if kind is Landmark.HEADER else kind))
-    return [(node, kind) for node, kind in found if kind]
+            if (kind := _landmark_of(node)) and kind is not Landmark.HEADER:
+                found.append((node, kind))
+    return found
 
 
 def _landmark_of(node: Node) -> Landmark | None:
-    tag, classes = node.tag, node.get("class")
-    named = _named(classes)
-    if stated := _OF_ROLE.get(node.get("role")) or _OF_TAG.get(tag):
-        return named if named is Landmark.NOTICE else stated
-    # A section's id is made from its heading, which may well be "Navigation".
-    element_id = node.get("id")
-    if named or not element_id or tag == "section" or _SECTION_CLASS.search(classes):
-        return named
+    kind, may_go_by_id = _apart_from_id(node.tag, node.get("class"), node.get("role"))
+    if not may_go_by_id or not (element_id := node.get("id")):
+        return kind
     named = Landmark.ASIDE if _SIDEBAR.fullmatch(element_id) else _named(element_id)
     if named and (heading := node.first("h1 h2 h3 h4")) and _is_slug(element_id, heading):
         return Landmark.MENU
     return named
+
+
+@lru_cache(maxsize=4096)
+def _apart_from_id(tag: str, classes: str, role: str) -> tuple[Landmark | None, bool]:
+    """What these say that an element is, and whether they leave that to its id."""
+    named = _named(classes)
+    if stated := _OF_ROLE.get(role) or _OF_TAG.get(tag):
+        return named if named is Landmark.NOTICE else stated, False
+    # A section's id is made from its heading, which may well be "Navigation".
+    return named, not (named or tag == "section" or _SECTION_CLASS.search(classes))
 
 
 def _is_slug(element_id: str, heading: Node) -> bool:
