@@ -30,23 +30,35 @@ struct Node {
   }
 };
 
+// Makes a method of the tree one of the node.
+template <auto method, class... Arguments>
+auto on_node(const Node& node, Arguments... arguments) {
+  ElementTree& tree = *node.tree;
+  return (tree.*method)(node.number, arguments...);
+}
+
+template <auto method>
+std::optional<Node> relative(const Node& node) {
+  return node.other(on_node<method>(node));
+}
+
+template <char separator>
+std::string tidy_text(const Node& node) {
+  return join_blocks(node.tree->text(node.number), separator);
+}
+
 void bind_structure(nb::class_<Node>& type) {
-  type.def("__hash__", [](const Node& node) { return node.number; })
-      .def(
-          "__eq__",
-          [](const Node& a, const Node& b) { return a.number == b.number && a.tree == b.tree; },
-          nb::is_operator())
-      .def_prop_ro("tag", [](const Node& node) { return node.tree->tag(node.number); })
-      .def_prop_ro("is_removed",
-                   [](const Node& node) { return node.tree->is_removed(node.number); })
-      .def_prop_ro("touches_twin",
-                   [](const Node& node) { return node.tree->touches_twin(node.number); })
-      .def_prop_ro("first_child",
-                   [](const Node& node) { return node.other(node.tree->first_child(node.number)); })
-      .def_prop_ro("previous",
-                   [](const Node& node) { return node.other(node.tree->previous(node.number)); })
-      .def_prop_ro("next",
-                   [](const Node& node) { return node.other(node.tree->next(node.number)); });
+  auto equal = [](const Node& a, const Node& b) {
+    return a.number == b.number && a.tree == b.tree;
+  };
+  type.def("__eq__", equal, nb::is_operator())
+      .def("__hash__", [](const Node& node) { return node.number; })
+      .def_prop_ro("tag", &on_node<&ElementTree::tag>)
+      .def_prop_ro("is_removed", &on_node<&ElementTree::is_removed>)
+      .def_prop_ro("touches_twin", &on_node<&ElementTree::touches_twin>)
+      .def_prop_ro("first_child", &relative<&ElementTree::first_child>)
+      .def_prop_ro("previous", &relative<&ElementTree::previous>)
+      .def_prop_ro("next", &relative<&ElementTree::next>);
   type.def("get", [](const Node& node, std::string_view name) {
     return node.tree->attribute(node.number, name).value_or("");
   });
@@ -80,11 +92,10 @@ void bind_finding(nb::class_<Node>& type) {
 }
 
 void bind_text(nb::class_<Node>& type) {
-  type.def("text", [](const Node& node) { return node.tree->text(node.number); })
-      .def("line", [](const Node& node) { return join_blocks(node.tree->text(node.number), ' '); })
-      .def("blocks",
-           [](const Node& node) { return join_blocks(node.tree->text(node.number), '\n'); })
-      .def("size", [](const Node& node) { return node.tree->text_size(node.number); });
+  type.def("text", &on_node<&ElementTree::text>)
+      .def("size", &on_node<&ElementTree::text_size>)
+      .def("line", &tidy_text<' '>)
+      .def("blocks", &tidy_text<'\n'>);
   type.def("lines", [](const Node& node, Names tags, size_t longest) {
     nb::list lines;
     for (u32 element : node.tree->find(node.number, {tags})) {
@@ -96,10 +107,8 @@ void bind_text(nb::class_<Node>& type) {
 }
 
 void bind_changes(nb::class_<Node>& type) {
-  type.def("put_before", [](const Node& node,
-                            std::string_view text) { node.tree->put_before(node.number, text); })
-      .def("put_after",
-           [](const Node& node, std::string_view text) { node.tree->put_after(node.number, text); })
+  type.def("put_before", &on_node<&ElementTree::put_before, std::string_view>)
+      .def("put_after", &on_node<&ElementTree::put_after, std::string_view>)
       .def("clear", [](const Node& node) { node.tree->clear(node.number); });
   type.def("put_around",
            [](const Node& node, Names tags, std::string_view before, std::string_view after) {
@@ -123,7 +132,7 @@ void bind_elements(nb::module_& module) {
       .def("read", [](const Lexbor& lexbor, nb::object root) {
         return Node{std::make_shared<OwnedTree>(lexbor, std::move(root)), 0};
       });
-  nb::class_<Node> node(module, "Node", nb::pooled(4096));
+  nb::class_<Node> node(module, "Node");
   bind_structure(node);
   bind_finding(node);
   bind_text(node);

@@ -27,7 +27,9 @@ ElementTree::ElementTree(const Lexbor& lexbor, Lexbor::Handle root) {
       parent = open(lexbor, node, parent, std::exchange(previous, kNone));
       node = lexbor.first_child(node);
     } else {
+      // A comment is an empty piece.
       pieces_.push_back(type == Lexbor::kText ? Lexbor::read(lexbor.text, node) : "");
+      if (!pieces_.back().data()) throw std::bad_alloc();
       node = lexbor.next(node);
     }
   }

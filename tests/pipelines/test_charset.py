@@ -3,7 +3,7 @@ import codecs
 import pytest
 import webencodings
 
-from pipelines.charset import decode
+from pipelines.charset import decode, transcode
 
 RUSSIAN = "Съешь же ещё этих мягких французских булок, да выпей чаю."
 JAPANESE = "東京都立図書館は、月曜日を除いて毎日開いています。"
@@ -77,3 +77,17 @@ def test_the_public_encoding_cases(public_data):
     # The one miss is a page that says EUC-JP but was saved as UTF-8, and that we read rightly.
     (miss,) = (body for is_right, body in results if not is_right)
     assert "ポータル" in decode(miss).text
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ("<p>été</p>".encode(), "<p>été</p>"),
+        ("<p>été</p>".encode("utf-8-sig"), "<p>été</p>"),
+        ("<p>été</p>".encode("cp1252"), "<p>été</p>"),
+        ("<p>été".encode()[:-1], "<p>ét"),
+        ("<p>ééé".encode() + b"\xff</p>", "<p>ééé\ufffd</p>"),
+    ],
+)
+def test_transcoding_gives_sound_utf8(body, text):
+    assert transcode(body, "")[0] == text.encode()

@@ -72,7 +72,7 @@ def convert_markup(
 
 def _with_end_tags(markup: bytes) -> bytes:
     *pieces, rest = markup.split(b"/>")
-    closed = []
+    closed: list[bytes] = []
     for piece in pieces:
         tag = _NEEDS_END_TAG.fullmatch(piece, piece.rfind(b"<"))
         closed += piece, b"></%b>" % tag[1] if tag else b"/>"

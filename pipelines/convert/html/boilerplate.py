@@ -10,12 +10,7 @@ from functools import cached_property
 from itertools import islice
 
 from pipelines.convert.html.landmarks import Landmark, find_landmarks
-from pipelines.convert.html.tree import (
-    Node,
-    Tree,
-    link_size_of,
-    names_of,
-)
+from pipelines.convert.html.tree import Node, Tree, link_size_of, names_of
 
 _CONTENT = (Landmark.MAIN, Landmark.ARTICLE)
 _NEVER_CONTENT = (Landmark.NAVIGATION, Landmark.FOOTER, Landmark.NOTICE)

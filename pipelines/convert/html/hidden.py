@@ -4,11 +4,7 @@ import re
 from collections import Counter
 from functools import cached_property, lru_cache
 
-from pipelines.convert.html.tree import (
-    Node,
-    Tree,
-    names_of,
-)
+from pipelines.convert.html.tree import Node, Tree, names_of
 
 _SWITCHED_OFF = re.compile(
     r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden|opacity\s*:\s*0(?:\.0+)?(?![\d.])"

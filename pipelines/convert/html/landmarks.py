@@ -4,11 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from pipelines.convert.html.tree import (
-    CONTAINERS,
-    Node,
-    Tree,
-)
+from pipelines.convert.html.tree import CONTAINERS, Node, Tree
 
 
 class Landmark(Enum):

@@ -5,10 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from pipelines.convert.dates import parse_date
-from pipelines.convert.html.tree import (
-    Node,
-    Tree,
-)
+from pipelines.convert.html.tree import Node, Tree
 
 _DATE_NAMES = (
     "article:published_time",

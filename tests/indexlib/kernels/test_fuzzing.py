@@ -10,7 +10,7 @@ import pytest
 
 import indexlib
 from indexlib.chunk.file import ChunkFile
-from indexlib.kernels._native import features_of, join_blocks, nesting_of
+from indexlib.kernels._native import features_of, join_blocks, nesting_of, one_line, tidy_lines
 from indexlib.text.folding import fold
 from indexlib.text.tokens import tokenize
 from indexlib.versions.opening import open_version
@@ -53,6 +53,9 @@ def test_the_kernels_of_conversion_take_any_text():
         assert join_blocks(joined.replace("\n", "\0")) == joined
         assert all(line == line.strip(" ") and "  " not in line for line in joined.split("\n"))
         assert list(filter(str.isalnum, joined)) == list(filter(str.isalnum, text))
+        assert one_line(text) == joined.replace("\n", " ")
+        assert tidy_lines(text.split("\0")) == joined.splitlines()
+        assert one_line(f"\ud800{text}") == one_line(f"?{text}")
         assert features_of(text.encode())[1] >= 1
         assert nesting_of(text.encode())[0] <= text.count("<")
 

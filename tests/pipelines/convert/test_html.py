@@ -189,3 +189,7 @@ def test_xhtml_may_close_any_element_in_its_start_tag():
         "<body><a href='x'/><p>a <![CDATA[<b>]]></p></body></html>"
     )
     assert (document.title, document.text, document.links[0].text) == ("T", "a <b>", "")
+
+
+def test_a_row_is_named_by_its_first_cell_even_after_a_comment():
+    assert convert("<table><tr><!-- 1 --><td>kite<br>red<td>tide</table>").headings == ["kite"]

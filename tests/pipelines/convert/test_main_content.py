@@ -88,6 +88,8 @@ def test_selectors_override_the_rules():
         ["three"],
         ["one"],
     )
+    assert convert(page, content_selector="p, nav + p", boilerplate_selector="b").text == "two"
+    assert convert(page, content_selector="nav + p", boilerplate_selector="nav").text == "two"
     assert convert(page, content_selector="#absent").text == "two\nthree\nfour"
     with pytest.raises(UsageError, match="CONTENT_SELECTOR"):
         convert(page, content_selector="div[")
