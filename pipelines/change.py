@@ -19,12 +19,12 @@ _MOMENT = re.compile(
 _AGO = re.compile(r"go(?<= ago)\b")  # led by its rarest letter, it is found fastest
 _CLOCK = re.compile(r":\d\d:\d\d")
 _STAMP = re.compile(
-    r"\b(?:generated|rendered|served|updated|modified|retrieved|printed|built|as of|today"
+    r"\b(?:(?:generated|rendered|served|updated|modified|retrieved|printed|built|as of|today"
     r"|(?:current|server) (?:date|time)|time ?stamp)(?: (?:at|on|in|is))?:? "
     rf"(?:{_DATE}|\d{{10,19}}(?:\.\d+)?|[\d.]+ ?(?:ms|s|seconds)\b|(?=\d\d?:\d\d))"
     rf"(?:(?:T|,? | at )?\d\d?:\d\d{_ZONE})?"
-    r"|\b(?:visitors?|visits|views|hits)(?: number)?:? #?\d[\d,]*"
-    r"|\b\d[\d,.]{0,12} (?:views|visits|visitors|hits)\b",
+    r"|(?:visitors?|visits|views|hits)(?: number)?:? #?\d[\d,]*"
+    r"|\d[\d,.]{0,12} (?:views|visits|visitors|hits)\b)",
     re.I,
 )
 _DIGIT = re.compile(r"\d")
@@ -34,15 +34,19 @@ _EDGE_LINES = 4
 
 def change_fingerprint(title: str, text: str) -> int:
     """A hash of the content that ignores timestamps, "5 minutes ago" and visitor counters."""
-    lines = text.split("\n")
     if _AGO.search(text) or _CLOCK.search(text):
-        lines = [
+        text = "\n".join(
             _MOMENT.sub("", line) if " ago" in line or _CLOCK.search(line) else line
-            for line in lines
-        ]
+            for line in text.split("\n")
+        )
     # Stamps stand at a page's start or end; searching every line would double a page's cost.
-    for number in {*range(len(lines))[:_EDGE_LINES], *range(len(lines))[-_EDGE_LINES:]}:
-        start, ending = lines[number][:-_LONGEST_STAMP], lines[number][-_LONGEST_STAMP:]
-        if _DIGIT.search(ending):
-            lines[number] = start + _STAMP.sub("", ending)
+    *first, rest = text.split("\n", _EDGE_LINES)
+    last = rest.rsplit("\n", _EDGE_LINES)
+    middle, last = last[:-_EDGE_LINES], last[-_EDGE_LINES:]
+    lines = [*map(_without_stamp, first), *middle, *map(_without_stamp, last)]
     return fingerprint(title, "\n".join(lines))
+
+
+def _without_stamp(line: str) -> str:
+    ending = line[-_LONGEST_STAMP:]
+    return line[:-_LONGEST_STAMP] + _STAMP.sub("", ending) if _DIGIT.search(ending) else line

@@ -71,7 +71,7 @@ u32 band_from(const Buffer<u32>& hashes, u32 start) {
 
 }  // namespace
 
-std::string join_blocks(std::string_view text) {
+std::string join_blocks(std::string_view text, char separator) {
   std::string joined(text.size() + 1, '\0');
   char *first = joined.data(), *out = first;
   // Whether what was last written is a separator, or nothing is written yet.
@@ -89,7 +89,7 @@ std::string join_blocks(std::string_view text) {
       }
       byte = ' ';
     } else if (!byte) {
-      if (out != first) (is_separated ? out[-1] : *out++) = '\n';
+      if (out != first) (is_separated ? out[-1] : *out++) = separator;
       is_separated = true;
       continue;
     }
@@ -100,6 +100,19 @@ std::string join_blocks(std::string_view text) {
   }
   joined.resize(size_t(out - first) - (is_separated && out != first));
   return joined;
+}
+
+size_t trimmed_length(std::string_view text) {
+  auto is_blank = [](u32 code) { return code <= ' ' || (code >= 0x7F && is_odd_space(code)); };
+  const char *first = text.data(), *last = first + text.size();
+  for (const char* at = first; at < last && is_blank(read_code_point(at, last));) first = at;
+  while (first < last) {
+    const char* start = last - 1;
+    while (start > first && is_continuation(*start)) --start;
+    if (const char* at = start; !is_blank(read_code_point(at, last))) break;
+    last = start;
+  }
+  return size_t(std::count_if(first, last, [](char byte) { return !is_continuation(byte); }));
 }
 
 Features features_of(std::string_view text) {

@@ -7,7 +7,7 @@ boilerplate goes after, so that a menu's links count.
 import html
 import re
 
-from pipelines.charset import decode
+from pipelines.charset import transcode
 from pipelines.convert.dates import parse_date
 from pipelines.convert.directives import apply_refresh, apply_robots_rules
 from pipelines.convert.html.anchors import read_anchors
@@ -16,48 +16,47 @@ from pipelines.convert.html.hidden import remove_hidden
 from pipelines.convert.html.metadata import Metadata, read_metadata
 from pipelines.convert.html.nesting import flattened
 from pipelines.convert.html.text import mark_blocks, read_text, remove_unread
-from pipelines.convert.html.tree import Node, Tree, ancestors, line_of
+from pipelines.convert.html.tree import FRAMES, Node, Tree
 from pipelines.convert.links import LinkCollector
 from pipelines.convert.options import Options
 from pipelines.document import Document, Source
 
-_SELF_CLOSED = re.compile(
-    r"<(script|title|style|textarea|iframe|select|a|b|i|em|strong|div|span|nav|header|footer|h\d)"
-    r"(?=[\s/])([^<>]*+)(?<=/)>"
+_NEEDS_END_TAG = re.compile(
+    rb"<(script|title|style|textarea|iframe|select|a|b|i|em|strong|div|span|nav|header|footer|h\d)"
+    rb"(?:[\s/][^<>]*+)?"
 )
-_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
+_CDATA = re.compile(rb"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
 _MOST_TEXT_OF_SHELL = 40
 _ASKS_FOR_SCRIPT = re.compile(r"javascript|loading", re.I)
 
 
 def convert(source: Source, options: Options) -> Document:
-    markup, encoding = decode(source.body, source.headers.get("content-type", ""))
+    markup, encoding = transcode(source.body, source.headers.get("content-type", ""))
     return convert_markup(markup, source.url, options, encoding)
 
 
 def convert_xhtml(source: Source, options: Options) -> Document:
     """To an HTML parser, `<script/>` opens an element that swallows the rest of the page."""
-    markup, encoding = decode(source.body, source.headers.get("content-type", ""))
-    markup = _SELF_CLOSED.sub(lambda tag: f"<{tag[1]}{tag[2][:-1]}></{tag[1]}>", markup)
-    if "<![" in markup:
-        markup = _CDATA.sub(lambda section: html.escape(section[1], quote=False), markup)
+    markup, encoding = transcode(source.body, source.headers.get("content-type", ""))
+    markup = _with_end_tags(markup)
+    markup = _CDATA.sub(lambda cdata: html.escape(cdata[1].decode(), quote=False).encode(), markup)
     return convert_markup(markup, source.url, options, encoding)
 
 
 def convert_markup(
-    markup: str, url: str | None, options: Options, encoding: str = "utf-8"
+    markup: bytes, url: str | None, options: Options, encoding: str = "utf-8"
 ) -> Document:
-    tree = _parsed(flattened(markup) if options.in_worker else markup)
+    tree = _parsed(flattened(markup.decode()).encode() if options.in_worker else markup)
     metadata = read_metadata(tree)
     links = LinkCollector(url, metadata.base, encoding)
-    sheet = "\n".join(node.text() for node in tree["styles"])
-    scripts = "\n".join(node.text() for node in tree["scripts"])
+    sheet = "\n".join(node.text() for node in tree.root.find("style"))
+    scripts = "\n".join(node.text() for node in tree.root.find("script"))
     remove_unread(tree)
     remove_hidden(tree, sheet, scripts, metadata.has_stylesheet)
     mark_blocks(tree)
     anchors = read_anchors(tree, links)
-    document = read_text(tree, _content(tree, metadata.title, options))
-    document.link_characters = sum(size for node, size in anchors if node.parent is not None)
+    document = read_text(_content(tree, metadata.title, options))
+    document.link_characters = sum([size for node, size in anchors if not node.is_removed])
     for reference in metadata.related:
         links.add(reference)
     document.links = links.links()
@@ -71,43 +70,50 @@ def convert_markup(
     return document
 
 
-def _parsed(markup: str) -> Tree:
+def _with_end_tags(markup: bytes) -> bytes:
+    *pieces, rest = markup.split(b"/>")
+    closed: list[bytes] = []
+    for piece in pieces:
+        tag = _NEEDS_END_TAG.fullmatch(piece, piece.rfind(b"<"))
+        closed += piece, b"></%b>" % tag[1] if tag else b"/>"
+    return b"".join([*closed, rest])
+
+
+def _parsed(markup: bytes) -> Tree:
     tree = Tree(markup)
-    if tree.body.tag == "body" or not tree["fallbacks"]:
+    if tree.body.tag == "body" or not tree.root.first("noscript noframes"):
         return tree
     # A frameset has no body. What it shows to browsers without frames is its only text.
     return Tree(
-        re.sub(r"<(/?)(?:frameset|noframes)\b", r"<\1div", _with_iframes(markup), flags=re.I)
+        re.sub(rb"<(/?)(?:frameset|noframes)\b", rb"<\1div", _with_iframes(markup), flags=re.I)
     )
 
 
-def _with_iframes(markup: str) -> str:
-    return re.sub(r"<frame\b([^<>]*)>", r"<iframe\1></iframe>", markup, flags=re.I)
+def _with_iframes(markup: bytes) -> bytes:
+    return re.sub(rb"<frame\b([^<>]*)>", rb"<iframe\1></iframe>", markup, flags=re.I)
 
 
 def _content(tree: Tree, title: str, options: Options) -> list[Node]:
     """Remove the boilerplate, and give the elements whose text is the page's."""
     if options.boilerplate_selector:
-        for node in tree.body.css(options.boilerplate_selector):
+        for node in tree.select(options.boilerplate_selector):
             if node.tag not in ("html", "body"):
-                node.decompose()
-    chosen = tree.body.css(options.content_selector) if options.content_selector else []
+                node.remove()
+    chosen = tree.select(options.content_selector) if options.content_selector else []
     if not chosen:
         remove_boilerplate(tree, title)
         return [tree.body]
-    ids = {node.mem_id for node in chosen}
-    return [node for node in chosen if all(each.mem_id not in ids for each in ancestors(node))]
+    selected = set(chosen)
+    return [node for node in chosen if selected.isdisjoint(node.ancestors())]
 
 
 def _describe(document: Document, tree: Tree, metadata: Metadata, links: LinkCollector) -> None:
-    h1s = (line_of(node) for node in tree["headings"] if node.tag == "h1")
+    h1s = map(Node.line, tree.root.find("h1"))
     document.title = metadata.title or metadata.first("og:title") or next(filter(None, h1s), "")
     document.description = metadata.first("description", "og:description", "dc.description")
-    stated = tree.root.attributes
-    document.lang = (
-        stated.get("lang") or stated.get("xml:lang") or metadata.first("content-language")
-    )
-    times = [node.attrs.get("datetime") for node in tree.remaining("times")]
+    stated = tree.root.get("lang") or tree.root.get("xml:lang")
+    document.lang = stated or metadata.first("content-language")
+    times = [node.get("datetime") for node in tree.root.find("time")]
     # A list of posts has many times, and none of them is the page's.
     document.date = metadata.date() or (parse_date(times[0]) if 0 < len(times) < 3 else None)
     document.canonical = links.resolve(metadata.canonical)
@@ -116,8 +122,8 @@ def _describe(document: Document, tree: Tree, metadata: Metadata, links: LinkCol
 
 def _is_shell(document: Document, tree: Tree) -> bool:
     """Whether the page is empty until a script fills it."""
-    shows_more = tree.remaining("frames") or "image" in document.contains
-    if not tree["scripts"] or document.refresh_to or shows_more:
+    shows_more = tree.root.first(FRAMES) or "image" in document.contains
+    if not tree.root.find("script", with_removed=True) or document.refresh_to or shows_more:
         return False
     text = document.text
     return not text or (len(text) < _MOST_TEXT_OF_SHELL and bool(_ASKS_FOR_SCRIPT.search(text)))
