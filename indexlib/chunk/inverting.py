@@ -1,5 +1,6 @@
 """Feeds Arrow arrays to the inverting kernel, and folds and stems the words that it finds."""
 
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,10 @@ from indexlib.chunk.file import Bytes
 from indexlib.kernels._native import Inverter
 from indexlib.text.folding import fold_all
 from indexlib.text.stemming import language_tag, stem_all
+
+_BATCH_CHARACTERS = 4096
+# Two threads that stem at once only pass the GIL back and forth. In turn, they fall out of step.
+_STEMMING = Lock()
 
 
 class Inversion:
@@ -31,15 +36,29 @@ class Inversion:
 
     def finish(self, name: str) -> dict[str, Bytes]:
         """The lexicon's sections, and the lengths of each field that has any words."""
-        for tag in self._tags:
-            forms = fold_all(self._inverter.tokens(tag).split("\n")[:-1])
-            self._inverter.set_terms(tag, "\n".join(forms), "\n".join(stem_all(forms, tag)))
+        tokens = {tag: self._inverter.tokens(tag) for tag in self._tags}
+        with _STEMMING:
+            terms = {tag: _forms_and_stems(lines, tag) for tag, lines in tokens.items()}
+        for tag, (forms, stems) in terms.items():
+            self._inverter.set_terms(tag, forms, stems)
         names = (f"{name}.directory", f"{name}.keys", f"{name}.records")
         sections: dict[str, Bytes] = dict(zip(names, self._inverter.finish(), strict=True))
         for field in range(len(FIELDS)):
             if lengths := encode_column(np.frombuffer(self._inverter.lengths(field), np.uint32)):
                 sections[f"lengths.{field}"] = lengths
         return sections
+
+
+def _forms_and_stems(tokens: str, tag: int) -> tuple[str, str]:
+    """All are a line each. Stemming holds the GIL, so it goes in batches, for others to get it."""
+    forms, stems, start = [], [], 0
+    while start < len(tokens):
+        end = tokens.index("\n", min(start + _BATCH_CHARACTERS, len(tokens) - 1))
+        batch = fold_all(tokens[start:end].split("\n"))
+        forms.append("\n".join(batch))
+        stems.append("\n".join(stem_all(batch, tag)))
+        start = end + 1
+    return "\n".join(forms), "\n".join(stems)
 
 
 def one_array(array: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -17,6 +17,8 @@ def dedicate_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Nearly all objects come from imports, and stay. Collecting among them only costs time.
     gc.set_threshold(200_000)
+    # A thread that leaves a kernel needs the GIL only briefly, and shouldn't wait 5 ms for it.
+    sys.setswitchinterval(0.0002)
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         # One heap that never shrinks: each chunk reuses the last one's memory, where fresh
         # pages would have to be faulted in and zeroed, for a tenth of the build's time.
