@@ -126,8 +126,4 @@ using Bytes = Buffer<u8>;
 
 inline void append_varint(Bytes& out, u32 value) { out.end_at(write_varint(out.room(5), value)); }
 
-inline bool starts_with(std::string_view text, std::string_view prefix) {
-  return text.substr(0, prefix.size()) == prefix;
-}
-
 }  // namespace freshdex

@@ -24,7 +24,11 @@ class KernelCall {
       if (ends <= now && turn_ends_.compare_exchange_strong(ends, now + kTurn)) break;
       std::this_thread::yield();
     }
-    PyEval_RestoreThread(state_);
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {  // Python is exiting, and ends its daemon threads by unwinding them
+      for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
   }
 
  private:

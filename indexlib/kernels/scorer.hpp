@@ -105,13 +105,15 @@ class Scorer {
 
   u32 cost() const { return cost_; }
 
-  // The end of a range from `start` in which each list has one block at most; kEnd past the last.
+  // The end of a range from `start` that fits a batch, and in which each list has one block at
+  // most; kEnd past the last.
   u32 block_end(u32 start) {
     u32 end = kEnd;
     for (Part& part : parts_)
       if (part.cursor.known_next() < end)
         end = std::min(end, part.cursor.look(start, start).first_block_end);
-    return end;
+    bool may_overflow = end != kEnd && parts_.size() * kBlock > Batch::kCapacity;
+    return may_overflow ? std::min(end, start + Batch::kCapacity) : end;
   }
 
   // No document in [start, end) scores more; negative where it has none.

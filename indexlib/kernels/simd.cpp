@@ -57,8 +57,8 @@ __attribute__((target("avx2"))) void unpack_avx2(const u8* in, u32 width, u32 co
   __m256i shifts = _mm256_load_si256(reinterpret_cast<const __m256i*>(kShuffles.shifts[width]));
   __m256i mask = _mm256_set1_epi32((1 << width) - 1);
   for (u32 index = 0; index < count; index += 8, in += width) {
-    __m256i lanes = _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(in + width / 2),
-                                        reinterpret_cast<const __m128i*>(in));
+    __m256i lanes = _mm256_inserti128_si256(_mm256_castsi128_si256(load<__m128i>(in)),
+                                            load<__m128i>(in + width / 2), 1);
     lanes = _mm256_srlv_epi32(_mm256_shuffle_epi8(lanes, shuffle), shifts);
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + index), _mm256_and_si256(lanes, mask));
   }
@@ -81,7 +81,7 @@ __attribute__((target("avx2"))) void add_to_marked_avx2(const u8* marks, u32 cou
   __m256i shift = _mm256_set1_epi32(int(width)), one = _mm256_set1_epi32(1);
   for (u32 index = 0; index < count; index += 8) {
     u8 byte = marks[index / 8];
-    __m256i lanes = _mm256_cvtepu8_epi32(_mm_loadu_si64(kSpreads.lanes[byte]));
+    __m256i lanes = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(load<long long>(kSpreads.lanes[byte])));
     __m256i high = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(rest));
     high = _mm256_sllv_epi32(_mm256_add_epi32(high, one), shift);
     high = _mm256_sign_epi32(_mm256_permutevar8x32_epi32(high, lanes), lanes);

@@ -5,7 +5,7 @@ from pathlib import Path
 from threading import Lock
 from time import monotonic
 
-from indexlib.errors import FreshdexError
+from indexlib.errors import DamagedError, FreshdexError
 from indexlib.files import DataFolder, open_store
 from indexlib.query.weights import FILE_NAME, Weights, read_weights
 from indexlib.searching.shards import Shards
@@ -57,9 +57,7 @@ class Follower:
 
     def _look(self) -> None:
         if self._takedowns.has_changed():
-            takedowns = Takedowns(self._store)
-            self._snapshot.shards.hide(takedowns)
-            self._takedowns = takedowns
+            self._hide(Takedowns(self._store))
         if monotonic() < self._next_opening:
             return
         try:
@@ -72,6 +70,15 @@ class Follower:
             # What was answering goes on answering.
             logging.getLogger(__name__).warning("searching as before, because %s", error)
             self._next_opening = monotonic() + _SECONDS_AFTER_FAILURE
+
+    def _hide(self, takedowns: Takedowns) -> None:
+        try:
+            self._snapshot.shards.hide(takedowns)
+        except DamagedError:
+            # A version that can't hide pages must not answer, but a later one may be whole.
+            self._move_to_current_version()
+            self._snapshot.shards.hide(takedowns)
+        self._takedowns = takedowns
 
     def _move_to_current_version(self) -> None:
         old = self._snapshot

@@ -1,6 +1,8 @@
 """Lists and texts at the edges of the formats: many blocks, wide numbers, huge counts."""
 
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -117,3 +119,47 @@ def test_stored_text_comes_back_whole_however_it_compresses(tmp_path):
     texts = ["".join(stretch() for _ in range(rng.randint(1, 5))) + "." for _ in range(120)]
     index = index_of(tmp_path, texts)
     assert [index.find(str(number)).text for number in range(len(texts))] == texts
+
+
+def test_a_word_with_a_list_for_every_language_and_kind_of_hit(tmp_path):
+    languages = [
+        "en",
+        "ca",
+        "cs",
+        "da",
+        "de",
+        "es",
+        "fi",
+        "fr",
+        "hu",
+        "id",
+        "it",
+        "nl",
+        "no",
+        "pl",
+        "pt",
+        "ro",
+        "sv",
+        "tr",
+    ]
+    rows = [
+        {"id": f"{lang}{number}", "lang": lang, "text": "pad", field: "kit"}
+        for number, field in enumerate(["text", "description"] * 128)
+        for lang in languages
+    ]
+    best = index_of(tmp_path, rows).top("kit", len(rows))
+    assert sorted(number for number, _ in best) == list(range(len(rows)))
+
+
+def test_python_exits_cleanly_while_daemon_threads_search(tmp_path):
+    index_of(tmp_path, ["kite"] * 1000).close()
+    program = """
+import itertools, sys, threading, time, indexlib
+index = indexlib.open_index(sys.argv[1])
+index.search("kite")
+for _ in range(4):
+    answers = map(index.search, itertools.repeat("kite"))
+    threading.Thread(target=all, args=[answers], daemon=True).start()
+time.sleep(0.05)
+"""
+    assert subprocess.run([sys.executable, "-c", program, tmp_path], check=False).returncode == 0

@@ -215,3 +215,12 @@ def test_a_searcher_stays_on_its_version_if_the_next_is_damaged(tmp_path, caplog
         shutil.copytree(tmp_path / "next/index", tmp_path / "served/index", dirs_exist_ok=True)
         eventually(lambda: index.version and "searching as before" in caplog.text)
         assert ids(index.search("kite")) == ["0"]
+
+
+def test_a_searcher_leaves_a_damaged_version_that_cannot_hide_a_page(tmp_path):
+    index_of(tmp_path, ["kite", "kite"]).close()
+    next(tmp_path.glob("index/files/*.chunk")).write_bytes(b"")
+    with indexlib.open_index(tmp_path) as index:
+        take_down(tmp_path, "0")
+        indexlib.build(tmp_path, full=True)
+        assert ids(index.search("kite")) == ["1"]
