@@ -37,6 +37,11 @@ inline void store(void* to, const T& value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+template <class Visit>
+void for_each_bit(u64 word, u32 first, Visit visit) {
+  for (; word; word &= word - 1) visit(first + u32(__builtin_ctzll(word)));
+}
+
 inline void prefetch(const u8* start, size_t lines) {
   for (size_t line = 0; line < lines; ++line) __builtin_prefetch(start + 64 * line);
 }

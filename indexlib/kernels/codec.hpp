@@ -69,12 +69,15 @@ inline u8* encode_levels(const u32* values, u32 count, u32 levels, u8* out) {
   *header = u8(width);
   out = pack(values, count, width, out + 1);
   if (!wider) return out;
+  u64 marks[2] = {};
   u8 indexes[kBlock];
-  u32 rest[kBlock], marked = 0;
-  for (u32 index = 0; index < count; ++index) {
-    indexes[marked] = u8(index);
-    rest[marked] = (values[index] >> width) - 1;
-    marked += values[index] >> width != 0;
+  u32 rest[kBlock + 8], marked = 0;
+  for (u32 first = 0; first < count; first += 64) {
+    marks[first / 64] = at_least(values + first, std::min(count - first, 64u), 1u << width);
+    for_each_bit(marks[first / 64], first, [&, width = width](u32 index) {
+      indexes[marked] = u8(index);
+      rest[marked++] = (values[index] >> width) - 1;
+    });
   }
   if (marked + 1 < packed_size(count, 1)) {
     *header |= kFewMarked;
@@ -82,16 +85,13 @@ inline u8* encode_levels(const u32* values, u32 count, u32 levels, u8* out) {
     out = std::copy_n(indexes, marked, out + 1);
   } else {
     *header |= kManyMarked;
-    u64 marks[2] = {};
-    for (u32 index = 0; index < marked; ++index)
-      marks[indexes[index] / 64] |= u64(1) << indexes[index] % 64;
     store(out, marks);
     out += packed_size(count, 1);
   }
   return encode_levels(rest, marked, levels - 1, out);
 }
 
-// The numbers are below 2^31.
+// The numbers are below 2^31, in an array with room for a whole block.
 inline void encode_block(const u32* values, u32 count, Bytes& bytes) {
   constexpr u32 kMostLevels = 3;  // a fourth saves half a percent
   bytes.end_at(encode_levels(values, count, kMostLevels, bytes.room(5 * kBlock)));

@@ -178,12 +178,18 @@ void Inverter::sort_hits(Field field) {
   for (Stream& stream : streams_) {
     if (stream.field != field) continue;
     const u32* long_step = stream.long_steps.data();
+    constexpr size_t kLookAhead = 24;
+    auto place_of = [&](size_t token) {
+      return places_[stream.tokens[token] & Stream::kNumberMask];
+    };
     size_t index = 0;
     for (u32 document = 0; document < tags_.size(); ++document)
       for (u32 position = 0; index < stream.document_ends[document]; ++index) {
         u32 step = stream.tokens[index] >> Stream::kStepShift;
         position += step == Stream::kLongStep ? *long_step++ : step;
-        Place place = places_[stream.tokens[index] & Stream::kNumberMask];
+        if (index + kLookAhead < stream.tokens.size())
+          __builtin_prefetch(hits + ends[place_of(index + kLookAhead).term], 1);
+        Place place = place_of(index);
         hits[ends[place.term]++] = Hit::of(document, position, place.form);
       }
     stream.tokens = {};

@@ -19,11 +19,6 @@ inline bool has_bit(const Bits& bits, u32 index) {
   return !bits.empty() && bits[index / 64] >> index % 64 & 1;
 }
 
-template <class Visit>
-void for_each_bit(u64 word, u32 first, Visit visit) {
-  for (; word; word &= word - 1) visit(first + u32(__builtin_ctzll(word)));
-}
-
 // Documents of a whole shard.
 struct DocumentSet {
   std::vector<Bits> chunks;
