@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from math import inf
 from pathlib import Path
-from statistics import mean, quantiles
+from statistics import mean, median, quantiles
 from typing import Any, Protocol, TypeVar
 
 import indexlib
@@ -21,6 +21,7 @@ QUERIES = 300
 ROUNDS = 7
 # A slow peer is timed for fewer rounds.
 _SECONDS_FOR_ROUNDS = 3
+_SECONDS_FOR_A_RATE = 1
 _KINDS_OF_BM25S = ("term", "OR")
 
 Queries = dict[str, list[str]]
@@ -136,7 +137,7 @@ def compare_other_work(title: str, data: Path, queries: Queries, tantivy: Peer) 
         print_table(
             f"{title}: queries a second, all kinds mixed",
             ["", "one thread", "two threads", "gain"],
-            ([name, one, two, two / one] for name, (one, two) in rates.items()),
+            ([name, *figures] for name, figures in rates.items()),
         )
     return ratios
 
@@ -159,16 +160,26 @@ def _round(work: Work, queries: list[str]) -> list[float]:
 
 
 def _rates(work: Work, queries: list[str]) -> list[float]:
-    """Queries a second on one thread and on two: the best of some rounds of each, in turn."""
+    """Queries a second on one thread and on two, and the gain: medians of some rounds in turn.
 
-    def run(seed: int) -> None:
-        for query in random.Random(seed).sample(queries, len(queries)):
-            work(query)
+    The best rounds would mislead, since two shared cores are less often both at their best.
+    """
+
+    rng = random.Random(1)
+
+    def run(order: list[str], ends_at: float) -> int:
+        done = 0
+        while time.perf_counter() < ends_at:
+            work(order[done % len(order)])
+            done += 1
+        return done
 
     def rate(threads: int) -> float:
+        orders = [rng.sample(queries, len(queries)) for _ in range(threads)]
         started = time.perf_counter()
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(run, range(2)))
-        return 2 * len(queries) / (time.perf_counter() - started)
+            done = sum(pool.map(partial(run, ends_at=started + _SECONDS_FOR_A_RATE), orders))
+        return done / (time.perf_counter() - started)
 
-    return list(map(max, zip(*([rate(1), rate(2)] for _ in range(ROUNDS)), strict=True)))
+    rounds = [(rate(1), rate(2)) for _ in range(ROUNDS)]
+    return [*map(median, zip(*rounds, strict=True)), median(two / one for one, two in rounds)]

@@ -15,11 +15,11 @@ from statistics import median
 
 from benchmarks import corpora, querying
 from benchmarks.indexes import Built, build_ours, build_peer, copy_of, text_megabytes
-from benchmarks.measuring import print_table, run_python
+from benchmarks.measuring import Usage, print_table, run_python
 
 SETS = {"pages": corpora.pages, "passages": corpora.passages}
 WHOOSH_SAMPLE = {"pages": 2_000, "passages": 30_000}
-_BUILDS = 3
+_BUILDS = 5
 _STARTS = 15
 
 
@@ -62,18 +62,19 @@ def compare_with_whoosh(title: str, source: Path, scratch: Path, documents: int)
     )
 
 
-def quickest_builds(data: Path) -> dict[str, Built]:
-    """The best of a few of each, taken in turn. Ours on all cores is the one that stays."""
+def typical_builds(data: Path) -> dict[str, Built]:
+    """The median of a few of each, taken in turn. Ours on all cores is the one that stays."""
     builders = {
         "tantivy": partial(build_peer, "tantivy", data),
         "Freshdex, one core": partial(build_ours, data, cores=1),
         "Freshdex": partial(build_ours, data),
     }
     rounds = [{name: build() for name, build in builders.items()} for _ in range(_BUILDS)]
-    return {
-        name: min((built[name] for built in rounds), key=lambda each: each.usage.wall_seconds)
-        for name in reversed(builders)
-    }
+    typical = {}
+    for name in reversed(builders):
+        usages = zip(*(built[name].usage for built in rounds), strict=True)
+        typical[name] = rounds[-1][name]._replace(usage=Usage(*map(median, usages)))
+    return typical
 
 
 def compare_set(name: str, scratch: Path, all_peers: bool) -> dict[str, float]:
@@ -82,7 +83,7 @@ def compare_set(name: str, scratch: Path, all_peers: bool) -> dict[str, float]:
     # No peer does anything with links, so the comparison leaves them out.
     data = copy_of(source, scratch / "text", with_links=False)
     peers = ["tantivy", "FTS5", "bm25s"] if all_peers else ["tantivy"]
-    builds = quickest_builds(data)
+    builds = typical_builds(data)
     if name == "pages":
         linked = copy_of(source, scratch / "linked")
         builds["Freshdex, with links, anchor text and PageRank"] = build_ours(linked)
