@@ -8,6 +8,7 @@ import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+from statistics import mean
 
 from benchmarks.corpora import SITES, served, site_root
 from benchmarks.measuring import Usage, print_table, run_python
@@ -31,21 +32,29 @@ def stored_urls(data: Path) -> set[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=3, help="of Freshdex; the median is shown")
+    parser.add_argument("--runs", type=int, default=3, help="of each, in turn; the mean is shown")
     runs = parser.parse_args().runs
     for package in ("crawler", "pipelines", "indexlib"):  # as installing did for the peer
         compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         seeds = [stack.enter_context(served(site_root(package))) for package in SITES]
-        usages = [run_crawl(folder / str(run), seeds, **FULL_SPEED) for run in range(runs)]
-        ours = sorted(usages, key=lambda usage: usage.cpu_seconds)[runs // 2]
-        our_urls = stored_urls(folder / "0")
-        theirs = run_python("-m", "benchmarks.peers.scrapy_peer", folder / "peer.jsonl", *seeds)
+        ours_by_run, theirs_by_run = [], []
+        for run in range(runs):
+            # Ours is short, so it goes before and after, to meet the machine as the peer does.
+            ours_by_run.append(run_crawl(folder / f"before{run}", seeds, **FULL_SPEED))
+            (folder / "peer.jsonl").unlink(missing_ok=True)
+            peer = "benchmarks.peers.scrapy_peer"
+            theirs_by_run.append(run_python("-m", peer, folder / "peer.jsonl", *seeds))
+            ours_by_run.append(run_crawl(folder / f"after{run}", seeds, **FULL_SPEED))
+        our_urls = stored_urls(folder / "before0")
         with (folder / "peer.jsonl").open() as lines:
             their_urls = {json.loads(line)["url"].partition("#")[0] for line in lines}
     if missed := their_urls - our_urls:
         sys.exit(f"Freshdex missed {len(missed)} pages, such as {min(missed)}")
+    ours, theirs = (
+        Usage(*map(mean, zip(*each, strict=True))) for each in (ours_by_run, theirs_by_run)
+    )
     peer_rate = len(their_urls) / theirs.cpu_seconds
     rows = [
         (name, len(urls), *usage, rate := len(urls) / usage.cpu_seconds, rate / peer_rate)
