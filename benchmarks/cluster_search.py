@@ -201,7 +201,8 @@ def sizing(bench: Bench) -> None:
 
 def _query_seconds(data: Path, bench: Bench) -> float:
     with indexlib.open_index(data, cache_bytes=0) as index:
-        search = partial(index.search, k=0)
+        # Not `search`: a smaller index lacks more words, and would spend its time correcting them.
+        search = partial(index.top, match="all")
         times = []
         for _ in range(3):
             started = time.thread_time()
