@@ -1,5 +1,6 @@
 """The second phase of ranking: signals too costly to read for every match."""
 
+from itertools import pairwise
 from operator import itemgetter
 
 from indexlib import chunk
@@ -18,33 +19,30 @@ PARTS = ("nearness", "exact form", "title match", "pagerank", "popularity")
 
 def pairs_of(plan: Plan) -> list[Pair]:
     """The scoring words that follow each other in the query."""
-    terms = plan.terms
-    if len(terms) < 2:
+    if len(plan.terms) < 2:
         return []
-    places = {term[:2]: place for place, term in enumerate(terms) if term[2]}
-    pairs = []
-    last, last_position, position = None, 0, 0
+    places = {term[:2]: place for place, term in enumerate(plan.terms) if term[2]}
+    sequence: list[tuple[int, int]] = []
+    position = 0
     for leaf in wanted_leaves(plan.tree):
         if isinstance(leaf, Filter):
             continue
-        fields = FIELD_BITS.get(leaf.field, plan.fields)
-        # The pairs of unspaced text overlap, so a word moves on by one whatever its width.
-        forms, offsets, width = (
-            ((leaf.form,), (0,), 1)
+        members = (
+            [(leaf.form, 0)]
             if isinstance(leaf, Word)
-            else (leaf.forms, leaf.offsets, leaf.width)
+            else zip(leaf.forms, leaf.offsets, strict=True)
         )
-        for index, form in enumerate(forms):
-            if (place := places.get((form, fields))) is None:
-                continue
-            here = position + offsets[index]
-            if last is not None and last != place:
-                pairs.append(
-                    (last, place, here - last_position, (terms[last][2] + terms[place][2]) / 2)
-                )
-            last, last_position = place, here
-        position += width
-    return pairs
+        fields = FIELD_BITS.get(leaf.field, plan.fields)
+        for form, offset in members:
+            if (form, fields) in places:
+                sequence.append((places[form, fields], position + offset))
+        # The pairs of unspaced text overlap, so a word moves on by one whatever its width.
+        position += 1 if isinstance(leaf, Word) else leaf.width
+    return [
+        (first, second, later - earlier, (plan.terms[first][2] + plan.terms[second][2]) / 2)
+        for (first, earlier), (second, later) in pairwise(sequence)
+        if first != second
+    ]
 
 
 class Finisher:

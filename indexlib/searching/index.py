@@ -120,22 +120,22 @@ class Index:
         for group in groups:
             hits += _hits(snapshot, group, slice(offset, wanted), ranker if explain else None)
             offset, wanted = max(0, offset - len(group.ranked)), max(0, wanted - len(group.ranked))
-        first, last = groups[0].reply, groups[-1].reply
-        is_relaxed, searched = first is not last, min(first.searched, last.searched)
+        replies = [group.reply for group in groups]
+        searched = min(reply.searched for reply in replies)
         is_whole = searched == snapshot.live and monotonic() < effort.ends_at
         may_correct = is_whole and groups[0].request.plan.has_unknown_word
         suggestion = suggesting.correction(snapshot, query, ranker.clauses) if may_correct else None
         return Answer(
             query,
-            first.total + last.total * is_relaxed,
-            first.total_is_exact and last.total_is_exact,
-            is_relaxed,
+            sum(reply.total for reply in replies),
+            all(reply.total_is_exact for reply in replies),
+            len(groups) > 1,
             suggestion,
             snapshot.version.manifest.version,
             searched / snapshot.live if snapshot.live else 1.0,
             round((monotonic() - started) * 1000, 3),
             hits,
-            merge_facets(group.reply.facets or {} for group in groups) if facets else None,
+            merge_facets(reply.facets or {} for reply in replies) if facets else None,
             "\nthen ".join(group.request.plan.show() for group in groups) if explain else None,
         )
 
