@@ -22,14 +22,14 @@ def write_file(
     return store.write_sealed(f"{FILES_FOLDER}/{unique_stem()}", suffix, parts)
 
 
-def encode_arrays(arrays: Mapping[str, Any], *, compress: bool = True) -> list[Part]:
+def encode_arrays(arrays: Mapping[str, Any]) -> list[Part]:
     """Named arrays of any lengths, as an Arrow stream of one row with a list for each."""
     columns = {
         name: pa.LargeListArray.from_arrays([0, len(array)], pa.array(array))
         for name, array in arrays.items()
     }
     batch = pa.record_batch(columns, metadata={"format": str(FORMAT_VERSION)})
-    options = pa.ipc.IpcWriteOptions(compression="lz4" if compress else None, use_threads=False)
+    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, batch.schema, options=options) as stream:
         stream.write_batch(batch)

@@ -16,7 +16,7 @@ void unpack_portable(const u8* in, u32 width, u32 count, u32* out) {
 void add_to_marked_portable(const u8* marks, u32 count, const u32* rest, u32 width, u32* values) {
   for (u32 first = 0; first < count; first += 64) {
     u64 word = load<u64>(marks + first / 8) & ~u64(0) >> (64 - std::min(count - first, 64u));
-    for (; word; word &= word - 1) values[first + __builtin_ctzll(word)] |= (*rest++ + 1) << width;
+    for_each_bit(word, first, [&](u32 index) { values[index] |= (*rest++ + 1) << width; });
   }
 }
 
