@@ -42,6 +42,11 @@ class Takedowns:
     def hides(self, id_or_url: str) -> bool:
         return id_or_url in self.exact or id_or_url.startswith(self.prefixes)
 
+    def is_purged(self, id_or_url: str) -> bool:
+        """Whether a purge erased the page, and it is still taken down."""
+        change = self._changes.get((_PURGED, id_or_url, False))
+        return change is not None and change.is_on and self.hides(id_or_url)
+
     def has_changed(self) -> bool:
         """One listing of a small folder: microseconds on a disk, one request in a bucket."""
         return self._list() != self._files

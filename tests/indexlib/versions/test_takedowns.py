@@ -65,6 +65,15 @@ def test_an_imported_row_is_removed_by_id_or_by_url(data, typed):
     assert len(visible(data)) == 3
 
 
+def test_a_page_counts_as_purged_until_it_is_restored(data, capsys):
+    take_down(data, SECRET)
+    assert not Takedowns(data).is_purged(SECRET)
+    command(capsys, data, "compact", "--purge")
+    assert Takedowns(data).is_purged(SECRET)
+    command(capsys, data, "restore", SECRET)
+    assert not Takedowns(data).is_purged(SECRET)
+
+
 def test_an_empty_prefix_is_refused(data, capsys):
     assert command(capsys, data, "remove", " ", "--prefix")[0] == 2
 
