@@ -1,8 +1,106 @@
-"""Whether a page's content has changed, as opposed to the clock that it shows."""
+"""Whether a page has changed between two fetches.
+
+Everything that is stored and indexed counts, except what a server makes anew for each request:
+see `pipelines.clocks`.
+"""
 
 import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import xxhash
 
 from indexlib.sketches import fingerprint
+from pipelines.clocks import Clock
+from pipelines.convert.dates import parse_date
+
+Row = Mapping[str, Any]
+
+_COMPARED_AS_THEY_ARE = ("noindex", "canonical", "lang", "filetype", "contains")
+CONTENT_COLUMNS = (
+    *("deleted", "redirect_to", "fetched_at", "headers", "problem", "body"),
+    *("title", "description", "text", "headings", "emphasis", "links", "date"),
+    *_COMPARED_AS_THEY_ARE,
+)
+"""The corpus columns that `content_key` reads."""
+
+_DATE_HEADER = re.compile(r"^(date|last-modified): (.*)", re.M)
+_TOKEN_PARAMETER = re.compile(
+    r"([?&][\w.-]*(?:csrf|xsrf|nonce|sesskey|authenticity_token|verificationtoken)[\w.-]*"
+    r"|[?&]_?token(?==[\w%.-]{16}))=[^&]*",
+    re.I,
+)
+_UNIX_TIME_PARAMETER = re.compile(r"=(\d{10})(?:\d{3}|\.\d+)?(?=&|$)")
+
+
+def content_key(row: Row) -> int:
+    """A hash that is equal for two fetches of a URL that need only one row in the corpus.
+
+    `row` is `PageItem.row()` or a stored row. A missing column counts as empty. Pages without
+    text are compared by their bytes, and by whether their conversion had a problem.
+    """
+    if row.get("deleted") or row.get("redirect_to"):
+        return _hash("tombstone", row.get("redirect_to") or "")
+    headers = dict(_DATE_HEADER.findall(row.get("headers") or ""))
+    clock = Clock(row.get("fetched_at"), parse_date(headers.get("date")))
+    text = row.get("text") or ""
+    wording = "\n".join((row.get("title") or "", row.get("description") or "", text))
+    wording, readings = clock.without_readings(wording)
+    return _hash(
+        wording,
+        "" if text else xxhash.xxh3_64_hexdigest(row.get("body") or b""),
+        _joined_without(row.get("headings") or (), readings),
+        _joined_without(row.get("emphasis") or (), readings),
+        *_links(row, clock, readings),
+        _date(row.get("date"), parse_date(headers.get("last-modified")), clock),
+        str([bool(row.get("problem")), *(row.get(name) or None for name in _COMPARED_AS_THEY_ARE)]),
+    )
+
+
+def _hash(*parts: str) -> int:
+    return xxhash.xxh3_64_intdigest("\0".join(parts).encode("utf-8", "replace"))
+
+
+def _joined_without(phrases: Sequence[str], readings: Sequence[str]) -> str:
+    """Phrases of the text, such as its headings, without the readings that the text has."""
+    for reading in readings:
+        phrases = ["" if each in reading else each.replace(reading, "") for each in phrases]
+    return "\n".join(phrases)
+
+
+def _links(row: Row, clock: Clock, readings: Sequence[str]) -> tuple[str, ...]:
+    """The links' targets, texts and nofollow flags, each as one string."""
+    links = row.get("links")
+    if not links:
+        return ()
+    if isinstance(links[0], Mapping):
+        links = [(link["target"], link["text"], link["nofollow"]) for link in links]
+    targets, texts, flags = zip(*links, strict=True)
+    wording = _joined_without([text or "" for text in texts], readings)
+    return (
+        "\n".join([_without_tokens(url, clock) if "?" in url else url for url in targets]),
+        clock.without_readings(wording)[0],
+        bytes(map(bool, flags)).hex(),
+    )
+
+
+def _without_tokens(url: str, clock: Clock) -> str:
+    """The URL without the values of CSRF tokens, and of parameters that hold the present time."""
+    url = _TOKEN_PARAMETER.sub(r"\1", url)
+    return _UNIX_TIME_PARAMETER.sub(
+        lambda value: "" if clock.is_now(int(value[1])) else value[0], url
+    )
+
+
+def _date(date: datetime | None, last_modified: datetime | None, clock: Clock) -> str:
+    if date is None:
+        return ""
+    if date != last_modified:
+        return "now" if clock.is_now(date.timestamp()) else str(date.timestamp())
+    # Last-Modified also moves when a cache expires, or a site is rebuilt overnight.
+    return "now" if clock.is_recent(date.timestamp()) else str(date.date())
+
 
 _NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"
 _DATE = (
