@@ -7,6 +7,7 @@
     a checksum of 8 bytes for each 16 KiB of the body
 
 The envelope is the same in every format version, so damage is never mistaken for a new version.
+Files of version 1 are read too. They lack the sections that came later.
 """
 
 import json
@@ -15,12 +16,11 @@ import struct
 from collections.abc import Mapping
 from pathlib import Path
 
-from indexlib.errors import TooOldError
 from indexlib.files import refuse_newer
 from indexlib.kernels import damaged
 from indexlib.kernels._native import CHECKED_PAGE, PADDING, MappedFile, page_checksums
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAGIC = b"FDXINDEX"
 _HEADER = struct.Struct("<8sIIQ")
 
@@ -61,8 +61,6 @@ class ChunkFile:
         start = _HEADER.size + contents_size
         self._mapped.verify(0, start)
         refuse_newer(str(path), version, FORMAT_VERSION)
-        if version < FORMAT_VERSION:
-            raise TooOldError(f"{path} is from an earlier release. Run `freshdex build --full`.")
         contents = json.loads(bytes(self._memory[_HEADER.size : start]))
         self.sections: dict[str, tuple[MappedFile, int, int]] = {
             name: (self._mapped, start + offset, size) for name, (offset, size) in contents.items()

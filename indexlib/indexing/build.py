@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from indexlib.corpus.folders import PAGES_FOLDER, DamagedChunkError, list_chunks
-from indexlib.errors import DamagedError, NoIndexError, TooOldError, UsageError
+from indexlib.errors import DamagedError, NoIndexError, UsageError
 from indexlib.files import DataFolder, StorageError, Store, checksum, open_store
 from indexlib.indexing.job import Job, Progress
 from indexlib.text import ANALYZER_VERSION
@@ -137,7 +137,8 @@ def _update(
     store = job.store
     last_purge = Takedowns(store).last_purge
     is_purging = current is not None and current.last_purge != last_purge
-    full = full or is_purging or current is None or current.analyzer != ANALYZER_VERSION
+    is_reusable = current and current.analyzer == ANALYZER_VERSION and not current.is_outdated
+    full = full or is_purging or not is_reusable
     unreadable: set[str] = set()
     while True:
         corpus = {name: size for name, size in list_chunks(store).items() if name not in unreadable}
@@ -155,7 +156,7 @@ def _update(
         except DamagedChunkError as damage:
             warnings.append(str(damage))
             unreadable.add(damage.name)
-        except (DamagedError, TooOldError) as damage:
+        except DamagedError as damage:
             if full:
                 raise
             warnings.append(_starting_over(damage))

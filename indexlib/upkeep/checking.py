@@ -8,7 +8,7 @@ from typing import NamedTuple
 from indexlib.chunk.file import ChunkFile
 from indexlib.corpus.folders import FETCHES_FOLDER, KEYS_FOLDER, PAGES_FOLDER, list_chunks
 from indexlib.corpus.parquet import ParquetChunk
-from indexlib.errors import DamagedError, TooNewError, TooOldError
+from indexlib.errors import DamagedError, TooNewError
 from indexlib.files import DataFolder, FileReference, Store, open_store
 from indexlib.indexing.side_files import read_arrays
 from indexlib.versions import manifest, takedowns
@@ -102,8 +102,6 @@ class _Checker:
             try_format()
         except TooNewError:
             return self._report(name, "was written by a newer release", _UPGRADE)
-        except TooOldError:
-            return self._report(name, "was written by an earlier release", remedy)
         return True
 
     def _open_index_file(self, version: Version, file: FileReference) -> None:

@@ -7,7 +7,7 @@ from indexlib.errors import DamagedError
 from indexlib.files import FileReference, Store, unique_stem
 from indexlib.versions.sealed_json import read_json, write_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFESTS_FOLDER = "index/versions"
 FILES_FOLDER = "index/files"
 REMEDY = "Run `freshdex build --full` to make the index again from the corpus."
@@ -55,6 +55,12 @@ class Manifest(NamedTuple):
     sources: FileReference  # the corpus chunks that were read; see `read_sources`
     inputs: str  # a checksum of all that went in: the same again means nothing is new
     last_purge: int  # see Takedowns.last_purge
+    format: int = FORMAT_VERSION
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it is in an earlier format. It still answers, but no build reuses its files."""
+        return self.format < FORMAT_VERSION
 
     @property
     def live(self) -> int:

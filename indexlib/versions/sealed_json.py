@@ -9,7 +9,7 @@ from indexlib.files import FileReference, Store, checksum, refuse_newer, seal_of
 
 
 def write_json(store: Store, stem: str, version: int, fields: Mapping[str, Any]) -> FileReference:
-    content = json.dumps({"format": version, **fields}, separators=(",", ":")).encode()
+    content = json.dumps({**fields, "format": version}, separators=(",", ":")).encode()
     return store.write_sealed(stem, "json", [content])
 
 
@@ -18,5 +18,5 @@ def read_json(store: Store, name: str, version: int, remedy: str) -> dict[str, A
     if checksum([content]) != seal_of(name):
         raise DamagedError(f"{store.describe(name)} is damaged. {remedy}")
     fields: dict[str, Any] = json.loads(content)
-    refuse_newer(store.describe(name), fields.pop("format"), version)
+    refuse_newer(store.describe(name), fields["format"], version)
     return fields

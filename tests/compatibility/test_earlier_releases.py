@@ -59,6 +59,14 @@ def test_its_crawl_resumes_and_its_index_grows(data, answers):
     assert ask(data, "check")["problems"] == []
 
 
+def test_the_next_build_replaces_its_index_though_the_corpus_is_unchanged(data, answers):
+    report = indexlib.build(data)
+    assert (report.published, report.warnings) == (True, [])
+    assert report.indexed >= report.documents
+    assert searches(data) == answers["search"]
+    assert not indexlib.build(data).published
+
+
 def test_its_pages_are_revisited_conditionally(data):
     with birds.serving(birds.LATER) as site:
         birds.crawl(data, site, "-a", "mode=refresh")

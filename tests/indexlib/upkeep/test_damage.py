@@ -151,7 +151,7 @@ def test_one_damaged_corpus_chunk_does_not_block_the_rest(data, capsys, full):
 @pytest.mark.parametrize("module", [parquet, manifest, takedowns, side_files])
 def test_a_newer_format_is_refused(tmp_path, monkeypatch, module):
     with monkeypatch.context() as later_release:
-        later_release.setattr(module, "FORMAT_VERSION", 2)
+        later_release.setattr(module, "FORMAT_VERSION", module.FORMAT_VERSION + 1)
         fill(tmp_path)
     with pytest.raises(TooNewError, match="Upgrade Freshdex"):
         add(tmp_path, page("http://a.test/new"))
