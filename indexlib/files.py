@@ -100,9 +100,12 @@ def _refusal(action: str, path: Path, error: OSError) -> StorageError:
     )
 
 
-def unique_stem() -> str:
-    """The start of a file name that no other writer picks, and that sorts by time."""
-    seconds, nanoseconds = divmod(time.time_ns(), 10**9)
+def unique_stem(not_before: int = 0) -> str:
+    """The start of a file name that no other writer picks, and that sorts by time.
+
+    The time is now, or `not_before` (in microseconds since 1970) if that is later.
+    """
+    seconds, nanoseconds = divmod(max(time.time_ns(), not_before * 1000), 10**9)
     moment = time.strftime("%Y%m%dT%H%M%S", time.gmtime(seconds))
     return f"{moment}.{nanoseconds:09d}-{os.urandom(4).hex()}"
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from indexlib.corpus.import_order import ImportOrder
 from indexlib.corpus.writer import PageWriter
 from indexlib.interchange.records import Entry, Record, Rejected, Remark, Skipped
 from pipelines.convert.converter import Converter, finished
@@ -39,6 +40,7 @@ class Importer:
         self._writer = writer
         self._converter = converter
         self._on_notice = on_notice
+        self._order = ImportOrder(writer.store)
         self._keys = array("Q")
         self._tally = Tally()
 
@@ -69,6 +71,7 @@ class Importer:
         if item.refresh_to and record.status is not None:
             item = _item(replace(record, deleted=True, redirect_to=item.refresh_to, body=None))
         row = item.row()
+        row["sequence"] = self._order.sequence_for(row["key"], record.fetched_at)
         self._writer.add(row)
         if item.deleted:
             self._tally.removals += 1
@@ -95,7 +98,6 @@ def _item(record: Record) -> PageItem:
     return PageItem(
         id=record.id,
         url=record.url,
-        # A record from the future would win over every later crawl of its page.
         fetched_at=min(record.fetched_at or now, now),
         status=record.status,
         headers=record.headers,

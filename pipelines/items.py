@@ -40,6 +40,8 @@ class PageItem(Document):
     id: str | None = None
     """The id that an imported row brought with it."""
     fetched_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    sequence: int | None = None
+    """Its place among the page's records, from a RecordClock. None: after all that are stored."""
     status: int | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | None = field(default=None, repr=False, metadata={"serializer": _base64})
@@ -67,6 +69,7 @@ class PageItem(Document):
             "url": self.url,
             "has_own_id": self.id is not None,
             "fetched_at": self.fetched_at,
+            "sequence": self.sequence,
             "deleted": self.deleted,
             "redirect_to": self.redirect_to,
             "noindex": self.noindex,

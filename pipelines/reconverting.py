@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Iterator
-from datetime import timedelta
 from typing import Any, NamedTuple
 
 from indexlib.corpus.latest import OnDamage
@@ -17,8 +16,6 @@ from pipelines.convert.formats import is_plugged_in
 from pipelines.items import PageItem
 
 _ROWS_PER_BATCH = 64
-# The new row wins over the old one, and loses to any fetch that has happened since.
-_MOMENT = timedelta(microseconds=1)
 
 
 class Reconversion(NamedTuple):
@@ -49,7 +46,8 @@ def reconvert(
             item.analysis |= analyzers.analyze(item)
             row = item.row()
             if _differs(row, stored):
-                writer.add(row | {"fetched_at": item.fetched_at + _MOMENT})
+                # This wins over the old row, and loses to any fetch that has happened since.
+                writer.add(row | {"sequence": stored["sequence"] + 1})
                 changed += 1
     return Reconversion(converted, changed)
 
@@ -75,7 +73,7 @@ def _item(stored: dict[str, Any]) -> PageItem:
         analysis=json.loads(stored["analysis"] or "{}"),
         **{
             name: stored[name]
-            for name in ("url", "fetched_at", "status", "body", "depth", "category")
+            for name in ("url", "fetched_at", "sequence", "status", "body", "depth", "category")
         },
     )
 

@@ -1,4 +1,4 @@
-"""Which record counts: a page's latest, and of two with the same time the one written later."""
+"""Which record counts: of a page's records, the one with the highest sequence number."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ OnDamage = Callable[[DamagedChunkError], None]
 
 
 def latest_records(
-    keys: npt.NDArray[np.uint64], times: npt.NDArray[np.int64]
+    keys: npt.NDArray[np.uint64], sequences: npt.NDArray[np.int64]
 ) -> npt.NDArray[np.intp]:
     """Of records in the order written, the position of each page's winner, ordered by key."""
     # Sorting numbers is far quicker than argsort, so positions replace the keys' low bits.
@@ -28,7 +28,7 @@ def latest_records(
         return order
     contested = np.flatnonzero(np.append(is_like_next, False) | np.append(False, is_like_next))
     rivals = order[contested]
-    rivals = order[contested] = rivals[np.lexsort((rivals, times[rivals], keys[rivals]))]
+    rivals = order[contested] = rivals[np.lexsort((rivals, sequences[rivals], keys[rivals]))]
     return np.delete(order, contested[:-1][keys[rivals[1:]] == keys[rivals[:-1]]])
 
 
@@ -48,15 +48,15 @@ def find_winners(store: Store, names: Iterable[str], on_damage: OnDamage) -> lis
     for name in names:
         try:
             with ParquetChunk(store, name) as chunk:
-                tables[name] = chunk.read(["key", "fetched_at", "deleted"])
+                tables[name] = chunk.read(["key", "sequence", "deleted"])
         except DamagedChunkError as damage:
             on_damage(damage)
     if not tables:
         return []
     keys: Sequence[npt.NDArray[np.uint64]] = [table["key"].to_numpy() for table in tables.values()]
-    times = [table["fetched_at"].to_numpy().view(np.int64) for table in tables.values()]
+    sequences = [table["sequence"].to_numpy() for table in tables.values()]
     wins = np.zeros(sum(map(len, keys)), np.bool_)
-    wins[latest_records(np.concatenate(keys), np.concatenate(times))] = True
+    wins[latest_records(np.concatenate(keys), np.concatenate(sequences))] = True
     winners, start = [], 0
     for (name, table), own_keys in zip(tables.items(), keys, strict=True):
         rows = np.flatnonzero(wins[start : start + len(table)])

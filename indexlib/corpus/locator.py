@@ -26,7 +26,7 @@ _MAX_RUN_ROWS = 2_000_000  # a run is sorted in memory
 class Location(NamedTuple):
     """One record. Of a page's locations the greatest is the one that counts."""
 
-    fetched_at: int
+    sequence: int
     chunk: str
     row: int
     is_by_url: bool  # the key is that of the URL of a row that has another id
@@ -120,7 +120,7 @@ def _write_run(
 
 def _entries(store: Store, name: str, number: int) -> pa.Table:
     with ParquetChunk(store, name) as chunk:
-        table = chunk.read(["key", "fetched_at", "has_own_id"])
+        table = chunk.read(["key", "sequence", "has_own_id"])
         named = np.flatnonzero(table["has_own_id"].to_numpy())
         urls = chunk.take(named, ["url"])["url"]
     named = named[urls.is_valid().to_numpy()]
@@ -128,7 +128,7 @@ def _entries(store: Store, name: str, number: int) -> pa.Table:
     rows = np.append(np.arange(len(table)), named).astype(np.int32)
     columns = {
         "key": np.append(table["key"].to_numpy(), url_keys),
-        "fetched_at": table["fetched_at"].take(rows),
+        "sequence": table["sequence"].take(rows),
         "chunk": np.full(len(rows), number, np.int32),
         "row": rows,
         "is_by_url": np.arange(len(rows)) >= len(table),
@@ -144,4 +144,4 @@ def _groups_with(run: ParquetChunk, key: int) -> range:
 def _matches(entries: pa.Table, key: int, chunks: list[str]) -> Iterator[Location]:
     for at in np.flatnonzero(entries["key"].to_numpy() == np.uint64(key)).tolist():
         chunk, row, is_by_url = (entries[name][at].as_py() for name in Location._fields[1:])
-        yield Location(entries["fetched_at"][at].value, chunks[chunk], row, is_by_url)
+        yield Location(entries["sequence"][at].as_py(), chunks[chunk], row, is_by_url)

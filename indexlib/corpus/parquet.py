@@ -1,6 +1,7 @@
 """Sealed, versioned Parquet files: how they are written, and how damage to them is reported."""
 
 import json
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
@@ -8,14 +9,17 @@ from typing import Any, Self
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from indexlib.corpus.folders import DamagedChunkError
-from indexlib.corpus.schema import FORMAT_VERSION
+from indexlib.corpus.folders import FETCHES_FOLDER, KEYS_FOLDER, PAGES_FOLDER, DamagedChunkError
+from indexlib.corpus.schema import DEFAULTS, FETCHES, FORMAT_VERSION, KEYS, PAGES
 from indexlib.files import FileReference, StorageError, Store, checksum, refuse_newer, unique_stem
 
 _NOTES = b"freshdex"
 _NOTES_CHECKSUM = b"freshdex.checksum"
+
+_SCHEMAS = {PAGES_FOLDER: PAGES, FETCHES_FOLDER: FETCHES, KEYS_FOLDER: KEYS}
 
 # Reading one row decompresses its whole group.
 _ROW_GROUP_BYTES = 16 << 20
@@ -38,7 +42,10 @@ def write_parquet(
 ) -> FileReference:
     """Publish a table as a new file in a folder, with `notes` in its footer."""
     groups = -(-table.nbytes // _ROW_GROUP_BYTES) or 1
-    footer = json.dumps({"format": FORMAT_VERSION, **(notes or {})}).encode()
+    # Later writers go past this reading, so their rows and their files' names both sort later.
+    clock = max(_highest_sequence(table), time.time_ns() // 1000)
+    stem = stem or unique_stem(not_before=clock)
+    footer = json.dumps({"format": FORMAT_VERSION, "clock": clock, **(notes or {})}).encode()
     sink = pa.BufferOutputStream()
     pq.write_table(
         table.replace_schema_metadata({_NOTES: footer, _NOTES_CHECKSUM: checksum([footer])}),
@@ -49,15 +56,19 @@ def write_parquet(
         write_statistics=["key", "fetched_at"],
         write_page_checksum=True,
     )
-    return store.write_sealed(f"{folder}/{stem or unique_stem()}", "parquet", [sink.getvalue()])
+    return store.write_sealed(f"{folder}/{stem}", "parquet", [sink.getvalue()])
 
 
 class ParquetChunk:
-    """An open file. Anything wrong with its bytes is a DamagedChunkError."""
+    """An open file, with today's columns whichever release wrote it.
+
+    Anything wrong with its bytes is a DamagedChunkError.
+    """
 
     def __init__(self, store: Store, name: str, dictionaries: Sequence[str] | None = None) -> None:
         self._store = store
         self._name = name
+        self._schema = _SCHEMAS[name.rpartition("/")[0]]
         self._stream = store.open(name)
         with self._reporting_damage():
             self._file = pq.ParquetFile(
@@ -84,15 +95,22 @@ class ParquetChunk:
         if not self._store.is_intact(self._name):
             raise self._damage("its checksum doesn't match")
 
+    def clock(self) -> int:
+        """A number that no row's `sequence` is above. Since format 2, the footer has one."""
+        return self.notes.get("clock") or _highest_sequence(self.read(["sequence"]))
+
     def read(
         self, columns: Sequence[str] | None = None, groups: Sequence[int] | None = None
     ) -> pa.Table:
+        """Some columns, or all, of some row groups, or all."""
+        paths = self._schema.names if columns is None else list(columns)
+        wanted = [path.partition(".")[0] for path in paths]  # a path may name part of a column
         with self._reporting_damage():
             chosen = range(self.metadata.num_row_groups) if groups is None else groups
-            table = self._file.read_row_groups(chosen, columns, use_threads=False)
-            if columns is not None and table.num_columns != len(columns):
-                raise KeyError("a column is missing")
-            return table.replace_schema_metadata()
+            table = self._file.read_row_groups(chosen, paths, use_threads=False)
+            for name in set(wanted).difference(table.column_names):
+                table = table.append_column(name, self._default(name, chosen, len(table)))
+            return table.select(wanted).replace_schema_metadata()
 
     def take(self, rows: npt.NDArray[np.integer], columns: Sequence[str] | None) -> pa.Table:
         """The rows with these ascending numbers, from the row groups that have any."""
@@ -108,6 +126,16 @@ class ParquetChunk:
             wanted = rows[bounds[group] : bounds[group + 1]] - (ends[group] - sizes[group])
             pieces += _rows_of(self.read(columns, [group]), wanted)
         return pa.concat_tables(pieces) if pieces else self.read(columns, [])
+
+    def _default(self, column: str, groups: Sequence[int], rows: int) -> pa.Array | pa.ChunkedArray:
+        """The values of a column that was added after this file was written."""
+        if not {*self._file.schema_arrow.names} <= {*self._schema.names, "fetched_at"}:
+            raise KeyError("a column has an unknown name")
+        kind = self._schema.field(column).type
+        if column == "sequence":  # format 1 ordered records by the wall clock
+            times = self._file.read_row_groups(groups, ["fetched_at"], use_threads=False)
+            return times["fetched_at"].cast(kind)
+        return pa.repeat(pa.scalar(DEFAULTS.get(column), kind), rows)
 
     @contextmanager
     def _reporting_damage(self) -> Iterator[None]:
@@ -127,6 +155,10 @@ class ParquetChunk:
         return DamagedChunkError(
             f"{where} is damaged: {cause}. Run `freshdex check` for the remedy.", self._name
         )
+
+
+def _highest_sequence(table: pa.Table) -> int:
+    return pc.max(table["sequence"]).as_py() or 0
 
 
 def _rows_of(table: pa.Table, rows: npt.NDArray[np.integer]) -> list[pa.Table]:

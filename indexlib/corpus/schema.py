@@ -1,8 +1,11 @@
-"""The columns of the corpus: its documents, and its log of fetches."""
+"""The columns of the corpus: its documents, its log of fetches, and its URL-hash index.
+
+To add a column, add it here. In older chunks it reads as its entry in DEFAULTS, or else as null.
+"""
 
 import pyarrow as pa
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 TIMESTAMP = pa.timestamp("us", tz="UTC")
 
@@ -42,8 +45,12 @@ PAGES = pa.schema(
         ("body", pa.binary()),  # the raw bytes
         ("text_length", pa.int32()),  # in bytes; set by the writer
         ("revision", pa.uint64()),  # a hash of the INDEXED columns; set by the writer
+        ("sequence", pa.int64()),  # of a page's records the highest counts; see RecordClock
     ]
 )
+
+# What a column holds where a writer gave no value, or a chunk is older than the column.
+DEFAULTS: dict[str, object] = {"has_own_id": False, "deleted": False, "noindex": False}
 
 # A document is indexed again when one of these changes.
 INDEXED = (
@@ -70,5 +77,16 @@ FETCHES = pa.schema(
         ("etag", pa.string()),
         ("last_modified", pa.string()),
         ("worker", pa.string()),
+        ("sequence", pa.int64()),  # the order in which rows were written; see RecordClock
+    ]
+)
+
+KEYS = pa.schema(
+    [
+        ("key", pa.uint64()),
+        ("sequence", pa.int64()),
+        ("chunk", pa.int32()),  # a position in the footer's list of chunks
+        ("row", pa.int32()),
+        ("is_by_url", pa.bool_()),
     ]
 )

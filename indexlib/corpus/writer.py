@@ -12,7 +12,8 @@ from indexlib.corpus.folders import FETCHES_FOLDER, PAGES_FOLDER
 from indexlib.corpus.keys import keys_of
 from indexlib.corpus.locator import update_locator
 from indexlib.corpus.parquet import write_parquet
-from indexlib.corpus.schema import FETCHES, INDEXED, PAGES, TIMESTAMP
+from indexlib.corpus.schema import DEFAULTS, FETCHES, INDEXED, PAGES, TIMESTAMP
+from indexlib.corpus.sequence import RecordClock
 from indexlib.files import DataFolder, FileReference, Store, open_store
 
 CHUNK_BYTES = 48 << 20
@@ -42,7 +43,7 @@ class ChunkWriter:
         on_durable: Callable[[list[Any]], None] | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._store = open_store(data)
+        self.store = open_store(data)
         self._max_bytes = max_bytes
         self.max_seconds = max_seconds
         self._on_durable = on_durable
@@ -52,7 +53,8 @@ class ChunkWriter:
         self._receipts: list[Any] = []
         self._bytes = 0
         self._opened_at = 0.0
-        self._last_microsecond = 0
+        self._sequences = RecordClock(self.store, self.folder)
+        self._highest_given = 0
         self.chunks_written = 0
 
     def __enter__(self) -> Self:
@@ -68,7 +70,10 @@ class ChunkWriter:
         return len(self._rows) + sum(map(len, self._tables))
 
     def add(self, row: Mapping[str, Any], receipt: Any = None) -> None:
-        """Buffer one row. Columns that it leaves out are null; `fetched_at` is now."""
+        """Buffer one row. Columns that it leaves out get their defaults.
+
+        The default `fetched_at` is now, and the default `sequence` follows all stored rows.
+        """
         self._start_chunk()
         self._rows.append(row)
         if receipt is not None:
@@ -110,7 +115,7 @@ class ChunkWriter:
         self.flush()
 
     def _write(self, table: pa.Table) -> None:
-        write_parquet(self._store, self.folder, table)
+        write_parquet(self.store, self.folder, table)
 
     def _after_chunk(self) -> None:
         """Keep up whatever is derived from the chunks."""
@@ -136,11 +141,18 @@ class ChunkWriter:
         return pa.table(columns, self.schema)
 
     def _fill(self, columns: dict[str, pa.Array], count: int) -> None:
-        # Strictly increasing, so that of two rows for one page the later one wins.
-        first = max(time.time_ns() // 1000 - count, self._last_microsecond + 1)
-        self._last_microsecond = first + count
-        now = pa.array(np.arange(first, first + count), TIMESTAMP)
-        columns["fetched_at"] = pc.coalesce(columns["fetched_at"], now)
+        now = pa.scalar(time.time_ns() // 1000, TIMESTAMP)
+        columns["fetched_at"] = columns["fetched_at"].fill_null(now)
+        for name in DEFAULTS.keys() & columns.keys():
+            columns[name] = columns[name].fill_null(DEFAULTS[name])
+        given = pc.max(columns["sequence"]).as_py() or 0
+        self._highest_given = max(self._highest_given, given)
+        if columns["sequence"].null_count:
+            if not self._tables:
+                self._sequences.refresh()
+            fresh = self._sequences.reserve(count, after=self._highest_given)
+            numbers = pa.array(np.arange(fresh.start, fresh.stop))
+            columns["sequence"] = pc.coalesce(columns["sequence"], numbers)
 
 
 class FetchWriter(ChunkWriter):
@@ -159,14 +171,14 @@ class PageWriter(ChunkWriter):
     def close(self) -> None:
         super().close()
         if self.chunks_written:
-            update_locator(self._store)
+            update_locator(self.store)
 
     def _write(self, table: pa.Table) -> None:
-        write_pages(self._store, table)
+        write_pages(self.store, table)
 
     def _after_chunk(self) -> None:
         if self.chunks_written % _CHUNKS_PER_LOCATOR_RUN == 0:
-            update_locator(self._store)
+            update_locator(self.store)
 
     def _fill(self, columns: dict[str, pa.Array], count: int) -> None:
         super()._fill(columns, count)
@@ -175,8 +187,6 @@ class PageWriter(ChunkWriter):
             raise ValueError("a row of the corpus needs an id or a url")
         if columns["key"].null_count:
             columns["key"] = pa.array(keys_of(columns["id"]))
-        for flag in ("has_own_id", "deleted", "noindex"):
-            columns[flag] = columns[flag].fill_null(False)
         columns["text_length"] = pc.binary_length(columns["text"]).fill_null(0)
         columns["revision"] = _revisions(columns)
 

@@ -18,7 +18,7 @@ from indexlib.files import Store
 from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers
 from indexlib.indexing.stamps import stamps_of
 
-_COLUMNS = ("key", "fetched_at", "revision", "text_length", "deleted", "noindex", "has_own_id")
+_COLUMNS = ("key", "sequence", "revision", "text_length", "deleted", "noindex", "has_own_id")
 _SCHEMA = pa.schema([*map(PAGES.field, _COLUMNS), ("lang", pa.dictionary(pa.int32(), pa.string()))])
 
 
@@ -102,7 +102,7 @@ def compile_catalogue(surveys: list[Survey]) -> Catalogue:
     tables = [table for part in surveys for table in part.records]
     records = pa.concat_tables(tables) if tables else pa.Table.from_batches([], _SCHEMA)
     keys = records["key"].to_numpy()
-    latest = latest_records(keys, records["fetched_at"].to_numpy().view(np.int64))
+    latest = latest_records(keys, records["sequence"].to_numpy())
     is_present = ~records["deleted"].to_numpy().take(latest)
     return Catalogue(
         sources=sources,

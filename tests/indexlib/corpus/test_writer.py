@@ -66,13 +66,12 @@ def test_other_tools_read_the_folder_beside_an_unfinished_file(tmp_path):
     assert pq.read_metadata(chunks(tmp_path)[0]).row_group(0).column(0).compression == "ZSTD"
 
 
-def test_the_latest_record_wins_whenever_it_arrived(tmp_path):
-    old, new = datetime(2020, 1, 1, tzinfo=UTC), datetime(2021, 1, 1, tzinfo=UTC)
-    add(tmp_path, page(A, "new", fetched_at=new), page(B, "first"), page(B, "second"))
-    add(tmp_path, page(A, "old", fetched_at=old))
+def test_the_highest_sequence_wins_whenever_it_arrived(tmp_path):
+    add(tmp_path, page(A, "new", sequence=2), page(B, "first"), page(B, "second"))
+    add(tmp_path, page(A, "old", sequence=1))
     assert read_corpus(tmp_path)["text"].to_pylist() == ["new", "second"]
-    add(tmp_path, page(A, "same time, written later", fetched_at=new), tombstone(B))
-    assert read_corpus(tmp_path)["text"].to_pylist() == ["same time, written later"]
+    add(tmp_path, page(A, "same number, written later", sequence=2), tombstone(B))
+    assert read_corpus(tmp_path)["text"].to_pylist() == ["same number, written later"]
 
 
 def test_a_table_is_completed_and_cut_into_chunks(tmp_path):
