@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from crawler.frontier.contract import Count, Frontier, Step, Table
+from crawler.frontier.contract import NEEDS_REBUILD, Count, Frontier, Step, Table
 from crawler.policy.scope import WEB_SCHEMES, Scope, UrlFilter, folder_of, path_of
 from indexlib.files import refuse_newer
 from indexlib.urls import site_of
@@ -26,6 +26,7 @@ class Definition:
     rules: dict[str, str] = field(default_factory=dict)  # scope, allow, deny, depth
     schemes: Collection[str] = (*WEB_SCHEMES, "file")
     filters: Sequence[UrlFilter] = ()
+    needs_rebuild: bool = False  # the frontier has kept this, and lost its URLs
 
     @cached_property
     def scope(self) -> Scope:
@@ -81,4 +82,5 @@ def load_definition(frontier: Frontier) -> Definition:
         seeds={url: name.decode() or None for url, name in frontier.table(Table.SEEDS).items()},
         roots={name.removeprefix(_ROOT) for name in entries if name.startswith(_ROOT)},
         rules=rules,
+        needs_rebuild=NEEDS_REBUILD in entries,
     )

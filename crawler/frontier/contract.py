@@ -26,6 +26,9 @@ from indexlib.errors import FreshdexError
 
 LAST_PRIORITY = 1023
 
+# An entry of Table.CRAWL. A frontier sets it when it has lost its URLs and kept its tables.
+NEEDS_REBUILD = "needs-rebuild"
+
 
 class FrontierAwayError(FreshdexError):
     """The frontier can't be reached just now. The call may or may not have taken effect."""
@@ -177,6 +180,14 @@ class Frontier(ABC):
     @abstractmethod
     def open(cls, options: FrontierOptions, settings: dict[str, object]) -> Self:
         """Connect. `settings` are the crawl's, for a back end that has some of its own."""
+
+    @abstractmethod
+    def now(self) -> float:
+        """Seconds on the crawl's clock, which all workers and runs share. Never raises.
+
+        It starts at the system's time, and does not follow when that is set back or forward. So it
+        serves for waits and expiry, and is not to be compared with a date.
+        """
 
     @abstractmethod
     def step(self, step: Step) -> Reply: ...

@@ -20,7 +20,7 @@ _PACE = struct.Struct("<ffBdd")
 
 
 class Pace(NamedTuple):
-    """What a host's recent answers say about it. Times are seconds since the epoch."""
+    """What a host's recent answers say about it. Times are seconds on the frontier's clock."""
 
     latency: float = 0.0  # a moving average
     backoff: float = 0.0  # doubles with each sign of overload, and fades with each good answer
@@ -83,10 +83,10 @@ class Politeness:
             min(throttle, self.longest_throttle),
         )
 
-    def wait(self, pace: Pace, crawl_delay: float, answered_at: float, now: float) -> float:
+    def wait(self, pace: Pace, crawl_delay: float, since_answer: float, now: float) -> float:
         """What is left of the delay, and of a Retry-After that is worth waiting out."""
         asked = pace.asked_to_wait_until - now
-        rest = answered_at + self.delay(pace, crawl_delay) - now
+        rest = self.delay(pace, crawl_delay) - since_answer
         return max(rest, asked if asked <= PATIENCE else 0.0, 0.0)
 
     def connections(self, delay: float) -> int:
@@ -94,14 +94,22 @@ class Politeness:
         return 1 if delay else self.most_connections
 
 
-def retry_after(header: str, now: float) -> float:
-    """The seconds that a Retry-After header asks for, as a number or as a date; else 0."""
+def retry_after(header: str, now: float, date_header: str = "") -> float:
+    """The seconds that a Retry-After header asks for, as a number or as a date; else 0.
+
+    A date is counted from the answer's own Date, since the server's clock may differ from ours.
+    """
     try:
         seconds = float(header)
     except ValueError:
-        try:
-            date = parsedate_to_datetime(header)
-        except (ValueError, OverflowError):
-            return 0.0
-        seconds = date.replace(tzinfo=date.tzinfo or UTC).timestamp() - now
+        until = _timestamp(header)
+        seconds = until - (_timestamp(date_header) or now) if until else 0.0
     return min(seconds, _LONGEST_RETRY_AFTER) if seconds > 0 else 0.0
+
+
+def _timestamp(http_date: str) -> float | None:
+    try:
+        date = parsedate_to_datetime(http_date)
+    except (ValueError, OverflowError):
+        return None
+    return date.replace(tzinfo=date.tzinfo or UTC).timestamp()

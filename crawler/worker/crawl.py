@@ -123,11 +123,12 @@ class Crawl:
     def tick(self) -> float:
         """Do what is due before a step, and say in how many seconds more will be."""
         self.ledger.flush_if_due()
-        now = time.time()
+        now = time.monotonic()
         return self.mode.tick(now) - now
 
     def reason_to_postpone(self, visit: Visit) -> str | None:
-        return self.hosts.pace(visit).reason_to_postpone(time.time(), self.run.started_at)
+        now = self.session.frontier.now()
+        return self.hosts.pace(visit).reason_to_postpone(now, self.run.started_at)
 
     def may_reach(self, host: str, address: str) -> bool:
         return self.definition.scope.kind != "web" or self.options.addresses.allows(host, address)

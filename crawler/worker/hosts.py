@@ -1,6 +1,7 @@
 """The hosts that this worker holds a connection to: their turns, and how they answer."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ class _Host:
     politeness: Politeness
     pace: Pace
     crawl_delay: float | None = None  # None until robots.txt is known
-    answered_at: float = 0.0
+    answered_at: float = -math.inf  # on the monotonic clock
     visits: int = 0
     sender: Visit | None = None  # while there is a delay, one visit at a time may send
 
@@ -30,10 +31,9 @@ class _Host:
     def delay(self) -> float:
         return self.politeness.delay(self.pace, self.crawl_delay or 0.0)
 
-    @property
-    def wait(self) -> float:
-        crawl_delay = self.crawl_delay or 0.0
-        return self.politeness.wait(self.pace, crawl_delay, self.answered_at, time.time())
+    def wait(self, now: float) -> float:
+        since_answer = time.monotonic() - self.answered_at
+        return self.politeness.wait(self.pace, self.crawl_delay or 0.0, since_answer, now)
 
 
 class Hosts:
@@ -43,6 +43,7 @@ class Hosts:
         self, session: Session, politeness: Politeness, is_stopping: Callable[[], bool]
     ) -> None:
         self._session = session
+        self._now = session.frontier.now
         self._politeness = politeness
         self._local_disk = Politeness(0.0, politeness.most_connections, target_concurrency=None)
         self._is_stopping = is_stopping
@@ -80,7 +81,7 @@ class Hosts:
         if host.delay and host.sender not in (None, visit):
             raise NotOurTurn
         host.sender = host.sender or visit
-        while (wait := host.wait) and not self._is_stopping():
+        while (wait := host.wait(self._now())) and not self._is_stopping():
             await asyncio.sleep(min(wait, _NAP))
         self.confirm_turn(visit)
 
@@ -90,18 +91,21 @@ class Hosts:
 
     def answered(self, visit: Visit, exchange: Exchange, latency: float) -> None:
         host = self._by_visit[visit]
-        now = host.answered_at = time.time()
+        host.answered_at = time.monotonic()
         if exchange.status in _OVERLOADED:
-            asked = retry_after(exchange.headers.get("retry-after", ""), now)
-            host.pace = host.pace.overloaded(now, asked)
+            headers = exchange.headers
+            asked = retry_after(
+                headers.get("retry-after", ""), time.time(), headers.get("date", "")
+            )
+            host.pace = host.pace.overloaded(self._now(), asked)
         else:
             host.pace = host.pace.answered(latency)
 
     def failed(self, visit: Visit, error: Exception) -> None:
         host = self._by_visit[visit]
-        host.answered_at = time.time()
+        host.answered_at = time.monotonic()
         if not isinstance(error, TooLargeError):
-            host.pace = host.pace.silent(host.answered_at)
+            host.pace = host.pace.silent(self._now())
 
     def leave(self, visit: Visit, pause: float = 0.0) -> None:
         """Free the visit's connection."""
@@ -111,7 +115,8 @@ class Hosts:
             host.sender = None
         if not host.visits:
             del self._by_name[host.name]
-        release = Release(visit.lease, max(host.wait, pause), pace=host.pace.encode())
+        wait = max(host.wait(self._now()), pause)
+        release = Release(visit.lease, wait, pace=host.pace.encode())
         if host.crawl_delay is not None:
             delay = host.delay
             release = release._replace(connections=host.politeness.connections(delay), delay=delay)

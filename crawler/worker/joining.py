@@ -2,17 +2,17 @@
 
 import json
 import logging
-import time
 from contextlib import closing
 from dataclasses import asdict
 from typing import TYPE_CHECKING, NamedTuple
 
 from crawler.checks import is_from_command_line
 from crawler.definition import Definition, load_definition
-from crawler.frontier.contract import FrontierOptions, Table
+from crawler.frontier.contract import NEEDS_REBUILD, FrontierOptions, Table
 from crawler.frontier.local import LocalFrontier
 from crawler.policy.politeness import Politeness
 from crawler.policy.scope import host_of
+from crawler.records import Note
 from crawler.seeds import Seed
 from indexlib.corpus.folders import PAGES_FOLDER
 from indexlib.errors import UsageError
@@ -24,13 +24,14 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _RUN = "run"
+_REBUILDING = "The frontier has lost data. Rebuilding it from the corpus."
 _POLITENESS_SETTINGS = ("DOWNLOAD_DELAY", "AUTOTHROTTLE_ENABLED", "CONCURRENT_REQUESTS_PER_DOMAIN")
 
 
 class Run(NamedTuple):
     """What the workers that are on a crawl at the same time agree on."""
 
-    started_at: float
+    started_at: float  # on the frontier's clock
     mode: str
     politeness: Politeness
     is_ours: bool  # this worker started it
@@ -44,15 +45,15 @@ def start_or_join_run(crawl: "Crawl") -> Run:
     frontier, options = crawl.session.frontier, crawl.options
     current = frontier.table(Table.CRAWL).get(_RUN)
     if not current or not frontier.status(hosts=0).workers:
-        run = Run(time.time(), options.mode or "discover", options.politeness, is_ours=True)
+        run = Run(frontier.now(), options.mode or "discover", options.politeness, is_ours=True)
         crawl.session.pending.puts.append((Table.CRAWL, _RUN, run.encode()))
         return run
     started_at, mode, politeness = json.loads(current)
     settings = crawl.crawler.settings
     has_own_pace = any(is_from_command_line(settings, name) for name in _POLITENESS_SETTINGS)
     pace = options.politeness if has_own_pace else Politeness(**politeness)
-    # Our clock may be behind the first worker's.
-    return Run(min(started_at, time.time()), options.mode or mode, pace, is_ours=False)
+    # Our view of the frontier's clock may be behind the first worker's.
+    return Run(min(started_at, frontier.now()), options.mode or mode, pace, is_ours=False)
 
 
 def define(crawl: "Crawl") -> None:
@@ -60,6 +61,9 @@ def define(crawl: "Crawl") -> None:
     options, session = crawl.options, crawl.session
     stored = load_definition(session.frontier)
     definition = stored if stored.seeds else _earlier_definition(crawl)
+    is_empty = not stored.seeds or stored.needs_rebuild
+    if stored.needs_rebuild:
+        logger.warning(_REBUILDING)
     rules = definition.rules | options.rules
     if crawl.run.is_ours or options.max_depth:
         rules["depth"] = str(options.max_depth)
@@ -71,29 +75,42 @@ def define(crawl: "Crawl") -> None:
     # New seeds go first, so that the stored links are judged by the whole scope.
     for seed in options.seeds:
         crawl.definition.scope.add_root(seed.url)
-    if not crawl.is_walk and (is_wider or not stored.seeds):
+    if not crawl.is_walk and (is_wider or is_empty):
         _queue_stored_links(crawl)
     if is_changed:
         crawl.definition.save(session.pending)
-    known = [Seed(*seed) for seed in definition.seeds.items()] if not stored.seeds else []
+    known = [Seed(*seed) for seed in definition.seeds.items()] if is_empty else []
     crawl.discovery.add_seeds([*known, *options.seeds])
+    if stored.needs_rebuild:
+        _finish_rebuilding(crawl)
     crawl.seeds_of_run = {seed.url for seed in options.seeds} or set(crawl.definition.seeds)
 
 
 def catch_up(crawl: "Crawl") -> None:
-    """Another worker has changed the definition, or the frontier has lost everything."""
+    """Another worker has changed the definition, or the frontier has lost its URLs."""
     session = crawl.session
     stored = load_definition(session.frontier)
     if stored.rules:
         _adopt(crawl, stored)
-    else:
-        logger.warning("The frontier has lost its data. Rebuilding it from the corpus.")
+    if stored.needs_rebuild or not stored.rules:
+        logger.warning(_REBUILDING)
         _queue_stored_links(crawl)
         crawl.definition.save(session.pending)
         session.pending.puts.append((Table.CRAWL, _RUN, crawl.run.encode()))
         crawl.discovery.add_seeds(Seed(*seed) for seed in [*crawl.definition.seeds.items()])
+        _finish_rebuilding(crawl)
+        crawl.mode.start()
     session.is_definition_outdated = False
     crawl.discovery.forget()
+
+
+def _finish_rebuilding(crawl: "Crawl") -> None:
+    """The corpus doesn't show sitemaps that were only queued. A visit to each seed finds them."""
+    step = crawl.session.pending
+    crawl.origins.expire_all()
+    for url, category in crawl.definition.seeds.items():
+        step.revisits.append(Note(category=category, seed=url).task(url))
+    step.puts.append((Table.CRAWL, NEEDS_REBUILD, None))
 
 
 def _adopt(crawl: "Crawl", definition: Definition) -> None:

@@ -38,7 +38,7 @@ class Discover:
         self._crawl = crawl
         self._session = crawl.session
         self._store = open_store(crawl.options.data)
-        self._upkeep_at = self._rerank_at = 0.0
+        self._upkeep_at = self._rerank_at = -math.inf
         self._ranked_by: str | None = None
 
     def start(self) -> None:
@@ -46,7 +46,7 @@ class Discover:
             self._session.frontier.wake()
 
     def tick(self, now: float) -> float:
-        """Called before each step. Says when it needs the next one."""
+        """Called before each step. Says when it needs the next, on the monotonic clock."""
         if now >= self._upkeep_at:
             self._queue_restored()
             if now >= self._rerank_at:
@@ -75,7 +75,7 @@ class Discover:
 
     def _rerank(self) -> None:
         """Best-linked first, by the latest build's PageRank."""
-        started = time.time()
+        started = time.monotonic()
         version = current_name(self._store) if self._crawl.run.is_ours else None
         if version != self._ranked_by and self._session.frontier.status(hosts=0).queued > 1:
             from indexlib.indexing.ranks import load_ranks
@@ -85,7 +85,8 @@ class Discover:
                     lambda tasks: _by_rank(tasks, ranks.pagerank(_urls(tasks), estimate=True))
                 )
             self._ranked_by = version
-        self._rerank_at = time.time() + max(_RERANK_SECONDS, 20 * (time.time() - started))
+        ended = time.monotonic()
+        self._rerank_at = ended + max(_RERANK_SECONDS, 20 * (ended - started))
 
 
 class Refresh(Discover):
@@ -126,13 +127,15 @@ class Watch(Discover):
             crawl.options.data,
             by_importance=crawl.crawler.settings.getbool("REVISIT_IMPORTANCE"),
         )
-        self._revisit_at = 0.0
+        self._revisit_at = -math.inf
         self._wake_every = 1.1 * REST
-        self._wake_at = time.time() + self._wake_every
+        self._wake_at = time.monotonic() + self._wake_every
 
     def tick(self, now: float) -> float:
         if now >= self._revisit_at:
-            tasks, self._revisit_at = self._revisitor.tick(now)
+            date = time.time()
+            tasks, next_date = self._revisitor.tick(date)
+            self._revisit_at = now + next_date - date
             self._session.pending.revisits += tasks
         if now >= self._wake_at:
             self._session.frontier.wake()

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import math
-import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -62,6 +61,7 @@ def origin_entry(hashed_origin: int) -> tuple[Table, str]:
 class Origins:
     def __init__(self, crawl: "Crawl") -> None:
         self._crawl = crawl
+        self._now = crawl.session.frontier.now
         self._origins: dict[str, Origin] = {}
 
     def __getitem__(self, url: str) -> Origin:
@@ -72,12 +72,17 @@ class Origins:
             del self._origins[next(iter(self._origins))]
         return origin
 
+    def expire_all(self) -> None:
+        """Have each origin loaded again at its next visit, which queues its sitemaps."""
+        for origin in self._origins.values():
+            origin.expires_at = 0.0
+
     async def up_to_date(self, visit: Visit) -> Origin:
         """The visit's origin. Its robots.txt is fetched, in the visit's turn, if that is due."""
         origin = self[visit.url]
-        if time.time() >= origin.expires_at:
+        if self._now() >= origin.expires_at:
             async with origin.lock:
-                if time.time() >= origin.expires_at:
+                if self._now() >= origin.expires_at:
                     await self._load(origin, visit)
         return origin
 
@@ -106,7 +111,7 @@ class Origins:
         origin.trouble = trouble
         is_current = fetched_at >= self._crawl.run.started_at
         origin.expires_at = fetched_at + lifetime if is_current else 0.0
-        return time.time() < origin.expires_at
+        return self._now() < origin.expires_at
 
     async def _fetch(self, origin: Origin, visit: Visit, token: str) -> None:
         errand = await self._follow_redirects(f"{origin.url}/robots.txt", visit)
@@ -119,7 +124,7 @@ class Origins:
         else:
             is_found = 200 <= errand.status < 300
             text, trouble = Robots.parse(errand.body if is_found else b"", token).text, ""
-        entry = time.time(), text, trouble
+        entry = self._now(), text, trouble
         self._adopt(origin, *entry)
         if not origin.is_private:
             encoded = json.dumps(entry).encode()

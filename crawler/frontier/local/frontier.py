@@ -28,7 +28,8 @@ from crawler.frontier.local.database import (
 from crawler.frontier.local.queues import Queues, key_of
 
 _BATCH = 10_000
-_LAST_STEP = "frontier:last-step"  # a counter: the time, in whole seconds
+# Two counters, in seconds: the crawl's clock at the last step, and its lead on the system's then.
+_LAST_STEP, _CLOCK_OFFSET = "frontier:last-step", "frontier:clock-offset"
 
 
 class LocalFrontier(Frontier):
@@ -37,17 +38,20 @@ class LocalFrontier(Frontier):
         self._database = Database(options.data / "frontier", read_only=options.read_only)
         self._sql = self._database.sql
         self._last_steps: dict[str, float] = {}
+        self._clock_start = self._resumed_clock() - time.monotonic()
         if not options.read_only:
             with self._database.transaction():
-                self._follow_clock_back(time.time())
-                self._queues = Queues(self._sql, time.time())
+                self._queues = Queues(self._sql, self.now())
 
     @classmethod
     def open(cls, options: FrontierOptions, settings: dict[str, object]) -> Self:
         return cls(options)
 
+    def now(self) -> float:
+        return self._clock_start + time.monotonic()
+
     def step(self, step: Step) -> Reply:
-        now = time.time()
+        now = self.now()
         with self._database.transaction():
             self._renew(step, now)
             finished = self._tell(step, now)
@@ -58,12 +62,13 @@ class LocalFrontier(Frontier):
                 " DO UPDATE SET seen_at = ?2, finished = finished + ?3",
                 (step.worker, now, finished),
             )
-            self._sql.execute("REPLACE INTO counters VALUES (?, ?)", (_LAST_STEP, int(now)))
+            clock = [(_LAST_STEP, now), (_CLOCK_OFFSET, self.now() - time.time())]
+            self._sql.executemany("REPLACE INTO counters VALUES (?, ?)", clock)
         return reply
 
     def leave(self, worker: str) -> None:
         with self._database.transaction():
-            self._forget(worker, time.time(), blame=False)
+            self._forget(worker, self.now(), blame=False)
             self._queues.hosts.save()
 
     def wake(self) -> int:
@@ -87,7 +92,7 @@ class LocalFrontier(Frontier):
         return bool(self._rows("SELECT 1 FROM seen WHERE key = ?", key_of(url)))
 
     def status(self, hosts: int = 10) -> Status:
-        now = time.time()
+        now = self.now()
         with self._database.transaction():
             states = dict(self._rows("SELECT state, count(*) FROM tasks GROUP BY state"))
             return Status(
@@ -184,12 +189,11 @@ class LocalFrontier(Frontier):
         )
         return [WorkerStatus(*row) for row in rows]
 
-    def _follow_clock_back(self, now: float) -> None:
-        """If the clock was set back since the last run, no host waits the longer for it."""
-        ahead = "SELECT value - ?2 FROM counters WHERE name = ?1 AND value > ?2"
-        for (seconds,) in self._sql.execute(ahead, (_LAST_STEP, now)).fetchall():
-            self._sql.execute("UPDATE hosts SET ready_at = ready_at - ?", (seconds,))
-            self._sql.execute("DELETE FROM counters WHERE name = ?", (_LAST_STEP,))
+    def _resumed_clock(self) -> float:
+        """Between runs only the system's clock counts time. If it was set back, none has passed."""
+        query = "SELECT name, value FROM counters WHERE name IN (?, ?)"
+        stored: dict[str, float] = dict(self._rows(query, _LAST_STEP, _CLOCK_OFFSET))
+        return max(time.time() + stored.get(_CLOCK_OFFSET, 0.0), stored.get(_LAST_STEP, 0.0))
 
     def _busiest_hosts(self, count: int, now: float) -> list[HostStatus]:
         rows = self._rows(

@@ -12,6 +12,7 @@ from redis.exceptions import NoScriptError
 from scrapy_redis import defaults
 
 from crawler.frontier.contract import (
+    NEEDS_REBUILD,
     Frontier,
     FrontierAwayError,
     FrontierOptions,
@@ -22,12 +23,13 @@ from crawler.frontier.contract import (
     Task,
 )
 from crawler.frontier.shared import wire
+from crawler.frontier.shared.clock import FrontierClock
 from crawler.frontier.shared.scripts import script
-from crawler.frontier.shared.server import Server
+from crawler.frontier.shared.server import LostKeyError, Server
 from indexlib.errors import FreshdexError, UsageError
 from indexlib.files import refuse_newer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _BATCH = 1000  # of a long job, so that Redis keeps serving the other workers
 _LONGEST_LIST = 10_000  # in one script
@@ -49,6 +51,7 @@ class SharedFrontier(Frontier):
         delay = float(settings.get("DOWNLOAD_DELAY") or 0)
         self._quiet_time = wire.microseconds(max(delay, _LEAST_QUIET_SECONDS))
         self._lease_time = wire.microseconds(options.lease_seconds)
+        self._clock = FrontierClock()
         self._serial = 0
         self._begun_at: int | None = None
 
@@ -63,6 +66,9 @@ class SharedFrontier(Frontier):
                 f"{error} Check REDIS_URL (rediss:// if it uses TLS), and that Redis is running."
             ) from None
         return frontier
+
+    def now(self) -> float:
+        return self._clock.now()
 
     def step(self, step: Step) -> Reply:
         *_, reply = map(self._apply, _in_parts(step))
@@ -119,11 +125,11 @@ class SharedFrontier(Frontier):
         )
         if not answer:
             # Told as an outage, after which a worker doubts what it remembers.
-            with self._server.explaining():
-                self._resume()
+            self._resume()
             self._begun_at = None
             raise FrontierAwayError(f"Redis at {self._server.address} has lost the crawl.")
-        self._begun_at, reply = answer
+        self._begun_at, now, reply = answer
+        self._clock.observe(now)
         return wire.step_reply(reply)
 
     def _check_server(self) -> None:
@@ -138,32 +144,54 @@ class SharedFrontier(Frontier):
     def _resume(self) -> None:
         if self._options.read_only:
             return
-        request = self._arguments(
-            server=str(self._server.info().get("run_id", "")),
+        try:
+            self._try_to_resume()
+        except LostKeyError:
+            self._repair()
+            self._try_to_resume()
+
+    def _try_to_resume(self) -> None:
+        with self._server.explaining():
+            server = str(self._server.info().get("run_id", ""))
+        now = self._send(
+            "resume",
+            server=server,
             was_connected=self._serial > 0,
             lease_time=self._lease_time,
             quiet_time=self._quiet_time,
         )
-        self.client.eval(script("resume").source, *request)
+        self._clock.observe(now)
+
+    def _repair(self) -> None:
+        if self._send("repair", rebuild_entry=NEEDS_REBUILD, quiet_time=self._quiet_time):
+            logger.warning(
+                "A key of the crawl was deleted or evicted from Redis. Its seeds and rules are "
+                "kept. If a seed that was just pushed is not crawled, push it again."
+            )
 
     def _run(self, name: str, **request: object) -> Any:
-        client, arguments = self.client, self._arguments(**request)
-        with self._server.explaining():
-            try:
-                answer = client.evalsha(script(name).sha, *arguments)
-            except NoScriptError:
-                # Redis forgets its scripts when it restarts, which is how a restart shows.
-                self._resume()
-                answer = client.eval(script(name).source, *arguments)
+        """Run a script that Redis has cached. A lost key is repaired, and raised as an outage."""
+        try:
+            with self._server.explaining():
+                try:
+                    answer = self.client.evalsha(script(name).sha, *self._arguments(request))
+                except NoScriptError:
+                    # Redis forgets its scripts when it restarts, which is how a restart shows.
+                    self._resume()
+                    return self._send(name, **request)
+        except LostKeyError:
+            self._repair()
+            raise
         return wire.unpack(answer)
 
-    def _arguments(self, **request: object) -> tuple[int, str, str, bytes]:
-        return (
-            2,
-            self._prefix,
-            self._start_urls_key,
-            wire.pack(request | {"format": FORMAT_VERSION}),
-        )
+    def _send(self, name: str, **request: object) -> Any:
+        """Run a script by sending its source."""
+        with self._server.explaining():
+            return wire.unpack(self.client.eval(script(name).source, *self._arguments(request)))
+
+    def _arguments(self, request: dict[str, object]) -> tuple[int, str, str, bytes]:
+        common = {"format": FORMAT_VERSION, "expected_time": self._clock.expected() or False}
+        return 2, self._prefix, self._start_urls_key, wire.pack(request | common)
 
     def _fields(self, name: str) -> Iterator[tuple[str, bytes]]:
         with self._server.explaining():

@@ -12,7 +12,8 @@ _NEEDS = {
     "wake": ("hosts",),
     "rerank": ("hosts",),
     "has_seen": ("packed",),
-    "resume": (),
+    "resume": ("hosts", "leases"),
+    "repair": ("hosts",),
 }
 
 

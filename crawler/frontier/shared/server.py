@@ -30,6 +30,10 @@ _BAD_URL = (
 )
 
 
+class LostKeyError(FrontierAwayError):
+    """A script found that one of the crawl's keys is missing."""
+
+
 class Server:
     """A client, made from scrapy-redis's connection settings."""
 
@@ -83,6 +87,8 @@ class Server:
                 f"{name} refused the user name or password, or needs one. "
                 "Give it in REDIS_URL, as redis://:PASSWORD@host:port."
             )
+        if "FRESHDEX_LOST_KEY" in cause:
+            return LostKeyError(f"{name} has lost one of the crawl's keys.")
         if isinstance(error, _AWAY) or cause.startswith("BUSY"):
             return FrontierAwayError(f"{name} can't be reached: {cause}.")
         if isinstance(error, exceptions.OutOfMemoryError):

@@ -13,8 +13,13 @@ local function read_host(name)
   return host
 end
 
+local function check_queue(host)
+  expect(call('ZCARD', key('queue:') .. host.name) == host.queued)
+  return host
+end
+
 local function load_host(name)
-  loaded_hosts[name] = loaded_hosts[name] or read_host(name)
+  loaded_hosts[name] = loaded_hosts[name] or check_queue(read_host(name))
   return loaded_hosts[name]
 end
 

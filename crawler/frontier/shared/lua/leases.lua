@@ -9,6 +9,15 @@ local function seeds_of(worker)
   return key('seeds:') .. worker
 end
 
+local function count_held(worker)
+  return call('HLEN', leases_of(worker)) + call('LLEN', seeds_of(worker))
+end
+
+local function check_leases(worker)
+  local state = read_packed(key('workers'), worker)
+  expect(not (state and state.held) or state.held == count_held(worker))
+end
+
 local function free_connection(lease)
   local host = load_host(lease.host)
   if lease.is_connected then
@@ -48,6 +57,7 @@ local function return_seeds(worker)
 end
 
 local function dismiss(worker, is_to_blame)
+  check_leases(worker)
   return_leases(worker, is_to_blame, {})
   return_seeds(worker)
   call('ZREM', key('deadlines'), worker)

@@ -1,6 +1,20 @@
--- Run on connecting. If Redis has restarted under a running crawl:
+-- Run on connecting. Checks that no key is lost, and returns the time.
+-- If Redis has restarted under a running crawl:
 --   * its workers get a whole lease to come back, since the outage was not their doing;
 --   * nothing is handed out for a moment, since Redis may have forgotten the last requests.
+
+check_keys()
+for _, name in ipairs(call('ZRANGE', key('busiest'), 0, -1)) do
+  check_queue(read_host(name))
+end
+for _, worker in ipairs(call('HKEYS', key('workers'))) do
+  check_leases(worker)
+end
+if not totals.keys then -- format 1 kept no count and no copies
+  expect(totals.queued == 0 or call('EXISTS', key('pending'), key('busiest')) == 2)
+  restore_copies()
+  save_totals()
+end
 
 if call('HGET', key('meta'), 'server') ~= request.server then
   local workers = call('ZRANGE', key('deadlines'), 0, -1)
@@ -13,4 +27,4 @@ if call('HGET', key('meta'), 'server') ~= request.server then
   call('HSET', key('meta'), 'server', request.server)
   save_totals()
 end
-return pack(true)
+return pack(now)

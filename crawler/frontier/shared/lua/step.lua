@@ -32,6 +32,9 @@ end
 
 local function put_in_table(name, field, value)
   put(key('table:') .. name, field, value)
+  if COPIED_TABLES[name] then
+    put(key('copy:') .. name, field, value)
+  end
 end
 
 local function mark_known(id, url, record)
@@ -186,6 +189,9 @@ local function each(rows, apply)
   return answers
 end
 
+check_keys()
+check_leases(worker)
+
 -- The crawl that the worker knew has been lost.
 if request.begun_at and request.begun_at ~= totals.begun_at then
   return pack(false)
@@ -215,10 +221,10 @@ save_hosts()
 local taken, seeds = take(request.take), take_seeds()
 save_hosts()
 save_counters()
-save_totals()
-local after = { serial = request.serial, finished = finished, at = now }
+local after = { serial = request.serial, finished = finished, at = now, held = count_held(worker) }
 call('HSET', key('workers'), worker, pack(after))
+save_totals()
 
 local queued, next_in = totals.queued + call('LLEN', key('returned-seeds')), wait_for_next_host()
 local reply = { taken, owners, counts, values, found, seeds, queued, totals.leased, next_in }
-return pack({ totals.begun_at, reply })
+return pack({ totals.begun_at, now, reply })

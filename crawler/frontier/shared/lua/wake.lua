@@ -1,5 +1,6 @@
 -- Frontier.wake, for one batch. Returns the number of tasks queued.
 
+check_keys()
 local entries = call('LRANGE', key('parked'), 0, request.most - 1)
 for _, entry in ipairs(entries) do
   local host, priority, url, note, deaths = unpack(unpack_one(entry))
