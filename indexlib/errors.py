@@ -17,6 +17,10 @@ class QueryError(UsageError):
     """A query only negates, or is past a stated limit."""
 
 
+class OutOfTimeError(Exception):
+    """A query's deadline has passed. Users never see it: their answer is cut short and says so."""
+
+
 class NoIndexError(FreshdexError):
     """No index, or not the version asked for, has been built in this data folder."""
 

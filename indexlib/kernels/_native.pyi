@@ -25,6 +25,9 @@ _Signals = tuple[float, float, float, float]
 def use_avx2(wanted: bool, /) -> bool:
     """Choose the AVX2 or the portable decoder. Returns whether AVX2 is now in use."""
 
+def set_deadline(seconds: float, /) -> None:
+    """For this thread. Once it has passed, the searching kernels raise OutOfTimeError."""
+
 def tokenize(text: str, /) -> list[tuple[str, int, int]]:
     """Each token as it is written, its position and its role."""
 
@@ -181,13 +184,13 @@ class Shard:
         k: int,
         count_up_to: int,
         least_score: float,
-        seconds: float,
         chunks: int,
         finished: int,
         pairs: Sequence[tuple[int, int, int, float]],
-    ) -> tuple[list[tuple[float, int, int]], int, bool, int, list[_Signals]]:
+    ) -> tuple[list[tuple[float, int, int]], int, bool, int, list[_Signals], bool]:
         """The best (score, stamp, number); matches seen; if that is all; live documents searched;
-        and the signals of the first `finished`, as in signals.hpp."""
+        the signals of the first `finished`, as in signals.hpp; and if the deadline cut it short.
+        """
     def top(
         self,
         weights: Weights,

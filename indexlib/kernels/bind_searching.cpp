@@ -68,28 +68,44 @@ const DocumentSet* to_set(nb::handle set) {
 
 nb::tuple run_search(const Shard& shard, const Weights& weights, int join, nb::handle terms,
                      size_t required, nb::handle condition, nb::handle boosts, nb::handle hidden,
-                     u32 k, u64 count_up_to, double least_score, double seconds, size_t chunks,
-                     size_t finished, nb::handle given_pairs) {
+                     u32 k, u64 count_up_to, double least_score, size_t chunks, size_t finished,
+                     nb::handle given_pairs) {
+  constexpr double kMatchingShare = 0.8;  // of the time left; the rest is for the signals
   Plan plan{Plan::Join(join), each(terms, to_term), required, std::nullopt};
   if (!condition.is_none()) plan.condition = to_condition(condition);
-  Goal goal{k, count_up_to, least_score, seconds, to_set(hidden), each(boosts, to_boost)};
+  Goal goal{k, count_up_to, least_score, to_set(hidden), each(boosts, to_boost)};
   std::vector<Pair> pairs = each(given_pairs, to_pair);
   Found found;
   std::vector<Signals> signals;
   {
     KernelCall call;
-    found = search(shard, chunks, plan, weights, goal);
+    {
+      DeadlineShare share(kMatchingShare);
+      found = search(shard, chunks, plan, weights, goal);
+    }
     std::vector<u32> numbers(std::min(finished, found.best.size()));
     for (size_t place = 0; place < numbers.size(); ++place)
       numbers[place] = found.best[place].number;
-    signals = read_signals(shard, plan.terms, pairs, weights, numbers);
+    try {
+      signals = read_signals(shard, plan.terms, pairs, weights, numbers);
+    } catch (const OutOfTime&) {
+      found.timed_out = true;
+    }
   }
   nb::list best, rows;
-  for (const Candidate& candidate : found.best)
+  size_t made = 0;
+  for (const Candidate& candidate : found.best) {
+    // A deep offset makes a long list, which may take longer to convert than it took to find.
+    if (++made % 4096 == 0 && deadline.seconds_left() <= 0) {
+      found.timed_out = true;
+      break;
+    }
     best.append(nb::make_tuple(candidate.score, candidate.stamp(), candidate.number));
+  }
   for (const Signals& row : signals)
     rows.append(nb::make_tuple(row.nearness, row.exact, row.title, row.pagerank));
-  return nb::make_tuple(best, found.matches, found.has_counted_all, found.documents_searched, rows);
+  return nb::make_tuple(best, found.matches, found.has_counted_all, found.documents_searched, rows,
+                        found.timed_out);
 }
 
 enum Shape { kAllWords, kAnyWord, kWordsInOrder };
@@ -97,7 +113,7 @@ enum Shape { kAllWords, kAnyWord, kWordsInOrder };
 nb::tuple run_top(const Shard& shard, const Weights& weights, int shape, nb::handle terms,
                   nb::handle hidden, u32 k, u64 count_up_to) {
   Plan plan{shape == kAnyWord ? Plan::kMaxScore : Plan::kIntersect, each(terms, to_term), 0, {}};
-  Goal goal{k, count_up_to, kNoThreshold, INFINITY, to_set(hidden), {}};
+  Goal goal{k, count_up_to, kNoThreshold, to_set(hidden), {}};
   Found found;
   {
     KernelCall call;
@@ -123,18 +139,22 @@ DocumentSet run_evaluate(const Shard& shard, nb::handle node) {
 
 // For each term, and each field, the weighted and length-normalised count of its hits.
 auto read_hits(const Shard& shard, const Weights& weights, nb::handle terms, u32 number) {
-  auto [chunk, document] = locate(shard, number);
-  return each(terms, [&, chunk = chunk, document = document](nb::handle given) {
-    std::array<double, kFields> fields{};
-    Term term = to_term(given);
+  size_t chunk;
+  u32 document;
+  std::tie(chunk, document) = locate(shard, number);
+  std::vector<Term> bound = each(terms, to_term);
+  std::vector<std::array<double, kFields>> rows;
+  KernelCall call;
+  for (const Term& term : bound) {
+    std::array<double, kFields>& fields = rows.emplace_back();
     term.word->for_each_list(chunk, term.fields, [&](const List& list) {
       Cursor cursor(list);
       if (cursor.seek(document) != document) return;
       u32 length = shard.chunks[chunk].lengths[list.field][document];
       fields[list.field] = weights.fields[list.field].of(cursor.frequency(), length);
     });
-    return fields;
-  });
+  }
+  return rows;
 }
 
 auto read_documents(const Shard& shard, const std::vector<u32>& numbers, nb::handle given_marks,
@@ -176,7 +196,7 @@ void bind_searching(nb::module_& module) {
   bind_shard(module)
       .def("search", run_search, "weights"_a, "join"_a, "terms"_a, "required"_a,
            "condition"_a.none(), "boosts"_a, "hidden"_a.none(), "k"_a, "count_up_to"_a,
-           "least_score"_a, "seconds"_a, "chunks"_a, "finished"_a, "pairs"_a)
+           "least_score"_a, "chunks"_a, "finished"_a, "pairs"_a)
       .def("top", run_top, "weights"_a, "shape"_a, "terms"_a, "hidden"_a.none(), "k"_a,
            "count_up_to"_a)
       .def("evaluate", run_evaluate)

@@ -1,7 +1,6 @@
 // Keeps the best documents so far, and so owns the threshold that the joins prune by.
 #pragma once
 
-#include <chrono>
 #include <limits>
 
 #include "matcher.hpp"
@@ -33,7 +32,6 @@ struct Goal {
   u32 k;
   u64 count_up_to;  // nothing is pruned until this many matches are counted
   double least_score;
-  double seconds;
   const DocumentSet* hidden;
   std::vector<Boost> boosts;
 };
@@ -43,7 +41,6 @@ class Collector {
   Collector(const Goal& goal, double least_score) : goal_(goal), least_(least_score) {
     if (!goal.k) least_ = -kNoThreshold;
     for (const Boost& boost : goal.boosts) most_boost_ += quantise(boost.score);
-    if (goal.seconds < kForever) started_ = Clock::now();
   }
 
   // `check` is what a document must meet beyond the join; it may be null.
@@ -70,11 +67,9 @@ class Collector {
     }
   }
 
-  bool is_out_of_time() {
-    if (goal_.seconds >= kForever || out_of_time_ || ++asked_ % 8) return out_of_time_;
-    std::chrono::duration<double> spent = Clock::now() - started_;
-    return out_of_time_ = spent.count() > goal_.seconds;
-  }
+  // A join has offered all of the chunk's matches before this document.
+  void reach(u32 document) { reached_ = document; }
+  u32 reached() const { return reached_; }
 
   u64 matches() const { return matches_; }
   bool has_pruned() const { return has_pruned_; }
@@ -85,9 +80,6 @@ class Collector {
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr double kForever = 1e9;
-
   bool accepts(u32 document) {
     if (!chunk_->is_live(document)) return false;
     if (goal_.hidden && has_bit(goal_.hidden->chunks[chunk_index_], document)) return false;
@@ -128,9 +120,8 @@ class Collector {
   std::vector<Candidate> best_;  // once full, a heap with the worst on top
   double least_, most_boost_ = 0;
   u64 matches_ = 0;
-  bool has_pruned_ = false, out_of_time_ = false;
-  u32 asked_ = 0;
-  Clock::time_point started_;
+  bool has_pruned_ = false;
+  u32 reached_ = 0;
 };
 
 }  // namespace freshdex

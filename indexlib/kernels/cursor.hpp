@@ -8,6 +8,7 @@ namespace freshdex {
 class Cursor {
  public:
   explicit Cursor(const List& list) : list_(list), blocks_(list.blocks()) {
+    spend();
     // Most queries never read the hits, which are the greater part.
     if (blocks_ > 1) list.checked(0, sizeof(Skip));
     list.checked(0, blocks_ > 1 ? skip(0).hits_offset : list.size);
@@ -106,6 +107,7 @@ class Cursor {
   }
 
   __attribute__((noinline)) void decode(u32 block) {
+    spend();
     count_ = std::min(kBlock, list_.documents - block * kBlock);
     const u8* in = list_.data + (blocks_ > 1 ? skip(block).documents_offset : 0);
     prefetch(in, 5);

@@ -1,6 +1,7 @@
 // Reads the hits of a block's documents, decoding only the codec blocks that are asked about.
 #pragma once
 
+#include "deadline.hpp"
 #include "postings.hpp"
 
 namespace freshdex {
@@ -77,6 +78,7 @@ class Hits {
   u32 decoded_size() const { return std::min(kBlock, total_ - decoded_ * kBlock); }
 
   __attribute__((noinline)) void decode(u32 block) {
+    spend();
     bool goes_on = block > decoded_;
     const u8* in = goes_on ? after_gaps_ : start_;
     prefetch(in, 8);

@@ -7,16 +7,16 @@
 namespace freshdex {
 
 // The first `required` scorers must all have a document; the rest only add to its score.
-// Returns the document at which time ran out, or kEnd.
-inline u32 intersect(std::vector<Scorer>& scorers, size_t required, u32 start, Collector& collector,
-                     Batch& batch) {
+inline void intersect(std::vector<Scorer>& scorers, size_t required, u32 start,
+                      Collector& collector, Batch& batch) {
   std::sort(scorers.begin(), scorers.begin() + required,
             [](const Scorer& left, const Scorer& right) { return left.cost() < right.cost(); });
   Scorer& lead = scorers[0];
   // still_to_come[i] bounds what scorers i and later can add.
   std::vector<double> still_to_come(scorers.size() + 1);
   for (u32 end; (end = lead.block_end(start)) != kEnd; start = end) {
-    if (collector.is_out_of_time()) return start;
+    collector.reach(start);
+    spend(scorers.size());
     double threshold = collector.threshold();
     bool prunes = threshold != kNoThreshold;
     if (prunes) {
@@ -39,7 +39,6 @@ inline u32 intersect(std::vector<Scorer>& scorers, size_t required, u32 start, C
     if (defers && batch.size) lead.add(batch, true);
     collector.offer(batch);
   }
-  return kEnd;
 }
 
 }  // namespace freshdex

@@ -18,6 +18,7 @@
 #include <string>
 
 #include "checked_file.hpp"
+#include "deadline.hpp"
 #include "postings.hpp"
 
 namespace freshdex {
@@ -194,6 +195,7 @@ class Lexicon {
   template <class Visit>
   void scan_blocks(u32 number, Visit visit) const {
     for (bool wanted = true; wanted && number < blocks_; ++number) {
+      spend();
       std::string_view keys = keys_of(number);
       const u8 *in = reinterpret_cast<const u8*>(keys.data()), *end = in + keys.size();
       Entry entry{Entry::kTerm, {block(number).records_offset, 0}, 0, 0};

@@ -5,6 +5,17 @@ namespace {
 
 using Matchers = std::vector<std::unique_ptr<Matcher>>;
 
+// Testing a set decodes nothing, so a join counts its tests towards the deadline itself.
+class SmallSteps {
+ public:
+  void count(size_t tests) {
+    if ((tests_ += tests) >= 16 * kBlock) spend(std::exchange(tests_, 0) / kBlock);
+  }
+
+ private:
+  size_t tests_ = 0;
+};
+
 class ListMatcher : public Matcher {
  public:
   explicit ListMatcher(const List& list) : cursor_(list) {}
@@ -107,6 +118,7 @@ class AllMatcher : public Matcher {
 
  private:
   bool hold_from(size_t child, u32 target) {
+    steps_.count(children_.size());
     while (child < children_.size() && children_[child]->has(target)) ++child;
     return child == children_.size();
   }
@@ -119,6 +131,7 @@ class AllMatcher : public Matcher {
   }
 
   Matchers children_;
+  SmallSteps steps_;
 };
 
 class AnyMatcher : public Matcher {
@@ -131,6 +144,7 @@ class AnyMatcher : public Matcher {
 
  private:
   bool test(u32 target) override {
+    steps_.count(children_.size());
     for (auto& child : children_)
       if (child->has(target)) return true;
     return false;
@@ -138,11 +152,13 @@ class AnyMatcher : public Matcher {
 
   u32 find(u32 target) override {
     u32 first = kEnd;
+    steps_.count(children_.size());
     for (auto& child : children_) first = std::min(first, child->seek(target));
     return first;
   }
 
   Matchers children_;
+  SmallSteps steps_;
 };
 
 class NotMatcher : public Matcher {

@@ -12,17 +12,16 @@ class MaxScore {
   MaxScore(std::vector<Scorer>& scorers, Collector& collector, Workspace& space)
       : scorers_(scorers), collector_(collector), space_(space) {}
 
-  // Returns the document at which time ran out, or kEnd.
-  u32 run(u32 documents) {
+  void run(u32 documents) {
     for (u32 start = 0, end; start < documents; start = end) {
-      if (collector_.is_out_of_time()) return start;
+      collector_.reach(start);
+      spend(scorers_.size());
       double threshold = collector_.threshold();
       // Short windows at first, since each is pruned only by the threshold that it starts with.
       u32 size = threshold == kNoThreshold ? kFirstWindow : kUsualWindow;
       end = std::min(documents, start + std::min(Batch::kCapacity, std::max(size, start / 4)));
       search(start, end, threshold);
     }
-    return kEnd;
   }
 
  private:

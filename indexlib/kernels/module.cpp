@@ -1,5 +1,6 @@
 #include "bindings.hpp"
 #include "checked_file.hpp"
+#include "deadline.hpp"
 #include "simd.hpp"
 #include "stored.hpp"
 
@@ -12,10 +13,13 @@ NB_MODULE(_native, module) {
     } catch (const Damaged& damaged) {
       nb::object error = nb::module_::import_("indexlib.kernels").attr("damaged")(damaged.what());
       PyErr_SetObject(error.type().ptr(), error.ptr());
+    } catch (const OutOfTime&) {
+      PyErr_SetNone(nb::module_::import_("indexlib.errors").attr("OutOfTimeError").ptr());
     }
   });
   use_avx2(true);
   module.def("use_avx2", use_avx2);
+  module.def("set_deadline", [](double seconds) { deadline.set(seconds); });
   module.attr("CHECKED_PAGE") = kCheckedPage;
   module.attr("STORED_PAGE") = kStoredPage;
   module.attr("PADDING") = kPadding;

@@ -1,7 +1,5 @@
 #include "search.hpp"
 
-#include <cmath>
-
 #include "intersect.hpp"
 #include "maxscore.hpp"
 
@@ -14,18 +12,18 @@ class ChunkSearch {
               Workspace& space)
       : shard_(shard), chunk_(chunk), plan_(plan), collector_(collector), space_(space) {}
 
-  // Returns the document at which time ran out, or kEnd.
-  u32 run(const Weights& weights) {
-    if (!open(weights)) return kEnd;
-    if (plan_.join == Plan::kScan || plan_.join == Plan::kBrowse) return scan(false);
+  void run(const Weights& weights) {
+    collector_.reach(0);
+    if (!open(weights)) return;
+    if (plan_.join == Plan::kScan || plan_.join == Plan::kBrowse) return void(scan(false));
     // Until there is a threshold, scores rule nothing out, and a phrase finds its matches sooner.
     u32 start = is_one_phrase() ? scan(true) : 0;
-    if (start == kEnd || scorers_.empty()) return kEnd;
+    if (start == kEnd || scorers_.empty()) return;
     collector_.enter(shard_, chunk_, matcher_.get());
     if (plan_.join == Plan::kMaxScore && scorers_.size() > 1)
       return MaxScore(scorers_, collector_, space_).run(shard_.chunks[chunk_].documents);
     size_t required = std::max<size_t>(plan_.required, 1);
-    return intersect(scorers_, required, start, collector_, space_.candidates);
+    intersect(scorers_, required, start, collector_, space_.candidates);
   }
 
  private:
@@ -54,7 +52,9 @@ class ChunkSearch {
     Batch& batch = space_.candidates;
     collector_.enter(shard_, chunk_, nullptr);
     u32 next = 0;
-    while (next != kEnd && !collector_.is_out_of_time()) {
+    while (next != kEnd) {
+      collector_.reach(next);
+      spend();
       if (until_threshold && collector_.threshold() != kNoThreshold) break;
       for (batch.size = 0; batch.size < kScanBatch && (next = matcher_->seek(next)) != kEnd; ++next)
         batch.push(next, plan_.join == Plan::kBrowse ? shard_.chunks[chunk_].pagerank(next) : 0);
@@ -79,7 +79,7 @@ class ChunkSearch {
 double starting_threshold(const Shard& shard, size_t chunks, const Plan& plan,
                           const Weights& weights, const Goal& goal) {
   constexpr u64 kTimesFewer = 16;
-  bool wants_only_the_best = goal.k && !goal.count_up_to && std::isinf(goal.seconds);
+  bool wants_only_the_best = goal.k && !goal.count_up_to && !deadline.is_set();
   if (plan.join != Plan::kMaxScore || plan.condition || !wants_only_the_best)
     return goal.least_score;
   const Term* rarest = nullptr;
@@ -101,23 +101,26 @@ Found search(const Shard& shard, size_t chunks, const Plan& plan, const Weights&
   static thread_local auto space = std::make_unique<Workspace>();
   Collector collector(goal, starting_threshold(shard, chunks, plan, weights, goal));
   u64 searched = 0;
-  bool is_whole = chunks >= shard.chunks.size();
+  bool is_whole = chunks >= shard.chunks.size(), timed_out = false;
   for (size_t index = 0; index < std::min(chunks, shard.chunks.size()); ++index) {
     const Chunk& chunk = shard.chunks[index];
     if (index + 1 < shard.chunks.size())
       for (const Term& term : plan.terms)
         term.word->for_each_list(index + 1, term.fields,
                                  [](const List& list) { prefetch(list.data, 3); });
-    u32 reached = ChunkSearch(shard, index, plan, collector, *space).run(weights);
-    if (reached != kEnd) {
-      searched += u64(chunk.live_documents) * reached / chunk.documents;
+    try {
+      ChunkSearch(shard, index, plan, collector, *space).run(weights);
+    } catch (const OutOfTime&) {
+      space = std::make_unique<Workspace>();  // the join may have left sums in it
+      searched += u64(chunk.live_documents) * collector.reached() / chunk.documents;
       is_whole = false;
+      timed_out = true;
       break;
     }
     searched += chunk.live_documents;
   }
   return {collector.take_best(), collector.matches(), is_whole && !collector.has_pruned(),
-          searched};
+          searched, timed_out};
 }
 
 }  // namespace freshdex

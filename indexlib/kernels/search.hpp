@@ -24,9 +24,10 @@ struct Found {
   u64 matches;
   bool has_counted_all;
   u64 documents_searched;
+  bool timed_out;
 };
 
-// Searches the first `chunks` chunks.
+// Searches the first `chunks` chunks, or as much of them as the deadline allows.
 Found search(const Shard& shard, size_t chunks, const Plan& plan, const Weights& weights,
              const Goal& goal);
 

@@ -106,6 +106,7 @@ Word Shard::find_prefix(std::string_view prefix) const {
     gather_prefix(chunk.anchors, prefix, hits);
     for (u32 field = 0; field < kFields; ++field) {
       if (hits[field].empty()) continue;
+      spend(hits[field].size() / kBlock);
       sort_hits(hits[field], chunk.documents);
       const Hit* first = hits[field].data();
       Bytes& list = word.made_lists.emplace_back();

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "checked_file.hpp"
+#include "deadline.hpp"
 
 namespace freshdex {
 
@@ -47,6 +48,7 @@ class StoredText {
   // At least the first `wanted` bytes of an LZ4 block. Python's binding could neither stop there
   // nor be called without the GIL. Copies run over into the padding.
   static void expand(const u8* in, u8* out, size_t wanted) {
+    spend(wanted / 512);
     auto read_length = [&](size_t length) {
       if (length == 15) do
           length += *in;

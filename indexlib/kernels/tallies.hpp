@@ -13,6 +13,7 @@ DocumentSet select(const Shard& shard, Wanted wanted) {
     const Chunk& chunk = shard.chunks[index];
     Bits& bits = set.chunks.emplace_back(words_for(chunk.documents));
     u64 any = 0;
+    spend(1 + bits.size());
     for (u32 word = 0; word < bits.size(); any |= bits[word++])
       for (u32 document = word * 64; document < std::min(chunk.documents, word * 64 + 64);
            ++document)

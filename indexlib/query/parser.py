@@ -70,6 +70,7 @@ class _Parser:
             tokens = tokens_of(query.lower())  # only operators, so they were meant as words
         self._tokens = [_END, *reversed(tokens)]
         self._depth = 0
+        self._near_pairs = 0
 
     def clauses(self) -> list[Node]:
         clauses = []
@@ -110,9 +111,13 @@ class _Parser:
         while operator := self._take(NEAR):
             right = self._operand()
             if left and right:
-                pairs += [*left[:-1], _near(left[-1], right[0], operator.distance), *right[1:]]
+                pairs += [*left[:-1], self._near(left[-1], right[0], operator.distance), *right[1:]]
             left = right or left
-        return [all_of(pairs)] if pairs else left
+        if not pairs:
+            return left
+        # An operand between two NEARs is in both pairs, and would double at each level of brackets.
+        joined = all_of(pairs)
+        return [all_of(list(dict.fromkeys(joined.children))) if isinstance(joined, And) else joined]
 
     def _operand(self) -> list[Node]:
         if operand := self._take(OPERAND):
@@ -126,16 +131,18 @@ class _Parser:
         self._depth -= 1
         return nodes
 
-
-def _near(left: Node, right: Node, distance: int) -> Node:
-    """Words, phrases and alternatives of them have positions; anything else is only required."""
-    lefts, rights = (side.children if isinstance(side, Or) else (side,) for side in (left, right))
-    if len(lefts) * len(rights) > MOST_TERMS:
-        raise QueryError(f"NEAR makes more than {MOST_TERMS:,} pairs; give it fewer alternatives.")
-    pairs: list[Node] = [
-        Near(one, other, distance)
-        for one in lefts
-        for other in rights
-        if isinstance(one, Word | Phrase) and isinstance(other, Word | Phrase)
-    ]
-    return any_of(pairs) if len(pairs) == len(lefts) * len(rights) else all_of([left, right])
+    def _near(self, left: Node, right: Node, distance: int) -> Node:
+        """Words, phrases and alternatives of them have positions; the rest is only required."""
+        lefts, rights = (one.children if isinstance(one, Or) else (one,) for one in (left, right))
+        self._near_pairs += len(lefts) * len(rights)
+        if self._near_pairs > MOST_TERMS:
+            raise QueryError(
+                f"NEAR makes more than {MOST_TERMS:,} pairs; give it fewer alternatives."
+            )
+        pairs: list[Node] = [
+            Near(one, other, distance)
+            for one in lefts
+            for other in rights
+            if isinstance(one, Word | Phrase) and isinstance(other, Word | Phrase)
+        ]
+        return any_of(pairs) if len(pairs) == len(lefts) * len(rights) else all_of([left, right])

@@ -29,7 +29,10 @@ class Hit(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """A page of results. Unless `total_is_exact`, `total` is a lower bound."""
+    """A page of results. Unless `total_is_exact`, `total` is a lower bound.
+
+    `timed_out` says that the deadline cut some part of the answer short.
+    """
 
     query: str
     total: int
@@ -42,6 +45,7 @@ class Answer(NamedTuple):
     hits: list[Hit]
     facets: dict[str, dict[str, int]] | None = None
     plan: str | None = None
+    timed_out: bool = False
 
     def to_json(self) -> dict[str, Any]:
         fields = self._asdict()
@@ -49,6 +53,8 @@ class Answer(NamedTuple):
         for optional in ("facets", "plan"):
             if fields[optional] is None:
                 del fields[optional]
+        if not self.timed_out:
+            del fields["timed_out"]
         return fields
 
 

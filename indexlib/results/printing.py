@@ -52,12 +52,14 @@ def _runs(hit: Hit) -> list[tuple[str, bool]]:
 def _notes(answer: Answer) -> list[str]:
     count = counted(answer.total, "result")
     notes = [f"{'' if answer.total_is_exact else 'At least '}{count} in {answer.took_ms:.1f} ms."]
-    if not answer.total:
+    if not answer.total and not answer.timed_out:
         notes = ["No results. Try fewer or other words."]
     if answer.relaxed:
         notes.append("Few pages have every word, so pages with some of them are included.")
     if answer.coverage < 1:
         notes.append(f"Only {answer.coverage:.0%} of the documents could be searched.")
+    if answer.timed_out:
+        notes.append("The search ran out of time, so this answer is incomplete.")
     if answer.suggestion:
         notes.append(f"Did you mean: {answer.suggestion}")
     return notes

@@ -5,9 +5,13 @@ wins. The cache holds matches unscored and unmasked, and belongs to one version 
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
+from indexlib.errors import OutOfTimeError
 from indexlib.kernels import _native
+from indexlib.query import deadline
+from indexlib.query.parser import MOST_PREFIXES
 from indexlib.query.plan import FIELD_BITS, Term
 from indexlib.query.tree import And, Filter, Near, Node, Not, Or, Phrase, Word
 from indexlib.retrieval.cache import ENTRY_OVERHEAD, SizedCache
@@ -24,6 +28,8 @@ _WORDS_BYTES = 64 << 20
 _SIGHTINGS_BYTES = 1 << 20
 # Finding all the matches of a subexpression costs more than a pruned search, so it must recur.
 _SIGHTINGS_TO_CACHE = 3
+# Of the time left, what a query may spend on filling the cache for later ones.
+_CACHING_SHARE = 0.25
 
 Condition = tuple[Any, ...]
 BoundPhrase = tuple[list[tuple[_native.Word, int]], int]
@@ -37,10 +43,12 @@ class _Words(dict[str, _native.Word]):
         self._tags = tags
         self._stemmer = QueryStemmer(tags)
         self._size = 0
+        # One query's prefixes may overflow the table, and must not be expanded again in each phase.
+        self._find_prefix = lru_cache(MOST_PREFIXES)(shard.find_prefix)
 
     def __missing__(self, form: str) -> _native.Word:
         if form.endswith("*"):
-            word = self._shard.find_prefix(form[:-1])
+            word = self._find_prefix(form[:-1])
         else:
             word = self._shard.find_word(form, self._tags, self._stemmer.stems(form))
         # Starting afresh now and then costs less than keeping the words in order of use.
@@ -73,14 +81,11 @@ class Binder:
 
     def condition(self, node: Node, fields: int) -> Condition:
         """`fields` are those that a bare word is sought in."""
-        if isinstance(node, Filter):
-            return _SET, self.matches(node, fields)
-        if self._is_caching and not isinstance(node, Word):
-            if cached := self._matches.get((node, fields)):
-                return _SET, cached
-            if isinstance(node, Phrase | Near) and self._recurs(node):
-                return _SET, self.matches(node, fields)
-        return self._bind(node, fields)
+        try:
+            with deadline.share_of_time_left(_CACHING_SHARE):
+                return self._condition(node, fields, may_fill_cache=True)
+        except OutOfTimeError:
+            return self._condition(node, fields, may_fill_cache=False)
 
     def matches(self, node: Node, fields: int) -> _native.DocumentSet:
         if found := self._matches.get((node, fields)):
@@ -88,8 +93,18 @@ class Binder:
         if isinstance(node, Filter):
             found = select(self.native, self._chunks, node)
         else:
-            found = self.native.evaluate(self._bind(node, fields))
+            found = self.native.evaluate(self._bind(node, fields, may_fill_cache=True))
         return self._matches.put((node, fields), found, found.size)
+
+    def _condition(self, node: Node, fields: int, may_fill_cache: bool) -> Condition:
+        if isinstance(node, Filter):
+            return _SET, self.matches(node, fields)
+        if self._is_caching and not isinstance(node, Word):
+            if cached := self._matches.get((node, fields)):
+                return _SET, cached
+            if may_fill_cache and isinstance(node, Phrase | Near) and self._recurs(node):
+                return _SET, self.matches(node, fields)
+        return self._bind(node, fields, may_fill_cache)
 
     def _recurs(self, node: Node) -> bool:
         key = hash(node)
@@ -97,7 +112,7 @@ class Binder:
             self._sightings.put(key, (self._sightings.get(key) or 0) + 1, 0) >= _SIGHTINGS_TO_CACHE
         )
 
-    def _bind(self, node: Node, fields: int) -> Condition:
+    def _bind(self, node: Node, fields: int, may_fill_cache: bool) -> Condition:
         match node:
             case Word() | Phrase():
                 return _PHRASE, [self.phrase(node)], FIELD_BITS.get(node.field, fields)
@@ -108,9 +123,9 @@ class Binder:
             case And(()):
                 return _EVERYTHING
             case And(children):
-                return _ALL, [self.condition(child, fields) for child in children]
+                return _ALL, [self._condition(child, fields, may_fill_cache) for child in children]
             case Or(children):
-                return _ANY, [self.condition(child, fields) for child in children]
+                return _ANY, [self._condition(child, fields, may_fill_cache) for child in children]
             case Not(child):
-                return _NOT, [self.condition(child, fields)]
-        return self.condition(node, fields)
+                return _NOT, [self._condition(child, fields, may_fill_cache)]
+        return self._condition(node, fields, may_fill_cache)

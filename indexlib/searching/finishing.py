@@ -13,6 +13,7 @@ from indexlib.searching.shards import Candidate, Pair, Signals
 # The same for every query, page and number of shards, so that none of them changes the order.
 # Later hits keep their first-phase order; no signal is negative, so they also score less.
 FINISHED = 64
+MOST_EXPLAINED_WORDS = 32
 
 PARTS = ("nearness", "exact form", "title match", "pagerank", "popularity")
 
@@ -89,9 +90,23 @@ class Finisher:
 
 
 def word_parts(plan: Plan, ranking: Ranking, hits: list[list[float]]) -> list[tuple[str, float]]:
-    """The first-phase score by word and field, shared out as the weighted hits are."""
-    return [
-        (f"{form} in {name}", weight * weighted / (ranking.weights.k1 + sum(by_field)))
+    """The first-phase score by word and field, shared out as the weighted hits are.
+
+    Past the MOST_EXPLAINED_WORDS that score most, the words are summed as one part.
+    """
+    k1 = ranking.weights.k1
+    present = [
+        (form, weight / (k1 + total), total, by_field)
         for (form, _, weight), by_field in zip(plan.terms, hits, strict=True)
-        for name, weighted in zip(chunk.FIELDS, by_field, strict=True)
+        if (total := sum(by_field))
     ]
+    if len(present) > MOST_EXPLAINED_WORDS:
+        present.sort(key=lambda word: -word[1] * word[2])
+    parts = [
+        (f"{form} in {name}", scale * weighted)
+        for form, scale, _, by_field in present[:MOST_EXPLAINED_WORDS]
+        for name, weighted in zip(chunk.FIELDS, by_field, strict=True)
+        if weighted
+    ]
+    others = sum(scale * total for _, scale, total, _ in present[MOST_EXPLAINED_WORDS:])
+    return [*parts, ("other words", others)]

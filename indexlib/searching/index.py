@@ -5,24 +5,26 @@ from math import inf
 from time import monotonic
 from typing import Self
 
-from indexlib.errors import UsageError
+from indexlib.errors import OutOfTimeError, UsageError
 from indexlib.files import DataFolder
+from indexlib.query.deadline import until, within
 from indexlib.query.rewrite import Context
 from indexlib.query.weights import Weights
-from indexlib.results.answer import Answer, Document, Hit
+from indexlib.results.answer import Answer, Document
 from indexlib.results.facets import merge_facets
-from indexlib.results.marks import marks_of
 from indexlib.searching import suggesting
 from indexlib.searching.follower import Follower
 from indexlib.searching.local import DEFAULT_CACHE_BYTES, LocalShards
-from indexlib.searching.ranker import Effort, Group, Ranker
+from indexlib.searching.presenting import Presenter
+from indexlib.searching.ranker import Effort, Ranker
 from indexlib.searching.shards import ALL_MATCHES
-from indexlib.searching.snapshot import Snapshot
 from indexlib.urls import typed_url
 
 # Unless an exact total is asked for, counting stops here and pruning begins.
 COUNTED_MATCHES = 1000
 _MOST_HITS = 2**31
+# The share of the deadline that is for finding and ranking the hits. The rest is for showing them.
+_RANKING_SHARE = 0.8
 _BEST_ONLY = Effort()
 _WITH_TOTAL = Effort(ALL_MATCHES)
 
@@ -102,7 +104,8 @@ class Index:
         """Hits `offset` to `offset + k`, with titles and snippets.
 
         `per_site` caps each site's hits. After `deadline` seconds, what was found by then is the
-        answer. A `coverage` below 1 searches only about that share, the best chunks first.
+        answer, which is marked `timed_out`. A `coverage` below 1 searches only about that share,
+        the best chunks first.
         """
         started = monotonic()
         wanted = _count("k", k) + _count("offset", offset)
@@ -110,33 +113,43 @@ class Index:
             ALL_MATCHES if exact_total else max(COUNTED_MATCHES, wanted + 1),
             facets,
             per_site if per_site is None else _count("per_site", per_site, least=1),
-            inf if deadline is None else started + deadline,
             coverage,
         )
         snapshot = self._follower.snapshot()
-        ranker = Ranker(snapshot, query, ranking, context)
-        groups = ranker.rank(match, min(wanted, snapshot.live), effort)
-        hits: list[Hit] = []
-        for group in groups:
-            hits += _hits(snapshot, group, slice(offset, wanted), ranker if explain else None)
-            offset, wanted = max(0, offset - len(group.ranked)), max(0, wanted - len(group.ranked))
+        version, seconds = snapshot.version.manifest.version, inf if deadline is None else deadline
+        try:
+            with until(started + _RANKING_SHARE * seconds):
+                ranker = Ranker(snapshot, query, ranking, context)
+                groups = ranker.rank(match, min(wanted, snapshot.live), effort)
+        except OutOfTimeError:
+            nothing = Answer(query, 0, False, False, None, version, 0.0, _ms_since(started), [])
+            return nothing._replace(facets=merge_facets([]) if facets else None, timed_out=True)
         replies = [group.reply for group in groups]
         searched = min(reply.searched for reply in replies)
-        is_whole = searched == snapshot.live and monotonic() < effort.ends_at
-        may_correct = is_whole and groups[0].request.plan.has_unknown_word
-        suggestion = suggesting.correction(snapshot, query, ranker.clauses) if may_correct else None
+        timed_out = any(reply.timed_out for reply in replies)
+        presenter, suggestion = Presenter(snapshot.shards), None
+        # Hits get their share of the time even if ranking overran, as when a shard was silent.
+        with until(max(started + seconds, monotonic() + (1 - _RANKING_SHARE) * seconds)):
+            hits = presenter.hits(groups, offset, wanted, ranker if explain else None)
+            is_whole = searched == snapshot.live and not timed_out
+            if is_whole and groups[0].request.plan.has_unknown_word:
+                try:
+                    suggestion = suggesting.correction(snapshot, query, ranker.clauses)
+                except OutOfTimeError:
+                    timed_out = True
         return Answer(
             query,
             sum(reply.total for reply in replies),
             all(reply.total_is_exact for reply in replies),
             len(groups) > 1,
             suggestion,
-            snapshot.version.manifest.version,
+            version,
             searched / snapshot.live if snapshot.live else 1.0,
-            round((monotonic() - started) * 1000, 3),
+            _ms_since(started),
             hits,
             merge_facets(reply.facets or {} for reply in replies) if facets else None,
             "\nthen ".join(group.request.plan.show() for group in groups) if explain else None,
+            timed_out or presenter.timed_out,
         )
 
     def top(
@@ -151,13 +164,23 @@ class Index:
         """`top`, and the exact number of matches."""
         return self._top(query, k, match, ranking, _WITH_TOTAL)
 
-    def cost(self, query: str, match: str = "auto") -> int:
-        """The planner's estimate of the postings that a search would read, were nothing pruned."""
-        return Ranker(self._follower.snapshot(), query, "web").plan(match).cost
+    def cost(self, query: str, match: str = "auto", *, deadline: float | None = None) -> int:
+        """The planner's estimate of the postings that a search would read, were nothing pruned.
 
-    def complete(self, prefix: str, k: int = 8) -> list[str]:
-        """Queries that start with `prefix` and have hits."""
-        return suggesting.completions(self._follower.snapshot(), prefix, _count("k", k))
+        It is 2**63 if planning alone takes more than `deadline` seconds.
+        """
+        snapshot = self._follower.snapshot()
+        try:
+            with within(deadline):
+                return Ranker(snapshot, query, "web").plan(match).cost
+        except OutOfTimeError:
+            return ALL_MATCHES
+
+    def complete(self, prefix: str, k: int = 8, *, deadline: float | None = None) -> list[str]:
+        """Queries that start with `prefix` and have hits; those found within `deadline` seconds."""
+        snapshot = self._follower.snapshot()
+        with within(deadline):
+            return suggesting.completions(snapshot, prefix, _count("k", k))
 
     def document(self, number: int) -> Document:
         """Numbers hold within one version. KeyError if there is none, or it is taken down."""
@@ -196,13 +219,5 @@ def _count(name: str, value: int, least: int = 0) -> int:
     return min(value, _MOST_HITS)
 
 
-def _hits(snapshot: Snapshot, group: Group, page: slice, explainer: Ranker | None) -> list[Hit]:
-    winners = group.ranked[page]
-    if not winners:
-        return []
-    scores = {number: score + group.lift for score, _, number in winners}
-    hits = snapshot.shards.hits(list(scores), scores, marks_of(group.request.plan))
-    if not explainer:
-        return hits
-    explanations = {winner[2]: explainer.explain(group, winner) for winner in winners}
-    return [hit._replace(explanation=explanations[hit.number]) for hit in hits]
+def _ms_since(started: float) -> float:
+    return round((monotonic() - started) * 1000, 3)

@@ -5,16 +5,18 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from indexlib.chunk import NAME_MARK
+from indexlib.errors import OutOfTimeError
 from indexlib.kernels import _native
+from indexlib.query import deadline
 from indexlib.query.plan import INTERSECT, Plan
 from indexlib.query.planner import Frequencies
 from indexlib.query.ranking import Ranking
 from indexlib.query.tree import Node
 from indexlib.results.answer import Document, Hit
-from indexlib.results.facets import tally_facets
+from indexlib.results.facets import Facets, tally_facets
 from indexlib.retrieval.chunks import open_chunks
 from indexlib.retrieval.conditions import Binder
-from indexlib.searching.shards import ALL_MATCHES, SPELLINGS, Mark, Reply, Request
+from indexlib.searching.shards import ALL_MATCHES, NOTHING_IN_TIME, SPELLINGS, Mark, Reply, Request
 from indexlib.text.stemming import language_tag
 from indexlib.versions.opening import Version
 from indexlib.versions.takedowns import Takedowns
@@ -52,36 +54,22 @@ class LocalShards:
         return {form: word(form).live_documents for form in forms}
 
     def candidates(self, request: Request) -> Reply:
-        plan, binder, hidden = request.plan, self.binder, self.hidden
+        plan, hidden = request.plan, self.hidden
         # An intersection counts as it goes. Other joins prune, and are counted faster apart.
         counts_apart = request.facets or (
             request.count_up_to == ALL_MATCHES and (plan.join != INTERSECT or plan.required == 1)
         )
-        best, total, is_exact, searched, signals = binder.native.search(
-            native_weights(request.ranking),
-            plan.join,
-            binder.terms(plan.terms),
-            plan.required,
-            plan.condition and binder.condition(plan.condition, plan.fields),
-            [(binder.matches(node, 0), score) for node, score in request.boosts],
-            hidden,
-            request.k,
-            0 if counts_apart else request.count_up_to,
-            request.least_score,
-            request.seconds,
-            len(self._chunks) if request.coverage >= 1 else self._best_chunks(request.coverage),
-            request.finished,
-            request.pairs,
-        )
-        facets = None
-        if counts_apart and searched == self.live:
-            total, is_exact = self._count(plan, hidden), True
-            if request.facets:
-                counts = binder.native.count_profiles(
-                    binder.matches(plan.tree, plan.fields), hidden
-                )
-                facets = tally_facets([chunk.profiles for chunk in self._chunks], counts)
-        return Reply(best, total, is_exact, searched, signals, facets)
+        try:
+            reply = self._search(request, hidden, 0 if counts_apart else request.count_up_to)
+        except OutOfTimeError:
+            return NOTHING_IN_TIME
+        if not counts_apart or reply.searched != self.live:
+            return reply
+        try:
+            reply = reply._replace(total=self._count(plan, hidden), total_is_exact=True)
+            return reply._replace(facets=self._facets(plan, hidden)) if request.facets else reply
+        except OutOfTimeError:
+            return reply._replace(timed_out=True)
 
     def hits(
         self, numbers: list[int], scores: Mapping[int, float], marks: Sequence[Mark]
@@ -122,7 +110,7 @@ class LocalShards:
         return [[not self.binder.native.describe(n, set_)[2] for set_ in sets] for n in numbers]
 
     def sites(self, numbers: list[int]) -> list[str]:
-        places = (self.binder.native.describe(number, None) for number in numbers)
+        places = (self.binder.native.describe(number, None) for number in deadline.checked(numbers))
         return [self._chunks[chunk].profiles[profile].site for chunk, profile, _ in places]
 
     def completions(self, prefix: str, limit: int) -> list[tuple[str, float]]:
@@ -133,6 +121,32 @@ class LocalShards:
 
     def close(self) -> None:
         """The files are unmapped once the last search that uses them has ended."""
+
+    def _search(
+        self, request: Request, hidden: _native.DocumentSet | None, count_up_to: int
+    ) -> Reply:
+        plan, binder = request.plan, self.binder
+        best, total, is_exact, searched, signals, timed_out = binder.native.search(
+            native_weights(request.ranking),
+            plan.join,
+            binder.terms(plan.terms),
+            plan.required,
+            plan.condition and binder.condition(plan.condition, plan.fields),
+            [(binder.matches(node, 0), score) for node, score in request.boosts],
+            hidden,
+            request.k,
+            count_up_to,
+            request.least_score,
+            len(self._chunks) if request.coverage >= 1 else self._best_chunks(request.coverage),
+            request.finished,
+            request.pairs,
+        )
+        return Reply(best, total, is_exact, searched, signals, None, timed_out)
+
+    def _facets(self, plan: Plan, hidden: _native.DocumentSet | None) -> Facets:
+        matches = self.binder.matches(plan.tree, plan.fields)
+        counts = self.binder.native.count_profiles(matches, hidden)
+        return tally_facets([chunk.profiles for chunk in self._chunks], counts)
 
     def _named(self, names: Collection[str], prefixes: Collection[str]) -> _native.DocumentSet:
         keys, starts = ([NAME_MARK + name for name in given] for given in (names, prefixes))

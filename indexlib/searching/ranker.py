@@ -1,12 +1,10 @@
 """The coordinator: ranks one query's matches over all the shards."""
 
-from collections.abc import Sequence
-from math import inf
-from time import monotonic
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from indexlib.errors import UsageError
-from indexlib.query import rewrite
+from indexlib.errors import OutOfTimeError, UsageError
+from indexlib.query import deadline, rewrite
 from indexlib.query.parser import parse
 from indexlib.query.plan import Plan
 from indexlib.query.rewrite import Context
@@ -26,7 +24,6 @@ class Effort(NamedTuple):
     count_up_to: int = 0
     facets: bool = False
     per_site: int | None = None
-    ends_at: float = inf  # on the monotonic clock
     coverage: float = 1.0
 
 
@@ -37,6 +34,10 @@ class Group(NamedTuple):
     reply: Reply
     ranked: list[Candidate]
     lift: float = 0.0  # added to each score, to keep it above the next group's
+
+    def cut_short(self) -> "Group":
+        """The same, marked as lacking matches that there was no time to look for."""
+        return self._replace(reply=self.reply._replace(timed_out=True, total_is_exact=False))
 
 
 class Ranker:
@@ -62,7 +63,10 @@ class Ranker:
         return self._planner.plan(combine(self.clauses))
 
     def rank(self, match: str, wanted: int, effort: Effort) -> list[Group]:
-        """The best `wanted` hits at least: one group, or two if the query was relaxed."""
+        """The best `wanted` hits at least: one group, or two if the query was relaxed.
+
+        OutOfTimeError if the deadline passes before there is a plan.
+        """
         plan = self.plan(match)
         if match != "auto":
             return [self._rank_group(plan, wanted, effort, {})]
@@ -70,16 +74,18 @@ class Ranker:
             effort = effort._replace(count_up_to=ENOUGH_MATCHES)
         shown: dict[str, int] = {}  # hits by site
         full = self._rank_group(plan, wanted, effort, shown)
-        if full.reply.total >= ENOUGH_MATCHES:
+        if full.reply.total >= ENOUGH_MATCHES or full.reply.timed_out:
             return [full]
         some_words = rewrite.with_some_words(self.clauses)
         if some_words == plan.tree:
             return [full]
-        partial = self._rank_group(
-            self._planner.plan(all_of([some_words, Not(plan.tree)])), max(wanted, 1), effort, shown
-        )
+        try:
+            relaxed_plan = self._planner.plan(all_of([some_words, Not(plan.tree)]))
+        except OutOfTimeError:
+            return [full.cut_short()]
+        partial = self._rank_group(relaxed_plan, max(wanted, 1), effort, shown)
         if not partial.reply.total:
-            return [full]
+            return [full.cut_short() if partial.reply.timed_out else full]
         if full.ranked and partial.ranked and full.ranked[-1][0] <= partial.ranked[0][0]:
             full = full._replace(lift=partial.ranked[0][0])
         return [full, partial]
@@ -119,47 +125,48 @@ class Ranker:
             pairs_of(plan) if finished else (),
             self._boosts(plan) if self._preferences else (),
             effort.facets,
-            effort.ends_at - monotonic(),
             effort.coverage,
         )
         reply = self._snapshot.shards.candidates(request)
         ranked = reply.best
         if reply.signals:
             ranked = self._finisher(plan).finish(ranked, reply.signals)
-        if effort.per_site:
-            ranked = self._capped(request, ranked, wanted, effort, shown)
-        return Group(request, reply, ranked)
+        if not effort.per_site:
+            return Group(request, reply, ranked)
+        kept: list[Candidate] = []
+        try:
+            kept.extend(self._capped(request, ranked, wanted, effort.per_site, shown))
+        except OutOfTimeError:
+            reply = reply._replace(timed_out=True)
+        return Group(request, reply, kept)
 
     def _boosts(self, plan: Plan) -> Sequence[tuple[Node, float]]:
         weights, scale = self._ranking.weights, plan.weight or 1.0
         return [(node, getattr(weights, name) * scale) for node, name in self._preferences]
 
     def _capped(
-        self,
-        request: Request,
-        batch: list[Candidate],
-        wanted: int,
-        effort: Effort,
-        shown: dict[str, int],
-    ) -> list[Candidate]:
+        self, request: Request, batch: list[Candidate], wanted: int, cap: int, shown: dict[str, int]
+    ) -> Iterator[Candidate]:
         """Skips a site's hits past its cap. For more, asks again without the full sites."""
-        shards, cap = self._snapshot.shards, effort.per_site or 0
-        kept: list[Candidate] = []
+        shards, kept, timed_out = self._snapshot.shards, 0, False
         seen: set[int] = set()
         while True:
-            fresh = [candidate for candidate in batch if candidate[2] not in seen]
+            fresh = [candidate for candidate in deadline.checked(batch) if candidate[2] not in seen]
             seen.update(number for _, _, number in fresh)
             for candidate, site in zip(fresh, shards.sites([c[2] for c in fresh]), strict=True):
                 if not site or shown.get(site, 0) < cap:
                     shown[site] = shown.get(site, 0) + 1
-                    kept.append(candidate)
-            if len(kept) >= wanted or len(batch) < request.k or not fresh:
-                return kept
+                    kept += 1
+                    yield candidate
+            if timed_out:
+                raise OutOfTimeError
+            if kept >= wanted or len(batch) < request.k or not fresh:
+                return
+            deadline.check()
             full = [
                 Not(Filter("host", site)) for site, hits in shown.items() if site and hits >= cap
             ]
             plan = self._planner.plan(all_of([request.plan.tree, *full]))
-            request = Request(
-                plan, request.ranking, len(kept) + request.k, 0, boosts=request.boosts
-            )
-            batch = shards.candidates(request._replace(seconds=effort.ends_at - monotonic())).best
+            request = Request(plan, request.ranking, kept + request.k, 0, boosts=request.boosts)
+            reply = shards.candidates(request)
+            batch, timed_out = reply.best, reply.timed_out

@@ -35,7 +35,6 @@ class Request(NamedTuple):
     pairs: Sequence[Pair] = ()
     boosts: Sequence[tuple[Node, float]] = ()
     facets: bool = False
-    seconds: float = inf
     coverage: float = 1.0  # the share of documents to search, the best chunks first
     least_score: float = -inf  # lower scores are known not to matter
 
@@ -47,10 +46,18 @@ class Reply(NamedTuple):
     searched: int  # live documents
     signals: list[Signals]  # of the first `finished` in `best`
     facets: Facets | None
+    timed_out: bool = False  # any of the above may then be incomplete
+
+
+NOTHING_IN_TIME = Reply([], 0, False, 0, [], None, timed_out=True)
 
 
 class Shards(Protocol):
-    """Some or all of the documents of one index version, less those taken down."""
+    """Some or all of the documents of one index version, less those taken down.
+
+    Past the thread's deadline, `candidates` gives what it has, and other queries raise
+    OutOfTimeError.
+    """
 
     def load(self) -> None:
         """Open the files now, and so find any that can't be used, instead of at the first query."""

@@ -3,7 +3,10 @@
 A lexicon also holds the words of replaced and removed pages, so each proposal is tried first.
 """
 
-from indexlib.errors import QueryError
+from contextlib import suppress
+
+from indexlib.errors import OutOfTimeError, QueryError
+from indexlib.query import deadline
 from indexlib.query.parser import parse
 from indexlib.query.rewrite import with_all_words
 from indexlib.query.tree import Node, Word, all_of, forms_in, wanted_leaves
@@ -42,7 +45,10 @@ def correction(snapshot: Snapshot, query: str, clauses: list[Node]) -> str | Non
 
 
 def completions(snapshot: Snapshot, typed: str, k: int) -> list[str]:
-    """The typed text with its last word completed, those with the most matches first."""
+    """The typed text with its last word completed, those with the most matches first.
+
+    At the deadline, it gives those that were tried by then.
+    """
     typed = typed.encode(errors="replace").decode()
     endings = [token for token, _, _ in tokenize(typed[-256:]) if typed.endswith(token)]
     if not endings:
@@ -52,9 +58,12 @@ def completions(snapshot: Snapshot, typed: str, k: int) -> list[str]:
         clauses = parse(start)
     except QueryError:
         clauses = []
-    words = [word for word, _ in snapshot.shards.completions(fold(endings[0]), 4 * k)]
-    matches = {word: _matches(snapshot, all_of([*clauses, Word(word)])) for word in words}
-    return [start + word for word in sorted(words, key=lambda w: -matches[w])[:k] if matches[word]]
+    matches: dict[str, int] = {}
+    with suppress(OutOfTimeError):
+        for word, _ in snapshot.shards.completions(fold(endings[0]), 4 * k):
+            matches[word] = _matches(snapshot, all_of([*clauses, Word(word)]))
+    best = sorted(matches, key=lambda word: -matches[word])[:k]
+    return [start + word for word in best if matches[word]]
 
 
 def _respell(snapshot: Snapshot, form: str, known: list[Node]) -> str | None:
@@ -70,6 +79,10 @@ def _respell(snapshot: Snapshot, form: str, known: list[Node]) -> str | None:
 
 
 def _matches(snapshot: Snapshot, tree: Node) -> int:
+    deadline.check()
     planner = snapshot.planner("bm25")
     request = Request(planner.plan(tree), planner.ranking, 0, _PLENTY)
-    return min(snapshot.shards.candidates(request).total, _PLENTY)
+    reply = snapshot.shards.candidates(request)
+    if reply.timed_out and not reply.total:
+        raise OutOfTimeError
+    return min(reply.total, _PLENTY)

@@ -2,17 +2,23 @@
 
 import asyncio
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from threading import Lock
+from time import monotonic
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from indexlib.errors import FreshdexError
 from indexlib.files import Store
+from indexlib.query import deadline
 from indexlib.release import our_release
 from indexlib.searching.local import LocalShards
 from indexlib.versions.opening import open_version
 from indexlib.versions.takedowns import Takedowns
+
+# Enough that a few slow queries leave threads for the quick ones.
+_THREADS = ThreadPoolExecutor(64, thread_name_prefix="shard")
 
 T = TypeVar("T")
 
@@ -31,6 +37,7 @@ class Hidden(NamedTuple):
 class Question(NamedTuple):
     method: str  # of `Shard`
     arguments: Sequence[Any]
+    seconds: float  # until the deadline, as machines share no clock
     hidden: Hidden | None = None  # sent along until the replica is known to have them
 
 
@@ -76,21 +83,23 @@ class ShardActor:
     async def answer(self, questions: Parcel[Question]) -> Parcel[Outcome]:
         """For this actor and its neighbours in turn, as a message costs more than most answers."""
         # Dask would run a plain method on the one thread that all of a worker's actors share.
-        return await asyncio.to_thread(self._answer_each, questions)
+        answering = _THREADS.submit(self._answer_each, questions, monotonic())
+        return await asyncio.wrap_future(answering)
 
     @staticmethod
-    def _answer_each(questions: Parcel[Question]) -> Parcel[Outcome]:
+    def _answer_each(questions: Parcel[Question], arrived: float) -> Parcel[Outcome]:
         outcomes = {}
         for name, question in questions.by_actor.items():
             actor = _ON_THIS_WORKER.get(name)
-            outcomes[name] = actor._answer(question) if actor else GONE
+            outcomes[name] = actor._answer(question, arrived) if actor else GONE
         return Parcel(outcomes)
 
-    def _answer(self, question: Question) -> Outcome:
+    def _answer(self, question: Question, arrived: float) -> Outcome:
         try:
             if question.hidden is not None:
                 self._hide(question.hidden)
-            return Outcome(getattr(self._shard, question.method)(*question.arguments))
+            with deadline.until(arrived + question.seconds):
+                return Outcome(getattr(self._shard, question.method)(*question.arguments))
         except Exception as error:  # the coordinator raises it, or asks another replica
             return Outcome(error=error)
 

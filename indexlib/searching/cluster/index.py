@@ -23,7 +23,10 @@ class ClusterIndex(Index):
             while True:
                 try:
                     answer = super().search(*arguments, deadline=deadline, **options)
-                    return answer._replace(took_ms=round((monotonic() - started) * 1000, 3))
+                    return answer._replace(
+                        took_ms=round((monotonic() - started) * 1000, 3),
+                        timed_out=answer.timed_out or trip.timed_out,
+                    )
                 except ShardsAwayError:
                     # Its hits were ranked, but can't be shown. Each time one more is missing.
                     trip.relied_on.clear()
@@ -38,11 +41,15 @@ class ClusterIndex(Index):
         with self._whole_trip():
             return super().top_and_total(*arguments, **options)
 
-    def complete(self, prefix: str, k: int = 8) -> list[str]:
-        with self._trip() as trip:
+    def cost(self, query: str, match: str = "auto", *, deadline: float | None = None) -> int:
+        with self._trip(deadline):
+            return super().cost(query, match, deadline=deadline)
+
+    def complete(self, prefix: str, k: int = 8, *, deadline: float | None = None) -> list[str]:
+        with self._trip(deadline) as trip:
             while True:
                 try:
-                    return super().complete(prefix, k)
+                    return super().complete(prefix, k, deadline=trip.ends_at - monotonic())
                 except ShardsAwayError:
                     trip.relied_on.clear()
 

@@ -1,10 +1,13 @@
 """What several shards said, as one machine would have said it."""
 
 from collections.abc import Callable, Collection
-from itertools import zip_longest
+from heapq import merge
+from itertools import islice, zip_longest
 
+from indexlib.errors import OutOfTimeError
+from indexlib.query import deadline
 from indexlib.results.facets import merge_facets
-from indexlib.searching.shards import ALL_MATCHES, Reply, Request
+from indexlib.searching.shards import ALL_MATCHES, Candidate, Reply, Request, Signals
 
 WordCounts = list[tuple[str, float]]
 
@@ -14,18 +17,26 @@ _DEPTHS = (8, 64, 512)
 
 def merge_replies(request: Request, replies: Collection[Reply], live: int) -> Reply:
     """A candidate among the first `finished` of all is so in its shard too, and has its signals."""
-    best = sorted(
-        (pair for reply in replies for pair in zip_longest(reply.best, reply.signals)),
+    ranked = merge(
+        *(zip_longest(reply.best, reply.signals) for reply in replies),
         key=lambda pair: (-pair[0][0], pair[0][1]),
-    )[: request.k]
+    )
+    best: list[tuple[Candidate, Signals]] = []
+    timed_out = any(reply.timed_out for reply in replies)
+    try:
+        best.extend(deadline.checked(islice(ranked, request.k)))
+    except OutOfTimeError:
+        timed_out = True
+    signals = [signals for _, signals in best[: request.finished]]
     searched = sum(reply.searched for reply in replies)
     return Reply(
         [candidate for candidate, _ in best],
         sum(reply.total for reply in replies),
         searched == live and all(reply.total_is_exact for reply in replies),
         searched,
-        [signals for _, signals in best[: request.finished]],
+        signals if all(signals) else [],  # a shard may have had no time for its own
         merge_facets(reply.facets or {} for reply in replies) if request.facets else None,
+        timed_out,
     )
 
 

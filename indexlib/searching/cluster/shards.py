@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from math import ceil
-from time import monotonic
 from typing import Any
 
 from indexlib import chunk
+from indexlib.query import deadline
 from indexlib.query.plan import MAXSCORE, Plan
 from indexlib.query.planner import Frequencies
 from indexlib.query.ranking import Ranking
@@ -83,11 +83,9 @@ class ClusterShards:
         may_stop = self._has_tiers and _may_stop_at_best_tier(request)
         if may_stop:
             request = request._replace(count_up_to=max(request.count_up_to, enough))
-        ends_at = monotonic() + request.seconds
         is_costly = request.plan.cost >= COSTLY_POSTINGS * len(self._shards)
 
         def search(wave: list[int], request: Request) -> Round:
-            request = request._replace(seconds=ends_at - monotonic())
             requests = {shard: [request._replace(coverage=shares[shard])] for shard in wave}
             return self._ask("candidates", requests, is_costly)
 
@@ -160,7 +158,8 @@ class ClusterShards:
     def _ask(
         self, method: str, arguments: Mapping[int, Sequence[Any]], is_costly: bool = False
     ) -> Round:
-        questions = {shard: Question(method, given) for shard, given in arguments.items()}
+        seconds = deadline.seconds_left()
+        questions = {shard: Question(method, given, seconds) for shard, given in arguments.items()}
         return Round(self._replicas, questions, is_costly)
 
     def _ask_all(self, method: str, *arguments: Any) -> dict[int, Any]:

@@ -28,6 +28,7 @@ class Trip:
     def __init__(self, deadline: float | None = None) -> None:
         self.ends_at = inf if deadline is None else monotonic() + deadline
         self.grace = max(LEAST_GRACE, GRACE_SHARE * (deadline or 0))
+        self.timed_out = False
         self.missing: set[int] = set()
         self.relied_on: set[int] = set()
 
@@ -52,7 +53,7 @@ class Trip:
         """
         answers = self.wait(*rounds, share=share)
         for each in rounds:
-            each.ended.cancel()
+            self.timed_out |= each.ended.cancel() and bool(each.questions.keys() - answers.keys())
         lost = {shard for each in rounds for shard in each.questions} - answers.keys()
         self.missing |= lost
         if lost & self.relied_on:

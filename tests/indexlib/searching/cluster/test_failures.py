@@ -7,6 +7,8 @@ import pytest
 
 import indexlib
 from indexlib.chunk.file import ChunkFile
+from indexlib.errors import OutOfTimeError
+from indexlib.query import deadline
 from indexlib.searching.cluster import workers
 from indexlib.searching.cluster.deployment import Deployment
 from indexlib.searching.cluster.shards import ClusterShards
@@ -115,7 +117,21 @@ def test_a_frozen_shard_is_left_out_at_the_deadline(cluster, web, monkeypatch):
         left = share_held(web, cluster.replicas()["b"])
         with cluster.frozen("a"):
             eventually(lambda: index.search("page", deadline=0.3).coverage == left)
+            assert index.search("page", deadline=0.3).timed_out
         assert index.search("page").coverage == 1
+
+
+def test_the_deadline_travels_to_the_shards(cluster, web):
+    query = " OR ".join(f"only{number}" for number in range(300))
+    with indexlib.open_index(web, cluster=cluster.address) as index:
+        shards = index._follower.snapshot().shards
+        # The coordinator would wait for long, so it is a shard that gives up.
+        with deadline.within(0), pytest.raises(OutOfTimeError):
+            shards.frequencies(query.split())
+        late = index.search(query, deadline=0)
+        assert late.timed_out and not late.total_is_exact
+        whole = index.search(query, deadline=600)
+        assert (whole.timed_out, whole.total) == (False, 300)
 
 
 def test_a_silent_workers_shards_are_placed_again(cluster, web, monkeypatch):
