@@ -5,7 +5,6 @@ that someone still needs from being deleted. A dead process's marker expires.
 """
 
 import os
-import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -129,9 +128,12 @@ class BucketStore(Store):
 
     def _markers(self, name: str) -> set[str]:
         alive = set()
-        for info in self._infos(_MARKERS):
+        infos = self._infos(_MARKERS)
+        # The bucket's time, since ours may be wrong. Whoever asks holds a lock, and so a marker.
+        now = max((info.mtime_ns for info in infos), default=0)
+        for info in infos:
             marker = f"{_MARKERS}/{info.base_name}"
-            if time.time() - info.mtime_ns / 1e9 > MARKER_SECONDS:
+            if (now - info.mtime_ns) / 1e9 > MARKER_SECONDS:
                 self.delete(marker)
             elif marker.startswith(_marker_prefix(name)):
                 alive.add(marker)

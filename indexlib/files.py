@@ -10,6 +10,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -108,6 +109,15 @@ def unique_stem(not_before: int = 0) -> str:
     seconds, nanoseconds = divmod(max(time.time_ns(), not_before * 1000), 10**9)
     moment = time.strftime("%Y%m%dT%H%M%S", time.gmtime(seconds))
     return f"{moment}.{nanoseconds:09d}-{os.urandom(4).hex()}"
+
+
+def time_in_name(name: str) -> int:
+    """The time that `unique_stem` put in a file's name, in microseconds. 0 if it has none."""
+    try:
+        moment = datetime.strptime(name.rpartition("/")[2][:22], "%Y%m%dT%H%M%S.%f")
+    except ValueError:
+        return 0
+    return (moment - datetime(1970, 1, 1)) // timedelta(microseconds=1)
 
 
 def checksum(parts: Iterable[Part]) -> str:

@@ -45,7 +45,7 @@ def serving_manual() -> Iterator[tuple[str, str]]:
             if ready is None:
                 raise RuntimeError("`freshdex up` ended early. Run it in a terminal to see why.")
             address = next(word for word in ready.split() if word.startswith("http://"))
-            yield data, f"{address}freshdex-manual/"
+            yield f"{data}/freshdex-demo", f"{address}freshdex-manual/"
         finally:
             up.terminate()
 

@@ -1,7 +1,6 @@
 """The project's own manual as a small web site, so that a first run has something to crawl."""
 
 import re
-import shutil
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -12,33 +11,14 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from indexlib.corpus.reader import scan_corpus
-from indexlib.files import open_store
 from indexlib.server.rendering import render
-
-PATH = "/freshdex-manual/"
+from indexlib.upkeep.demo import MANUAL_PATH
 
 # A wheel has the pages inside this package; a checkout has them at its top.
 _PACKED = Path(__file__).parent / "docs"
 FOLDER = _PACKED if _PACKED.is_dir() else Path(__file__).parents[2] / "docs"
 
 _MARKDOWN = MarkdownIt("js-default")  # tables on, raw HTML off
-
-
-def is_manual(url: str) -> bool:
-    return PATH in url
-
-
-def discard_manual_crawl(data: str) -> None:
-    """Empty a data folder for a new start, unless it has even one page that isn't the manual's."""
-    if not open_store(data).is_local:
-        return
-    damage: list[Exception] = []
-    chunks = scan_corpus(data, ["id"], tombstones=True, taken_down=True, on_damage=damage.append)
-    if all(is_manual(id_) for chunk in chunks for id_ in chunk["id"].to_pylist()) and not damage:
-        for part in ("index", "corpus", "frontier"):
-            if Path(data, part).is_dir():
-                shutil.rmtree(Path(data, part))
 
 
 def _pages() -> dict[str, str]:
@@ -78,7 +58,7 @@ def _page(request: Request) -> Response:
 
 
 ROUTES: list[BaseRoute] = [
-    Route(PATH, _contents),
-    Route(PATH + "{name}", _page),
-    Mount(PATH, StaticFiles(directory=FOLDER)),  # for the images
+    Route(MANUAL_PATH, _contents),
+    Route(MANUAL_PATH + "{name}", _page),
+    Mount(MANUAL_PATH, StaticFiles(directory=FOLDER)),  # for the images
 ]

@@ -8,7 +8,7 @@ from importlib import import_module
 from indexlib.cli import typed_folder
 from indexlib.errors import UsageError
 
-_SETTINGS_MODULE = "SCRAPY_SETTINGS_MODULE"
+SETTINGS_MODULE = "SCRAPY_SETTINGS_MODULE"
 _OUR_SETTINGS = "crawler.settings"
 
 
@@ -34,19 +34,19 @@ def seeds_of(arguments: argparse.Namespace) -> list[str]:
 
 def use_our_settings() -> None:
     """Stands in for scrapy.cfg outside the checkout, unless the user names their own module."""
-    name = os.environ[_SETTINGS_MODULE] = os.environ.get(_SETTINGS_MODULE) or _OUR_SETTINGS
+    name = os.environ[SETTINGS_MODULE] = os.environ.get(SETTINGS_MODULE) or _OUR_SETTINGS
     if name == _OUR_SETTINGS:
         return
     try:
         module = import_module(name)
     except (ImportError, TypeError) as error:
         raise UsageError(
-            f"{_SETTINGS_MODULE}: can't import {name} ({error}). "
+            f"{SETTINGS_MODULE}: can't import {name} ({error}). "
             "Name a module without its .py, in a folder on PYTHONPATH."
         ) from None
     if not hasattr(module, "DATA_DIR") or not hasattr(module, "SPIDER_MODULES"):
         raise UsageError(
-            f"{_SETTINGS_MODULE} names {name}, which must start with: from {_OUR_SETTINGS} import *"
+            f"{SETTINGS_MODULE} names {name}, which must start with: from {_OUR_SETTINGS} import *"
         )
 
 

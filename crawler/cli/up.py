@@ -2,13 +2,18 @@
 
 import argparse
 import os
+import shutil
 import sys
 from contextlib import closing
 from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from crawler.cli import manual
 from crawler.cli.scrapy_options import (
+    SETTINGS_MODULE,
     add_crawl_arguments,
     data_folder,
     scrapy_words,
@@ -25,14 +30,20 @@ from indexlib.files import open_store
 from indexlib.server.app import create_app
 from indexlib.server.running import address_of, listen, stoppable_server
 from indexlib.server.service import Service
+from indexlib.upkeep.demo import DEMO_FOLDER, MANUAL_PATH, discard_old_demo
 
 _FOR_THE_MANUAL = {"DOWNLOAD_DELAY": "0", "AUTOTHROTTLE_ENABLED": "0", "CRAWL_SUMMARY": "0"}
+
+
+class _Plan(NamedTuple):
+    data: str  # the folder to crawl into and to serve
+    crawl: list[str] | None  # the words after `scrapy`; None if the corpus was only imported
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "With no URL, it goes on with what the data folder has; "
-        "if that is empty, it crawls Freshdex's own manual, which needs no network."
+        "if that is empty, it crawls Freshdex's own manual into a folder apart, with no network."
     )
     add_crawl_arguments(parser)
     parser.add_argument(
@@ -49,7 +60,8 @@ def run(arguments: argparse.Namespace) -> int:
     use_our_settings()
     with listen(arguments.host, arguments.port) as listener:
         address = address_of(listener, options.prefix)
-        crawl = _plan_crawl(arguments, options.data, address + manual.PATH)
+        data, crawl = _plan_crawl(arguments, options.data, address + MANUAL_PATH)
+        options = replace(options, data=data)
         server = stoppable_server(create_app(Service(options), manual.ROUTES), options)
         supervisor = Supervisor(options.data, crawl, address, watches)
         print(f"Serving at {address}/", flush=True)
@@ -61,28 +73,39 @@ def run(arguments: argparse.Namespace) -> int:
     return supervisor.status
 
 
-def _plan_crawl(arguments: argparse.Namespace, data: str, manual_url: str) -> list[str] | None:
-    """The words after `scrapy`, or None if the corpus was imported and has nothing to crawl."""
+def _plan_crawl(arguments: argparse.Namespace, data: str, manual_url: str) -> _Plan:
     seeds = seeds_of(arguments)
     spider = dict(arguments.spider_arguments) | ({"mode": "watch"} if arguments.watch else {})
     settings = {"DATA_DIR": data, "CRAWL_NEXT_STEP": "0", **dict(arguments.settings)}
-    if "REDIS_URL" in settings:
-        return scrapy_words(seeds, spider, settings)
+    discard_old_demo(data)
+    if seeds or _has_other_frontier(settings) or _earlier_seeds(data):
+        return _Plan(data, scrapy_words(seeds, spider, settings))
+    if list_chunks(open_store(data)):
+        return _Plan(data, None)
 
-    earlier = _earlier_seeds(data)
-    if earlier and all(map(manual.is_manual, earlier)) and (seeds or earlier != [manual_url]):
-        manual.discard_manual_crawl(data)
-        earlier = _earlier_seeds(data)
-    if seeds:
-        return scrapy_words(seeds, spider, settings)
-    if not earlier and list_chunks(open_store(data)):
-        return None
-    if earlier and earlier != [manual_url]:
-        return scrapy_words([], spider, settings)
+    demo = _prepare_demo(data, manual_url)
+    settings = _FOR_THE_MANUAL | settings | {"DATA_DIR": demo}
+    return _Plan(demo, scrapy_words([manual_url], {"mode": "refresh"} | spider, settings))
 
-    print("Indexing Freshdex's own manual. To search your sites, give their URLs.", file=sys.stderr)
+
+def _prepare_demo(data: str, manual_url: str) -> str:
+    """Set this process and its children up to crawl the manual. Gives the demo's data folder."""
+    demo = Path(data, DEMO_FOLDER)
+    print(
+        f"Indexing Freshdex's own manual into {demo}. To search your sites, give their URLs.",
+        file=sys.stderr,
+    )
     os.environ["no_proxy"] = urlsplit(manual_url).hostname or ""
-    return scrapy_words([manual_url], {"mode": "refresh"} | spider, _FOR_THE_MANUAL | settings)
+    os.environ.pop("FRESHDEX_STORE_URL", None)  # the demo stays out of the user's bucket
+    if demo.is_dir() and _earlier_seeds(str(demo)) != [manual_url]:
+        shutil.rmtree(demo)  # its pages have the address of an earlier run
+    return str(demo)
+
+
+def _has_other_frontier(given: dict[str, str]) -> bool:
+    """Whether the crawl's seeds are kept outside the data folder, as in Redis."""
+    module = import_module(os.environ[SETTINGS_MODULE])
+    return any(given.get(name, getattr(module, name, None)) for name in ("REDIS_URL", "FRONTIER"))
 
 
 def _earlier_seeds(data: str) -> list[str]:

@@ -14,6 +14,7 @@ from indexlib.interchange.dates import DATE_ORDERS
 from indexlib.interchange.reading import FORMATS, read_entries
 from indexlib.interchange.records import Entry, Rejected, Remark
 from indexlib.terminal import counted, printable
+from indexlib.upkeep.demo import discard_old_demo
 from pipelines.convert.converter import Converter
 from pipelines.importing import Importer, Tally
 
@@ -34,6 +35,7 @@ def run(arguments: Namespace) -> int:
         if name != "-" and (not Path(name).exists() or Path(name).is_dir()):
             what = "is a folder" if Path(name).is_dir() else "doesn't exist"
             raise InputError(f"{name} {what}. Name the files to import; nothing was imported.")
+    discard_old_demo(arguments.data)
     notices = _Notices()
     with Converter() as converter, PageWriter(arguments.data, max_seconds=math.inf) as writer:
         importer = Importer(writer, converter, notices.add)

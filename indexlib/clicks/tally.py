@@ -7,7 +7,7 @@ alone moves nothing at all.
 
 import math
 from collections import defaultdict
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pyarrow as pa
@@ -30,8 +30,10 @@ def popularity_from_logs(data: str | Path) -> bytes | None:
     clicks = read_log(data, CLICKS)
     if not len(clicks):
         return None
-    start = pc.max(clicks["at"]).as_py() - WINDOW
-    scores = _scores(clicks.filter(pc.field("at") >= start))
+    # A click from the future, by a clock that was fast, must not push the others out.
+    if newest := pc.max(clicks.filter(pc.field("at") <= datetime.now(UTC))["at"]).as_py():
+        clicks = clicks.filter(pc.field("at") >= newest - WINDOW)
+    scores = _scores(clicks)
     return encode_popularity(scores) if scores else None
 
 

@@ -6,17 +6,19 @@ derived. A chunk that none covers is searched by its own key column.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from indexlib.corpus.folders import KEYS_FOLDER, DamagedChunkError, list_chunks
 from indexlib.corpus.keys import keys_of
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.parquet import ParquetChunk, write_parquet
+from indexlib.corpus.schema import KEYS
 from indexlib.files import Store
 
 _ROWS_PER_GROUP = 16_384
@@ -67,8 +69,28 @@ def update_locator(store: Store) -> None:
         covered = {name for run in runs for name in run.chunks}
         for names, tables in _batches(store, [name for name in chunks if name not in covered]):
             stale += _write_run(store, names, tables, runs)
+            covered.update(names)
         for run in stale:
-            store.delete(run.name)
+            # A run that covers a damaged chunk is all that still knows which pages were in it.
+            if chunks.keys() & set(run.chunks) <= covered:
+                store.delete(run.name)
+
+
+def lost_records(store: Store, damaged: Collection[str]) -> pa.Table:
+    """The `key` and `sequence` of the records in damaged chunks, as far as they can be told."""
+    tables = [KEYS.empty_table().select(["key", "sequence"])]
+    unknown = set(damaged)
+    for name in store.list(KEYS_FOLDER) if damaged else ():
+        with suppress(DamagedChunkError, FileNotFoundError), ParquetChunk(store, name) as run:
+            covered = run.notes["chunks"]
+            if numbers := [number for number, chunk in enumerate(covered) if chunk in unknown]:
+                rows = run.read().filter(pc.field("chunk").isin(numbers) & ~pc.field("is_by_url"))
+                tables.append(rows.select(["key", "sequence"]))
+                unknown.difference_update(covered)
+    for name in unknown:  # the damage may have spared these two columns
+        with suppress(DamagedChunkError), ParquetChunk(store, name) as chunk:
+            tables.append(chunk.read(["key", "sequence"]))
+    return pa.concat_tables(tables)
 
 
 def _sound_runs(store: Store) -> list[_Run]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from indexlib.corpus.folders import PAGES_FOLDER, DamagedChunkError, list_chunks
 from indexlib.corpus.parquet import ParquetChunk
-from indexlib.files import Store
+from indexlib.files import Store, time_in_name
 
 _REFRESH_SECONDS = 2.0
 _READER_THREADS = 8
@@ -64,4 +64,4 @@ class RecordClock:
     def _highest_in(self, name: str) -> int:
         with suppress(DamagedChunkError), ParquetChunk(self._store, name) as chunk:
             return chunk.clock()
-        return 0
+        return time_in_name(name)  # it may yet be restored, and must not win then

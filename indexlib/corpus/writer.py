@@ -161,6 +161,10 @@ class FetchWriter(ChunkWriter):
     folder = FETCHES_FOLDER
     schema = FETCHES
 
+    def add(self, row: Mapping[str, Any], receipt: Any = None) -> None:
+        # Numbered at once, so that the rows of several workers sort as they happened.
+        super().add({"sequence": self._sequences.next(), **row}, receipt)
+
 
 class PageWriter(ChunkWriter):
     """Appends documents and tombstones. A row needs an `id` or a `url`; `key` is derived."""

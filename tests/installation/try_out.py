@@ -15,6 +15,7 @@ from urllib.request import ProxyHandler, build_opener
 
 FULL_SPEED = ["-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=0"]
 PATIENCE = 300
+DEMO = "data/freshdex-demo"
 
 
 def output(*command, **variables):
@@ -51,7 +52,7 @@ def browse(site):
     for page in (site, f"{site}help", f"{site}freshdex-manual/serving"):
         files = re.findall(r'(?:href|src)="([^"]+\.(?:css|js|svg|png)\b[^"]*)"', get(page))
         assert files and all(get(urljoin(page, file)) for file in files)
-    assert "<html" in output("freshdex", "report", "--html")
+    assert "<html" in output("freshdex", "report", "--html", "--data", DEMO)
 
 
 def crawl_in_each_way(manual):
@@ -64,13 +65,13 @@ def crawl_in_each_way(manual):
             time.sleep(0.1)
         shared = ["-s", f"REDIS_URL=unix://{socket}", "--data", "on-redis"]
         output("freshdex", "crawl", manual, *shared, *FULL_SPEED)
-    assert pages_in("by-scrapy") == pages_in("on-redis") == pages_in("data") > 5
+    assert pages_in("by-scrapy") == pages_in("on-redis") == pages_in(DEMO) > 5
 
 
 def import_and_export():
-    output("freshdex", "export", "--format", "warc", "pages.warc.gz")
+    output("freshdex", "export", "--format", "warc", "pages.warc.gz", "--data", DEMO)
     output("python", "-m", "indexlib", "import", "pages.warc.gz", "--data", "imported")
-    assert pages_in("imported") == pages_in("data")
+    assert pages_in("imported") == pages_in(DEMO)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from crawler.cli import manual
+from indexlib.upkeep.demo import DEMO_FOLDER, MANUAL_PATH
 from tests.support.serving import (
     FULL_SPEED,
     add_documents,
@@ -43,9 +44,10 @@ def test_the_manual_comes_first_and_gives_way_to_real_sites(tmp_path):
         assert not server.url.endswith(":8000")
         ready = server.wait_for_line("Ready")
         assert f"{len(list(manual.FOLDER.glob('*.md'))) + 1} pages" in ready
-        serving = server.url + manual.PATH + "serving"
+        serving = server.url + MANUAL_PATH + "serving"
         assert serving in server.found('"reverse proxy"')
         assert 'id="limits"' in fetch(serving).text
+    assert [path.name for path in (tmp_path / "data").iterdir()] == [DEMO_FOLDER]
 
     with (
         static_site(tmp_path / "site", numbered_site(2)) as site,
@@ -55,13 +57,8 @@ def test_the_manual_comes_first_and_gives_way_to_real_sites(tmp_path):
         assert server.found("proxy OR almanac") == [site]
 
 
-def test_a_folder_with_other_pages_is_never_discarded(tmp_path):
-    rows = [
-        {"url": f"http://127.0.0.1:1{manual.PATH}", "text": "manual"},
-        {"id": "a", "text": "own"},
-    ]
-    add_documents(tmp_path, rows)
-    manual.discard_manual_crawl(str(tmp_path))
+def test_a_folder_of_imported_pages_is_served_without_the_manual(tmp_path):
+    add_documents(tmp_path, [{"id": "b", "text": "other"}, {"id": "a", "text": "own"}])
     with running("up", "--data", tmp_path) as server:
         assert "2 pages" in server.wait_for_line("Ready")
         assert server.found("own") == ["a"]

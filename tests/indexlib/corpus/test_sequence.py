@@ -1,7 +1,6 @@
 """The record that was written later counts, whatever the clocks said."""
 
 import json
-import shutil
 import time
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -15,11 +14,12 @@ from indexlib.corpus.folders import PAGES_FOLDER, list_chunks
 from indexlib.corpus.reader import latest_record, read_corpus, read_fetches
 from indexlib.corpus.sequence import RecordClock
 from indexlib.corpus.writer import FetchWriter
-from indexlib.files import checksum, open_store, unique_stem
+from indexlib.files import open_store
 from indexlib.indexing.build import build
 from indexlib.upkeep.compaction import compact
 from tests.compatibility.facts import RELEASES, copy_of
 from tests.support.corpora import add, command, found, page
+from tests.support.old_formats import add_in_format_1
 
 A = "http://a.test/a"
 YEAR = timedelta(days=365)
@@ -32,16 +32,6 @@ def clock_off_by(error):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(time, "time_ns", lambda: true_time() + int(error.total_seconds()) * 10**9)
         yield
-
-
-def add_in_format_1(data, row):
-    add(data / "scratch", row)
-    table = read_corpus(data / "scratch").drop_columns("sequence")
-    shutil.rmtree(data / "scratch")
-    footer = b'{"format": 1}'
-    notes = {"freshdex": footer, "freshdex.checksum": checksum([footer])}
-    parquet.pq.write_table(table.replace_schema_metadata(notes), sink := pa.BufferOutputStream())
-    open_store(data).write_sealed(f"{PAGES_FOLDER}/{unique_stem()}", "parquet", [sink.getvalue()])
 
 
 def assert_counts(data, text):
