@@ -17,10 +17,11 @@ from pipelines.convert.dates import parse_date
 
 Row = Mapping[str, Any]
 
-_COMPARED_AS_THEY_ARE = ("noindex", "canonical", "lang", "filetype", "contains")
+_COMPARED_AS_THEY_ARE = ("noindex", "noarchive", "canonical", "lang", "filetype", "contains")
 CONTENT_COLUMNS = (
     *("deleted", "redirect_to", "fetched_at", "headers", "problem", "body"),
     *("title", "description", "text", "headings", "emphasis", "links", "date"),
+    *("advert_links", "max_snippet", "nosnippet", "unavailable_after"),
     *_COMPARED_AS_THEY_ARE,
 )
 """The corpus columns that `content_key` reads."""
@@ -47,11 +48,14 @@ def content_key(row: Row) -> int:
     text = row.get("text") or ""
     wording = "\n".join((row.get("title") or "", row.get("description") or "", text))
     wording, readings = clock.without_readings(wording)
+    until = row.get("unavailable_after")
     return _hash(
         wording,
         "" if text else xxhash.xxh3_64_hexdigest(row.get("body") or b""),
         _joined_without(row.get("headings") or (), readings),
         _joined_without(row.get("emphasis") or (), readings),
+        _joined_without(row.get("nosnippet") or (), readings),
+        str([row.get("max_snippet"), until and until.timestamp()]),
         *_links(row, clock, readings),
         _date(row.get("date"), parse_date(headers.get("last-modified")), clock),
         str([bool(row.get("problem")), *(row.get(name) or None for name in _COMPARED_AS_THEY_ARE)]),
@@ -70,12 +74,14 @@ def _joined_without(phrases: Sequence[str], readings: Sequence[str]) -> str:
 
 
 def _links(row: Row, clock: Clock, readings: Sequence[str]) -> tuple[str, ...]:
-    """The links' targets, texts and nofollow flags, each as one string."""
-    links = row.get("links")
+    """The links' targets, texts and nofollow flags, each as one string, less adverts."""
+    links = row.get("links") or ()
+    if links and isinstance(links[0], Mapping):
+        links = [(link["target"], link["text"], link["nofollow"]) for link in links]
+    if adverts := set(row.get("advert_links") or ()):
+        links = [link for link in links if link[0] not in adverts]
     if not links:
         return ()
-    if isinstance(links[0], Mapping):
-        links = [(link["target"], link["text"], link["nofollow"]) for link in links]
     targets, texts, flags = zip(*links, strict=True)
     wording = _joined_without([text or "" for text in texts], readings)
     return (

@@ -43,6 +43,8 @@ class Document:
     emphasis: list[str] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     """Each pair of target and text once, in page order. A link to the page itself is left out."""
+    advert_links: list[str] = field(default_factory=list)
+    """The targets that only adverts link to. They are followed, but another advert is no change."""
     contains: list[str] = field(default_factory=list)
     lang: str | None = None
     date: datetime | None = None
@@ -51,6 +53,12 @@ class Document:
     canonical: str | None = None
     noindex: bool = False
     """The page asks not to be a result, or is a sitemap or a feed."""
+    max_snippet: int | None = None
+    """The most characters of its text that may be shown, with 0 for `nosnippet`."""
+    nosnippet: list[str] = field(default_factory=list)
+    """Passages of `text` that find the page, but are never shown."""
+    noarchive: bool = False
+    unavailable_after: datetime | None = None
     refresh_to: str | None = None
     """The page is only a redirect to this URL, by a meta refresh or a Refresh header."""
     feeds: list[str] = field(default_factory=list)
@@ -66,6 +74,19 @@ class Document:
     converter: str | None = None
     problem: str | None = None
     """Why there is no text, or only part of it."""
+
+    def restrict(
+        self,
+        max_snippet: int | None = None,
+        noarchive: bool = False,
+        unavailable_after: datetime | None = None,
+    ) -> None:
+        """Add restrictions. Of two limits, the stricter holds."""
+        limits = [each for each in (self.max_snippet, max_snippet) if each is not None]
+        self.max_snippet = min(limits, default=None)
+        self.noarchive |= noarchive
+        moments = filter(None, (self.unavailable_after, unavailable_after))
+        self.unavailable_after = min(moments, default=None)
 
 
 class ConversionError(Exception):

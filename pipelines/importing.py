@@ -90,6 +90,8 @@ class Importer:
         document.date = record.date or document.date
         document.lang = language_code(record.lang) or document.lang
         document.noindex |= record.noindex
+        document.restrict(record.max_snippet, record.noarchive, record.unavailable_after)
+        document.nosnippet = list(dict.fromkeys([*document.nosnippet, *record.nosnippet]))
         return document
 
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from indexlib.interchange.headers import format_headers
+from indexlib.text import restrictions
 from indexlib.urls import document_key
 from pipelines.document import Document, Source
 
@@ -22,6 +23,8 @@ FEED_FIELDS = [
     "headings",
     "text",
     "links",
+    "noindex",
+    *restrictions.COLUMNS,
 ]
 """The default for Scrapy's FEED_EXPORT_FIELDS."""
 
@@ -95,4 +98,9 @@ class PageItem(Document):
             "problem": self.problem,
             "analysis": json.dumps(self.analysis, default=str) if self.analysis else None,
             "body": self.body,
+            "max_snippet": self.max_snippet,
+            "nosnippet": self.nosnippet,
+            "noarchive": self.noarchive,
+            "unavailable_after": self.unavailable_after,
+            "advert_links": self.advert_links,
         }

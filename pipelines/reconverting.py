@@ -80,6 +80,9 @@ def _item(stored: dict[str, Any]) -> PageItem:
 
 def _keep_outside_knowledge(item: PageItem, stored: dict[str, Any]) -> None:
     """The crawl, or an imported row, knew things that the bytes don't say."""
+    item.restrict(stored["max_snippet"], stored["noarchive"], stored["unavailable_after"])
+    kept = [passage for passage in stored["nosnippet"] or () if passage in item.text]
+    item.nosnippet = list(dict.fromkeys([*item.nosnippet, *kept]))
     if stored["problem"]:
         return
     item.canonical = stored["canonical"]

@@ -11,11 +11,13 @@ from typing import Any
 from indexlib.errors import InputError
 from indexlib.interchange.records import MAX_RECORD_BYTES, Entry, Rejected
 from indexlib.interchange.rows import RowReader
+from indexlib.text import restrictions
 from indexlib.textfiles import decoded_lines
 
 COLUMNS = (
     *("id", "url", "has_own_id", "title", "description", "text", "headings", "emphasis", "links"),
     *("lang", "filetype", "contains", "category", "date", "fetched_at", "noindex"),
+    *restrictions.COLUMNS,
 )
 
 _DECODER = json.JSONDecoder(strict=False)

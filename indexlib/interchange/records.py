@@ -29,6 +29,10 @@ class Record:
     contains: list[str] = field(default_factory=list)
     links: list[tuple[str, str, bool]] = field(default_factory=list)
     noindex: bool = False
+    max_snippet: int | None = None
+    nosnippet: list[str] = field(default_factory=list)
+    noarchive: bool = False
+    unavailable_after: datetime | None = None
     deleted: bool = False
     redirect_to: str | None = None
 

@@ -71,6 +71,7 @@ class RowReader:
             return
         record.date = self._date(values, "date", remarks)
         record.fetched_at = self._date(values, "fetched_at", remarks)
+        record.unavailable_after = self._date(values, "unavailable_after", remarks)
         yield from (Remark(place, remark) for remark in remarks)
         yield record
 
@@ -122,8 +123,23 @@ def _record(values: Mapping[str, Any], raw: bytes | None, remarks: list[str]) ->
     record.filetype, record.redirect_to = text("filetype") or None, text("redirect_to") or None
     record.noindex = bool(_flag(values.get("noindex"), "noindex"))
     record.deleted = bool(_flag(values.get("deleted"), "deleted"))
+    _read_restrictions(record, values)
     _read_lists(record, values, remarks)
     return record
+
+
+def _read_restrictions(record: Record, values: Mapping[str, Any]) -> None:
+    record.noarchive = bool(_flag(values.get("noarchive"), "noarchive"))
+    limit = _text(values.get("max_snippet"), "max_snippet").removesuffix(".0")
+    if limit not in ("", "-1"):
+        if not limit.isdecimal():
+            raise ValueError(f"`max_snippet` is {limit[:100]!r}; write a number of characters")
+        record.max_snippet = min(int(limit[:18]), 2**31 - 1)
+    passages = values.get("nosnippet")
+    if isinstance(passages, list):
+        record.nosnippet = [_text(passage, "nosnippet") for passage in passages]
+    elif _text(passages, "nosnippet").lower() not in ("", "[]", "false", "no", "0"):
+        record.max_snippet = 0  # a flag, or passages that a CSV file has run together
 
 
 def _read_lists(record: Record, values: Mapping[str, Any], remarks: list[str]) -> None:

@@ -18,10 +18,14 @@ from typing import Any
 from indexlib.errors import InputError
 from indexlib.interchange.headers import headers_of_stored_body, parse_headers
 from indexlib.interchange.records import MAX_RECORD_BYTES, Entry, Record, Rejected, Remark
+from indexlib.text import restrictions
 from indexlib.textfiles import decoded_lines, wide_encoding
 from indexlib.urls import canonical_url
 
-COLUMNS = ("id", "url", "headers", "filetype", "title", "text", "body", "noindex")
+COLUMNS = (
+    *("id", "url", "headers", "filetype", "title", "text", "body", "noindex"),
+    *restrictions.COLUMNS,
+)
 
 _BLOCK_BYTES = 1 << 20
 _START = re.compile(rb"<DOC(?: [^<>]{0,200})?>(?=\s*<)|<doc>(?=\s*<docno>)")
@@ -58,6 +62,9 @@ def write(documents: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
         body, headers = document["body"], headers_of_stored_body(document["headers"])
         if document["filetype"] != "html" or not body or b"\0" in body or body[:1] == b"\x1f":
             body, headers = _as_html(document), [("content-type", "text/html; charset=utf-8")]
+        rules = restrictions.robots_header(document, with_markup=body is document["body"])
+        if rules and ("x-robots-tag", rules) not in headers:
+            headers.append(("x-robots-tag", rules))
         lines = [document["url"] or "", "HTTP/1.1 200 OK", *(f"{n}: {v}" for n, v in headers)]
         yield b"<DOC>\n<DOCNO>%b</DOCNO>\n<DOCHDR>\n%b\n</DOCHDR>\n%b\n</DOC>\n" % (
             _UNSAFE_IN_ID.sub(lambda unsafe: f"&#{ord(unsafe[0])};", document["id"]).encode(),

@@ -1,4 +1,4 @@
-"""WARC, through warcio. Ids, titles and categories travel in headers of our own."""
+"""WARC, through warcio. Ids, titles, categories and robots rules travel in headers of our own."""
 
 import contextlib
 import io
@@ -17,11 +17,13 @@ from indexlib.errors import InputError
 from indexlib.interchange.dates import read_date
 from indexlib.interchange.headers import header_mapping, headers_of_stored_body
 from indexlib.interchange.records import MAX_RECORD_BYTES, Entry, Record, Rejected, Skipped
+from indexlib.text import restrictions
 from indexlib.urls import canonical_url
 
 COLUMNS = (
     *("id", "url", "has_own_id", "fetched_at", "status", "headers", "content_type"),
-    *("category", "title", "text", "body"),
+    *("category", "title", "text", "body", "noindex"),
+    *restrictions.COLUMNS,
 )
 
 _NO_URL = "urn:freshdex:"
@@ -72,6 +74,9 @@ def _entry(entry: Any, place: str) -> Entry | None:
         record.headers = {"content-type": entry.content_type or ""}
     elif (other := _read_status(record, entry.http_headers)) is not None:
         return other
+    if rules := unquote(entry.rec_headers.get_header("Freshdex-Robots") or ""):
+        stated = record.headers.get("x-robots-tag", "").splitlines()
+        record.headers["x-robots-tag"] = "\n".join(dict.fromkeys([*stated, rules]))
     record.body = entry.content_stream().read(MAX_RECORD_BYTES + 1)
     if len(record.body or b"") > MAX_RECORD_BYTES:
         return Rejected(place, f"it is larger than {MAX_RECORD_BYTES >> 20} MB")
@@ -115,6 +120,9 @@ def _warc_record(writer: Any, document: Mapping[str, Any]) -> Any:
         "Freshdex-Id": document["id"] if document["has_own_id"] else None,
         "Freshdex-Title": None if is_fetched else document["title"],
         "Freshdex-Category": document["category"],
+        "Freshdex-Robots": restrictions.robots_header(
+            document, with_markup=document["body"] is not None
+        ),
     }
     warc_headers = {name: quote(value) for name, value in own.items() if value}
     warc_headers["WARC-Date"] = fetched_at.strftime("%Y-%m-%dT%H:%M:%S.%fZ")

@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from indexlib.errors import UsageError
+from indexlib.text import restrictions
 
 with warnings.catch_warnings():
     # Python warns about Whoosh's source when it first compiles it, here and while writing.
     warnings.simplefilter("ignore")
     from whoosh import analysis, fields, index
 
-COLUMNS = ("id", "url", "title", "description", "text", "lang", "filetype", "category", "noindex")
+COLUMNS = (
+    *("id", "url", "title", "description", "text", "lang", "filetype", "category", "noindex"),
+    *restrictions.COLUMNS,
+)
 
 
 def write(documents: Iterable[Mapping[str, Any]], folder: Path) -> None:
@@ -34,5 +38,16 @@ def write(documents: Iterable[Mapping[str, Any]], folder: Path) -> None:
             warnings.simplefilter("ignore")
             with index.create_in(str(draft), schema).writer() as writer:
                 for document in documents:
-                    writer.add_document(**{n: document[n] for n in schema.names() if document[n]})
+                    values = {name: document[name] for name in schema.names() if document[name]}
+                    writer.add_document(**values, **_stored_values(document))
         draft.rename(folder)
+
+
+def _stored_values(document: Mapping[str, Any]) -> dict[str, str]:
+    """Whoosh indexes all the words, and stores only what the page allows to be shown."""
+    allowed = restrictions.Restrictions.of(document)
+    shown = {
+        "description": allowed.snippet(document["description"] or "")[0],
+        "text": allowed.stored_copy(restrictions.snippet_source(document)),
+    }
+    return {f"_stored_{name}": value for name, value in shown.items() if document[name]}

@@ -1,6 +1,7 @@
 """Writing the corpus's live documents in another format."""
 
 import sys
+import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -13,6 +14,7 @@ from indexlib.corpus.reader import scan_corpus
 from indexlib.errors import FreshdexError, UsageError
 from indexlib.files import DataFolder, open_store, write_atomically
 from indexlib.interchange import jsonl, trec, warc
+from indexlib.text.restrictions import Restrictions
 
 FORMATS = ("jsonl", "warc", "trec", "whoosh")
 STANDARD_OUTPUT = "-"
@@ -53,13 +55,17 @@ class _Documents:
             )
 
     def read(self, columns: Sequence[str], *, searchable: bool = False) -> Iterator[dict[str, Any]]:
-        """With `searchable`, the pages that asked not to be indexed are left out."""
+        """With `searchable`, pages that asked not to be indexed, or have expired, are left out."""
         for table in scan_corpus(self._store, columns, on_damage=self._on_damage):
             batches = table.to_batches(_ROWS_PER_BATCH)
             for document in chain.from_iterable(batch.to_pylist() for batch in batches):
-                if not (searchable and document["noindex"]):
+                if not (searchable and _is_no_result(document)):
                     self.count += 1
                     yield document
+
+
+def _is_no_result(document: dict[str, Any]) -> bool:
+    return document["noindex"] or Restrictions.of(document).has_expired(time.time())
 
 
 def _write(out: str, parts: Iterable[bytes]) -> None:

@@ -16,6 +16,7 @@ from indexlib.sketches import fingerprint, sketch
 from pipelines.convert.directives import apply_headers
 from pipelines.convert.formats import FORMATS, Format, run_converter
 from pipelines.convert.options import Options
+from pipelines.convert.plain import first_line
 from pipelines.convert.pool import WorkerPool
 from pipelines.convert.sniff import file_name, label_of, sniff
 from pipelines.convert.spacing import one_line
@@ -112,6 +113,8 @@ class Converter:
         document.converter = job.format.converter
         apply_headers(document, job.source, self._options.robot_name)
         document.lang = document.lang or job.source.headers.get("content-language")
+        if _title_shows_too_much(document):
+            document.title = file_name(job.source).name
         return finished(document)
 
 
@@ -125,6 +128,14 @@ def finished(document: Document, *, needs_sketch: bool = True) -> Document:
     if document.text and needs_sketch:
         document.sketch = sketch(document.title, document.text, document.link_characters)
     return document
+
+
+def _title_shows_too_much(document: Document) -> bool:
+    """Whether the title is only the text's first line, and longer than a snippet may be."""
+    if document.max_snippet is None or len(document.title) <= document.max_snippet:
+        return False
+    is_stated = document.filetype == "html" or document.title in document.headings
+    return not is_stated and document.title == first_line(document.text)
 
 
 def _unzipped(source: Source) -> Source:

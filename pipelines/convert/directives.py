@@ -3,12 +3,12 @@
 import re
 
 from pipelines.convert.dates import parse_date
+from pipelines.convert.link_header import links_with_relation
 from pipelines.convert.links import LinkCollector
+from pipelines.convert.robots_rules import apply_robots_rules
 from pipelines.document import Document, Link, Source
 
-_RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 _REFRESH = re.compile(r"\s*(\d{0,9})[\d.]*(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.+)", re.I | re.S)
-_CANONICAL_HEADER = re.compile(r"""<([^<>]*)>[^<]*?;\s*rel\s*=\s*"?canonical\b""", re.I)
 _LONGEST_REDIRECT_SECONDS = 10
 _LONGEST_REDIRECT_NOTICE = 500
 
@@ -19,27 +19,10 @@ def apply_headers(document: Document, source: Source, robot_name: str) -> None:
     document.date = document.date or parse_date(headers.get("last-modified"))
     if "refresh" in headers:
         apply_refresh(document, headers["refresh"], LinkCollector(source.url), source.url)
-    if not document.canonical and (match := _CANONICAL_HEADER.search(headers.get("link", ""))):
-        document.canonical = LinkCollector(source.url).resolve(match[1])
+    for reference in links_with_relation(headers.get("link", ""), "canonical"):
+        document.canonical = document.canonical or LinkCollector(source.url).resolve(reference)
     for rules in headers.get("x-robots-tag", "").splitlines():
         apply_robots_rules(document, rules, robot_name)
-
-
-def apply_robots_rules(document: Document, rules: str, robot_name: str) -> None:
-    """Obey a list such as `noindex, otherbot: nofollow`, where a name holds until the next."""
-    words: set[str] = set()
-    is_for_us = True
-    for rule in rules.lower().replace(";", ",").split(","):
-        name, colon, rest = (part.strip() for part in rule.partition(":"))
-        if colon and name not in _RULES_WITH_VALUES and " " not in name:
-            is_for_us = name in (robot_name.lower(), "*", "robots")
-            rule = rest
-        if is_for_us and ":" not in rule:
-            words.update(rule.split())
-    if words & {"noindex", "none"}:
-        document.noindex = True
-    if words & {"nofollow", "none"}:
-        document.links = [link._replace(nofollow=True) for link in document.links]
 
 
 def apply_refresh(document: Document, value: str, links: LinkCollector, url: str | None) -> None:

@@ -28,24 +28,24 @@ class Format(NamedTuple):
         )
 
 
-_HTML = Format("html", "pipelines.convert.html:convert", "1")
-_XHTML = Format("html", "pipelines.convert.html:convert_xhtml", "1")
-_FEED = Format("feed", "pipelines.convert.listings:convert_feed", "1")
-_OFFICE = Format("", "pipelines.convert.office:convert", "1", is_isolated=True)
+_HTML = Format("html", "pipelines.convert.html:convert", "2")
+_XHTML = Format("html", "pipelines.convert.html:convert_xhtml", "2")
+_FEED = Format("feed", "pipelines.convert.listings:convert_feed", "2")
+_OFFICE = Format("", "pipelines.convert.office:convert", "2", is_isolated=True)
 
 FORMATS = {
     "text/html": _HTML,
     "application/xhtml+xml": _XHTML,
-    "text/plain": Format("txt", "pipelines.convert.plain:convert", "1"),
-    "text/markdown": Format("md", "pipelines.convert.markdown:convert", "1", is_isolated=True),
-    "application/xml": Format("xml", "pipelines.convert.xml:convert", "1"),
-    "application/sitemap+xml": Format("sitemap", "pipelines.convert.listings:convert_sitemap", "1"),
-    "text/uri-list": Format("sitemap", "pipelines.convert.listings:convert_url_list", "1"),
+    "text/plain": Format("txt", "pipelines.convert.plain:convert", "2"),
+    "text/markdown": Format("md", "pipelines.convert.markdown:convert", "2", is_isolated=True),
+    "application/xml": Format("xml", "pipelines.convert.xml:convert", "2"),
+    "application/sitemap+xml": Format("sitemap", "pipelines.convert.listings:convert_sitemap", "2"),
+    "text/uri-list": Format("sitemap", "pipelines.convert.listings:convert_url_list", "2"),
     "application/rss+xml": _FEED,
     "application/atom+xml": _FEED,
-    "application/pdf": Format("pdf", "pipelines.convert.pdf:convert", "1", is_isolated=True),
+    "application/pdf": Format("pdf", "pipelines.convert.pdf:convert", "2", is_isolated=True),
     "application/postscript": Format(
-        "ps", "pipelines.convert.postscript:convert", "1", is_isolated=True
+        "ps", "pipelines.convert.postscript:convert", "2", is_isolated=True
     ),
     "application/rtf": _OFFICE,
     "application/zip": _OFFICE,

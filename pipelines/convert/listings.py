@@ -1,5 +1,6 @@
 """Sitemaps and feeds: lists of other pages, which are no results themselves."""
 
+from indexlib.urls import resolve_url
 from pipelines.charset import decode
 from pipelines.convert.dates import parse_date
 from pipelines.convert.links import LinkCollector
@@ -29,24 +30,32 @@ def convert_url_list(source: Source, options: Options) -> Document:
 
 def convert_feed(source: Source, options: Options) -> Document:
     root = parse_xml(source)
-    base = LinkCollector(source.url).resolve(root.get(_XML_BASE)) or source.url
     listed = [
         Listed(url, parse_date(_field(entry, "updated", "pubDate", "date", "published")))
         for entry in root.iter("{*}item", "{*}entry")
-        if (url := LinkCollector(source.url, base).resolve(_entry_link(entry)))
+        if (url := _entry_url(entry, source.url))
     ]
     return Document(title=root.findtext(".//{*}title") or "", listed=listed, noindex=True)
 
 
-def _entry_link(entry: Element) -> str | None:
+def _entry_url(entry: Element, url: str | None) -> str | None:
     for link in entry.iterchildren("{*}link"):
         reference: str = link.get("href") or text_of(link).strip()
         if reference and link.get("rel", "alternate") == "alternate":
-            return reference
+            return _resolved(reference, link, url)
     guid = entry.find("{*}guid")
     if guid is not None and guid.get("isPermaLink") != "false" and "://" in text_of(guid):
-        return text_of(guid).strip()
+        return _resolved(text_of(guid).strip(), guid, url)
     return None
+
+
+def _resolved(reference: str, element: Element, url: str | None) -> str | None:
+    """A reference in an element, each of whose `xml:base` is relative to the one around it."""
+    base = url
+    for each in reversed([element, *element.iterancestors()]):
+        if declared := each.get(_XML_BASE):
+            base = resolve_url(declared.strip(), base) or base
+    return LinkCollector(url, base).resolve(reference)
 
 
 def _field(entry: Element, *names: str) -> str | None:

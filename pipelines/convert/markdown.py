@@ -4,6 +4,7 @@ import re
 
 from markdown_it import MarkdownIt
 
+from indexlib.text.restrictions import shown_text, withheld_spans
 from pipelines.charset import decode
 from pipelines.convert.dates import parse_date
 from pipelines.convert.html import convert_markup
@@ -24,7 +25,8 @@ def convert(source: Source, options: Options) -> Document:
         text = text[front_matter.end() :]
     markup = f"<article>{_PARSER.render(text)}".encode(errors="ignore")
     document = convert_markup(markup, source.url, options)
-    document.title = stated.get("title") or document.title or first_line(document.text)
+    shown = shown_text(document.text, withheld_spans(document.text, document.nosnippet))
+    document.title = stated.get("title") or document.title or first_line(shown)
     document.description = stated.get("description", "")
     document.date = parse_date(stated.get("date"))
     document.lang = stated.get("lang")

@@ -37,7 +37,8 @@ def dump_document(document: Document) -> bytes:
 
 def load_document(data: bytes) -> Document:
     values = json.loads(data)
-    values["date"] = _moment(values["date"])
+    for name in ("date", "unavailable_after"):
+        values[name] = _moment(values[name])
     values["links"] = [Link(*link) for link in values["links"]]
     values["listed"] = [Listed(url, _moment(at), nested) for url, at, nested in values["listed"]]
     return Document(**values)

@@ -51,6 +51,10 @@ def row():
         ('<a href="/a">map</a>', '<a href="/a" rel="nofollow">map</a>'),
         ('<a href="/a?id=1">map</a>', '<a href="/a?id=2">map</a>'),
         ('<nav><a href="/a">map</a></nav>', '<nav><a href="/a">chart</a></nav>'),
+        ('<meta name="robots" content="all">', '<meta name="robots" content="nosnippet">'),
+        ('<meta name="robots" content="all">', '<meta name="robots" content="noarchive">'),
+        ("<p>Tides</p>", "<p data-nosnippet>Tides</p>"),
+        ('<p class="ad"><a href="/a">Buy</a></p>', '<p><a href="/a">Buy</a></p>'),
         ("<p>Tides</p>", "<h2>Tides</h2>"),
         ("<p>High tide</p>", "<p>High <b>tide</b></p>"),
     ],
@@ -74,11 +78,16 @@ def test_what_is_stored_and_indexed_is_a_change(row, before, after):
         ('<a href="/c">5 minutes ago</a>', '<a href="/c">2 hours ago</a>'),
         ("You are visitor <b>999</b>", "You are visitor <b>1,301</b>"),
         ("This page has been viewed 7 times.", "This page has been viewed 12 times."),
+        (
+            '<div class="ad"><a href="http://b.test/1">Buy rope</a></div>',
+            '<div class="ad"><a href="/click?ad=2">Buy oars</a></div>',
+        ),
+        ('<iframe id="top-ad" src="/1"></iframe>', '<iframe id="top-ad" src="/2"></iframe>'),
         ('<input type="hidden" value="a1">', '<input type="hidden" value="b2">'),
         ('<a href="/out?csrf_token=a1">Leave</a>', '<a href="/out?csrf_token=b2">Leave</a>'),
     ],
 )
-def test_a_stamp_a_counter_or_a_token_is_no_change(row, before, after):
+def test_a_stamp_a_counter_an_advert_or_a_token_is_no_change(row, before, after):
     assert content_key(row(before)) == content_key(row(after, SECOND))
 
 

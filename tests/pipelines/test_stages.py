@@ -121,7 +121,7 @@ def test_stored_bytes_are_converted_again(crawled, folder, tmp_path, capsys, mon
 
     before = texts()
     monkeypatch.setitem(
-        FORMATS, "application/pdf", FORMATS["application/pdf"]._replace(version="2")
+        FORMATS, "application/pdf", FORMATS["application/pdf"]._replace(version="later")
     )
     assert freshdex(capsys, *again)["changed"] == 2
     assert freshdex(capsys, *again)["changed"] == 0

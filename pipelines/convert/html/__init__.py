@@ -9,16 +9,19 @@ import re
 
 from pipelines.charset import transcode
 from pipelines.convert.dates import parse_date
-from pipelines.convert.directives import apply_refresh, apply_robots_rules
+from pipelines.convert.directives import apply_refresh
+from pipelines.convert.html.adverts import advert_targets, find_advert_links
 from pipelines.convert.html.anchors import read_anchors
 from pipelines.convert.html.boilerplate import remove_boilerplate
 from pipelines.convert.html.hidden import remove_hidden
 from pipelines.convert.html.metadata import Metadata, read_metadata
 from pipelines.convert.html.nesting import flattened
+from pipelines.convert.html.nosnippet import MarkedParts
 from pipelines.convert.html.text import mark_blocks, read_text, remove_unread
 from pipelines.convert.html.tree import FRAMES, Node, Tree
 from pipelines.convert.links import LinkCollector
 from pipelines.convert.options import Options
+from pipelines.convert.robots_rules import apply_robots_rules
 from pipelines.document import Document, Source
 
 _NEEDS_END_TAG = re.compile(
@@ -55,12 +58,18 @@ def convert_markup(
     remove_hidden(tree, sheet, scripts, metadata.has_stylesheet)
     mark_blocks(tree)
     anchors = read_anchors(tree, links)
-    document = read_text(_content(tree, metadata.title, options))
+    in_adverts = find_advert_links(tree)
+    marked = MarkedParts(tree)
+    content = _content(tree, metadata.title, options)
+    passages = marked.passages(content)
+    document = read_text(content)
+    document.nosnippet = passages
+    document.advert_links = advert_targets(tree, in_adverts, links)
     document.link_characters = sum([size for node, size in anchors if not node.is_removed])
     for reference in metadata.related:
         links.add(reference)
     document.links = links.links()
-    _describe(document, tree, metadata, links)
+    _describe(document, tree, metadata, links, marked)
     if metadata.refresh:
         apply_refresh(document, metadata.refresh, links, url)
     for name in ("robots", options.robot_name.lower()):
@@ -107,8 +116,10 @@ def _content(tree: Tree, title: str, options: Options) -> list[Node]:
     return [node for node in chosen if selected.isdisjoint(node.ancestors())]
 
 
-def _describe(document: Document, tree: Tree, metadata: Metadata, links: LinkCollector) -> None:
-    h1s = map(Node.line, tree.root.find("h1"))
+def _describe(
+    document: Document, tree: Tree, metadata: Metadata, links: LinkCollector, marked: MarkedParts
+) -> None:
+    h1s = (node.line() for node in tree.root.find("h1") if not marked.touch(node))
     document.title = metadata.title or metadata.first("og:title") or next(filter(None, h1s), "")
     document.description = metadata.first("description", "og:description", "dc.description")
     stated = tree.root.get("lang") or tree.root.get("xml:lang")
