@@ -16,9 +16,9 @@ from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import latest_record, scan_corpus, scan_fetches
 from indexlib.errors import NoIndexError
 from indexlib.indexing.ranks import load_ranks
-from indexlib.upkeep.removal import spellings
+from indexlib.takedowns.following import current_takedowns
+from indexlib.upkeep.removal import how_hidden, spellings
 from indexlib.urls import typed_url
-from indexlib.versions.takedowns import Takedowns
 
 Row = dict[str, Any]
 
@@ -46,8 +46,8 @@ def tell_story(options: Options, frontier: Frontier, typed: str, on_damage: OnDa
     record = next(filter(None, records), None)
     url = record["id"] if record else fetches[-1]["url"] if fetches else typed_url(typed) or typed
     fetches = [fetch for fetch in fetches if fetch["url"] == url]
-    if any(map(Takedowns(data).hides, [url, *names])):
-        verdict = Verdict("taken down", "It was removed; `freshdex restore` undoes that.")
+    if how := how_hidden(current_takedowns(data), [url, *names]):
+        verdict = Verdict("taken down", f"It was {how}; `freshdex restore` undoes that.")
     elif record and not record["deleted"]:
         verdict = _of_stored(data, url, record)
     elif fetches:

@@ -11,9 +11,9 @@ from indexlib.corpus.reader import latest_record
 from indexlib.corpus.schema import PAGES
 from indexlib.errors import FreshdexError, UsageError
 from indexlib.files import Store, open_store
+from indexlib.takedowns.following import current_takedowns
 from indexlib.terminal import printable
-from indexlib.upkeep.removal import spellings
-from indexlib.versions.takedowns import Takedowns
+from indexlib.upkeep.removal import how_hidden, spellings
 
 _MAX_REDIRECTS = 32
 _INTERNAL = ("key", "sketch", "body", "text_length", "revision")
@@ -54,14 +54,14 @@ def run(arguments: Namespace) -> int:
 
 
 def _find(store: Store, typed: str, columns: list[str]) -> dict[str, Any]:
-    takedowns = Takedowns(store)
+    takedowns = current_takedowns(store)
     names = spellings(typed)
     for _ in range(_MAX_REDIRECTS):
         records = (latest_record(store, n, columns, or_url=True, on_damage=warn) for n in names)
         record = next(filter(None, records), None)
         known_as = [record["id"], record["url"] or ""] if record else names
-        if any(map(takedowns.hides, known_as)):
-            raise FreshdexError(f"{typed} is taken down. `freshdex restore` undoes that.")
+        if how := how_hidden(takedowns, known_as):
+            raise FreshdexError(f"{typed} is {how}. `freshdex restore` undoes that.")
         if record is None:
             raise FreshdexError(
                 f"{typed} is not in {store.describe('corpus')}. `freshdex why URL` says why a "

@@ -1,25 +1,28 @@
-"""`remove`: hide a page, or all below a prefix, at once."""
+"""`remove`: hide a page, or all below a prefix, at once and with their copies."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 from indexlib.cli.reporting import add_json_option, report, warn
-from indexlib.files import open_store
-from indexlib.upkeep.removal import surprises, take_down
+from indexlib.terminal import counted
+from indexlib.upkeep.removal import Removal, take_down
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("url", metavar="URL", help="a page's URL, or an imported id")
-    parser.add_argument("--prefix", action="store_true", help="every page whose URL starts so")
+    parser.add_argument("--prefix", action="store_true", help="and every page below it")
     add_json_option(parser)
 
 
 def run(arguments: Namespace) -> int:
-    store = open_store(arguments.data)
-    targets = take_down(store, arguments.url, arguments.prefix)
-    what = "everything that starts with " if arguments.prefix else ""
-    lines = [f"Removed {what}{target}" for target in targets]
-    warnings = surprises(store, targets, arguments.prefix)
-    report(arguments, {"removed": targets, "prefix": arguments.prefix, "warnings": warnings}, lines)
-    for warning in warnings:
+    done = take_down(arguments.data, arguments.url, arguments.prefix)
+    report(arguments, done._asdict(), _lines(done))
+    for warning in done.warnings:
         warn(warning)
     return 0
+
+
+def _lines(done: Removal) -> Iterator[str]:
+    what = "the prefix " if done.prefix else ""
+    yield f"Removed {what}{done.removed[0]}: {counted(done.hidden, 'page')} hidden"
+    yield from (f"  with its copy {name}" for name in done.copies)

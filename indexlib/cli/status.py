@@ -47,6 +47,7 @@ def _lines(status: Status) -> Iterator[str]:
         yield "Index      none: run `freshdex build`"
     removed = [*(f"{prefix}*" for prefix in status.removed_prefixes), *status.removed]
     yield f"Takedowns  {len(removed) or 'none'}"
+    removed += [f"{name}, a copy of {page}" for name, page in status.removed_copies.items()]
     yield from (f"           {target}" for target in removed[:_TAKEDOWNS_SHOWN])
     if len(removed) > _TAKEDOWNS_SHOWN:
         yield "           ... (--json lists all)"

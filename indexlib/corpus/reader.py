@@ -15,6 +15,7 @@ from indexlib.corpus.parquet import ParquetChunk
 from indexlib.corpus.schema import FETCHES, PAGES
 from indexlib.errors import UsageError
 from indexlib.files import DataFolder, Store, open_store
+from indexlib.takedowns.following import current_takedowns
 from indexlib.urls import document_key
 from indexlib.versions.takedowns import Takedowns
 
@@ -46,8 +47,7 @@ def scan_corpus(
     """The rows of `read_corpus` a chunk at a time, optionally with those that it leaves out."""
     store = open_store(data)
     wanted = _empty(PAGES, columns).column_names
-    takedowns = Takedowns(store)
-    if taken_down or not takedowns:
+    if taken_down or not (takedowns := current_takedowns(store)):
         yield from _scan_latest(store, wanted, tombstones, on_damage)
         return
     for table in _scan_latest(store, sorted({*wanted, "id", "url"}), tombstones, on_damage):

@@ -10,6 +10,7 @@ from indexlib.corpus.folders import PAGES_FOLDER, DamagedChunkError, list_chunks
 from indexlib.errors import DamagedError, NoIndexError, UsageError
 from indexlib.files import DataFolder, StorageError, Store, checksum, open_store
 from indexlib.indexing.job import Job, Progress
+from indexlib.takedowns.following import follow
 from indexlib.text import ANALYZER_VERSION
 from indexlib.versions.history import INDEX_LOCK, next_version, publish
 from indexlib.versions.manifest import (
@@ -144,7 +145,9 @@ def _update(
         corpus = {name: size for name, size in list_chunks(store).items() if name not in unreadable}
         if not corpus and not is_purging and (current is None or current.live):
             raise _empty_corpus(store)
-        job = job._replace(corpus=corpus, base=None, earlier_sources={})
+        # After the listing, so that no copy among those records is published before it is hidden.
+        taken_down = follow(store).hidden
+        job = job._replace(corpus=corpus, base=None, earlier_sources={}, taken_down=taken_down)
         try:
             if current and not full:
                 job = _on_top_of(current, job)
@@ -187,7 +190,9 @@ def _on_top_of(current: Manifest, job: Job) -> Job:
 
 
 def _inputs(job: Job) -> str:
-    return checksum([json.dumps([job.corpus, job.layout]).encode(), job.popularity or b""])
+    taken_down = sorted(job.taken_down.exact), job.taken_down.prefixes
+    inputs = json.dumps([job.corpus, job.layout, taken_down])
+    return checksum([inputs.encode(), job.popularity or b""])
 
 
 def _publish(job: Job, built: "Built", last_purge: int) -> Manifest:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from indexlib.files import Store
 from indexlib.versions.manifest import Layout, Manifest, Sources
+from indexlib.versions.takedown_rules import Names
 
 # Told the name of the stage, how much of it is done, and its total (0 if that isn't known).
 Progress = Callable[[str, int, int], None]
@@ -18,3 +19,4 @@ class Job(NamedTuple):
     base: Manifest | None  # the version to build on; None for a full build
     earlier_sources: Sources  # the base's
     progress: Progress
+    taken_down: Names = Names()  # pages that are indexed, but whose link text is not

@@ -56,8 +56,7 @@ class Follower:
             self._snapshot.close()
 
     def _look(self) -> None:
-        if self._takedowns.has_changed():
-            self._hide(Takedowns(self._store))
+        self._read_takedowns_if_changed()
         if monotonic() < self._next_opening:
             return
         try:
@@ -71,13 +70,16 @@ class Follower:
             logging.getLogger(__name__).warning("searching as before, because %s", error)
             self._next_opening = monotonic() + _SECONDS_AFTER_FAILURE
 
-    def _hide(self, takedowns: Takedowns) -> None:
+    def _read_takedowns_if_changed(self) -> None:
+        if not self._takedowns.has_changed():
+            return
+        takedowns = Takedowns(self._store)
         try:
-            self._snapshot.shards.hide(takedowns)
+            self._snapshot.hide(takedowns)
         except DamagedError:
             # A version that can't hide pages must not answer, but a later one may be whole.
             self._move_to_current_version()
-            self._snapshot.shards.hide(takedowns)
+            self._snapshot.hide(takedowns)
         self._takedowns = takedowns
 
     def _move_to_current_version(self) -> None:
@@ -93,7 +95,8 @@ class Follower:
             if not is_lazy:
                 snapshot.shards.load()
             snapshot.use_weights(self._weights)
-            snapshot.shards.hide(self._takedowns)
+            # A build saves the copies that it found before it publishes, so read them after.
+            snapshot.hide(Takedowns(self._store))
         except BaseException:
             version.close()
             raise

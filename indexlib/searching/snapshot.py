@@ -12,6 +12,7 @@ from indexlib.searching.shards import Shards
 from indexlib.searching.shortcut import Shortcut
 from indexlib.text import ANALYZER_VERSION
 from indexlib.versions.opening import Version
+from indexlib.versions.takedowns import Takedowns
 
 RANKINGS = ("web", "bm25")
 
@@ -42,6 +43,9 @@ class Snapshot:
         }
         if isinstance(self.shards, LocalShards):
             self.shortcut = Shortcut(self.shards, self._planners["bm25"])
+
+    def hide(self, takedowns: Takedowns) -> None:
+        self.shards.hide(takedowns.in_version(self.version.manifest))
 
     def planner(self, ranking: str) -> Planner:
         if planner := self._planners.get(ranking):

@@ -9,8 +9,10 @@ import pyarrow.compute as pc
 from starlette.concurrency import run_in_threadpool
 
 from indexlib.corpus.reader import latest_record, scan_corpus
+from indexlib.files import open_store
+from indexlib.takedowns.following import unsaved_findings
 from indexlib.urls import site_of
-from indexlib.versions.takedowns import Takedowns
+from indexlib.versions.takedowns import FindingsByRule, Takedowns
 
 # A large corpus is slow to scan, so a slow scan is kept for at least this many times what it took.
 KEEP_FOR_SCANS = 20
@@ -31,6 +33,7 @@ class Directory:
     def __init__(self, data: str) -> None:
         self._data = data
         self._sites: list[Site] = []
+        self._unbuilt_copies: FindingsByRule = {}
         self._version: int | None = None
         self._keep_until = 0.0
         self._scan: asyncio.Future[None] | None = None
@@ -51,12 +54,15 @@ class Directory:
 
     def _read(self, version: int) -> None:
         started = time.monotonic()
-        self._sites, self._version = _read_sites(self._data), version
+        sites, store = _read_sites(self._data), open_store(self._data)
+        self._unbuilt_copies = unsaved_findings(store, Takedowns(store))
+        self._sites, self._version = sites, version
         if (took := time.monotonic() - started) > SLOW_SCAN_SECONDS:
             self._keep_until = time.monotonic() + took * KEEP_FOR_SCANS
 
     def _select(self, words: list[str]) -> dict[str, list[Site]]:
         takedowns = Takedowns(self._data)
+        takedowns.learn(self._unbuilt_copies)
         found: dict[str, list[Site]] = {}
         for site in self._sites:
             if not takedowns.hides(site.url) and (not words or _has_words(site, words)):

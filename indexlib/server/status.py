@@ -1,7 +1,8 @@
 """The figures of the operator's status page, from the versions, the corpus and the logs."""
 
 import time
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -29,19 +30,30 @@ _SINCE_CHECK = [
 _CONTENT_SEEN = ["stored", "duplicate", "unchanged"]
 
 
+class TakedownRow(NamedTuple):
+    url: str
+    is_prefix: bool
+    copy_of: str | None
+
+
 def read_figures(data: str) -> dict[str, Any]:
     fetches = read_fetches(data, ["url", "fetched_at", "outcome"])
-    takedowns = Takedowns(data)
     return {
         "versions": list_versions(data),
         "outcomes": commonest(fetches["outcome"]),
-        "takedowns": [(url, True) for url in takedowns.prefixes]
-        + [(url, False) for url in sorted(takedowns.exact)],
+        "takedowns": [*_takedown_rows(Takedowns(data))],
         "clicks": len(read_log(data, CLICKS, RECENT_ROWS)),
         **_corpus(data, fetches),
         **_freshness(fetches),
         **_searches(read_log(data, QUERIES, RECENT_ROWS)),
     }
+
+
+def _takedown_rows(takedowns: Takedowns) -> Iterator[TakedownRow]:
+    """The latest takedown first, each followed by its copies."""
+    for rule in sorted(takedowns.rules, key=takedowns.rules.__getitem__, reverse=True):
+        yield TakedownRow(rule.target, rule.is_prefix, None)
+        yield from (TakedownRow(name, False, of) for name, of in takedowns.copies(rule).items())
 
 
 def _corpus(data: str, fetches: pa.Table) -> dict[str, Any]:

@@ -60,7 +60,7 @@ class _Checker:
                     self._check(name, remedy, partial(self._open_parquet, name))
 
     def check_takedowns(self) -> None:
-        for name in self._store.list(takedowns.FOLDER):
+        for name in self._store.list(takedowns.FOLDER) | self._store.list(takedowns.RECORDS_FOLDER):
             if name.endswith(".json"):
                 read = partial(read_json, self._store, name, takedowns.FORMAT_VERSION, "")
                 with suppress(FileNotFoundError):  # folded into another meanwhile

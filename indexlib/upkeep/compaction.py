@@ -26,10 +26,11 @@ from indexlib.errors import FreshdexError
 from indexlib.files import DataFolder, Store, open_store
 from indexlib.indexing.arrays import Numbers
 from indexlib.indexing.build import EmptyCorpusError, build
+from indexlib.takedowns.following import follow_and_remember
 from indexlib.versions.history import INDEX_LOCK
 from indexlib.versions.manifest import FILES_FOLDER, list_manifests, read_manifest
 from indexlib.versions.takedowns import FOLDER as TAKEDOWNS_FOLDER
-from indexlib.versions.takedowns import Takedowns
+from indexlib.versions.takedowns import RECORDS_FOLDER, Takedowns
 
 _SMALL_BYTES = CHUNK_BYTES // 4
 _ABANDONED_SECONDS = 600  # an unfinished file this old has no writer
@@ -63,12 +64,13 @@ def compact(data: DataFolder, *, purge: bool = False) -> CompactionReport:
         before = list_chunks(store)
         shapes = _intact(store, PAGES_FOLDER, damage)
         winners = find_winners(store, shapes, damage.append)
-        kept = _without_takedowns(store, winners) if purge else winners
+        takedowns = follow_and_remember(store)
+        kept = _without_takedowns(store, winners, takedowns) if purge else winners
         _rewrite_pages(store, kept, shapes)
         update_locator(store)
         damaged_pages = len(damage)
         _join_fetches(store, _intact(store, FETCHES_FOLDER, damage))
-        for folder in (PAGES_FOLDER, FETCHES_FOLDER, KEYS_FOLDER, TAKEDOWNS_FOLDER):
+        for folder in (PAGES_FOLDER, FETCHES_FOLDER, KEYS_FOLDER, TAKEDOWNS_FOLDER, RECORDS_FOLDER):
             store.sweep(folder, _ABANDONED_SECONDS)
         after = list_chunks(store)
     if purge:
@@ -103,8 +105,9 @@ def _intact(store: Store, folder: str, damage: list[DamagedChunkError]) -> dict[
     return shapes
 
 
-def _without_takedowns(store: Store, winners: list[ChunkWinners]) -> list[ChunkWinners]:
-    takedowns = Takedowns(store)
+def _without_takedowns(
+    store: Store, winners: list[ChunkWinners], takedowns: Takedowns
+) -> list[ChunkWinners]:
     kept, crawled, has_any = [], set(), False
     for chunk in winners:
         with ParquetChunk(store, chunk.name) as file:

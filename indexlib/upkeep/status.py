@@ -6,10 +6,10 @@ from indexlib.corpus.folders import FETCHES_FOLDER, DamagedChunkError, list_chun
 from indexlib.corpus.latest import find_winners
 from indexlib.errors import DamagedError, NoIndexError
 from indexlib.files import DataFolder, Store, open_store
+from indexlib.takedowns.following import current_takedowns
 from indexlib.versions.history import list_versions
 from indexlib.versions.manifest import FILES_FOLDER, read_sources
 from indexlib.versions.opening import open_version
-from indexlib.versions.takedowns import Takedowns
 
 
 class CorpusStatus(NamedTuple):
@@ -39,6 +39,7 @@ class Status(NamedTuple):
     index: IndexStatus | None  # type: ignore[assignment]  # hides tuple.index
     removed: list[str]
     removed_prefixes: list[str]
+    removed_copies: dict[str, str]  # each with the page that it copies
     problems: list[str]
 
     def to_json(self) -> dict[str, Any]:
@@ -57,9 +58,10 @@ def read_status(data: DataFolder | Store) -> Status:
         pass
     except DamagedError as damage:
         problems.append(str(damage))
-    takedowns = Takedowns(store)
-    removed = sorted(takedowns.exact), [*takedowns.prefixes]
-    return Status(store.describe(""), corpus, index, *removed, problems)
+    takedowns = current_takedowns(store)
+    pages = sorted(rule.target for rule in takedowns.rules if not rule.is_prefix)
+    prefixes = sorted({rule.target for rule in takedowns.rules if rule.is_prefix})
+    return Status(store.describe(""), corpus, index, pages, prefixes, takedowns.copies(), problems)
 
 
 def _corpus_status(store: Store, problems: list[str]) -> CorpusStatus:

@@ -11,6 +11,7 @@ from indexlib.searching.cluster.keeper import Keeper
 from indexlib.searching.cluster.shards import ClusterShards
 from indexlib.searching.follower import Follower
 from indexlib.versions.opening import Version, current_name
+from indexlib.versions.takedowns import Takedowns
 
 SECONDS_BETWEEN_LOOKS = 0.5
 SECONDS_AFTER_FAILURE = 10.0
@@ -75,7 +76,7 @@ class ClusterFollower(Follower):
         with self._lock:
             if not self.closed.is_set():
                 # Either may have changed while the replicas were loading.
-                snapshot.shards.hide(self._takedowns)
+                snapshot.hide(Takedowns(self._store))
                 snapshot.use_weights(self._weights)
                 snapshot, self._snapshot = self._snapshot, snapshot
         snapshot.close()

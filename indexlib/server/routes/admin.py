@@ -1,5 +1,7 @@
 """The operator's status page, and taking pages down from it."""
 
+import math
+import sys
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -14,17 +16,29 @@ from indexlib.server.routes.api import lift_takedown, take_down
 from indexlib.server.service import Service
 from indexlib.server.status import read_figures
 
+TAKEDOWNS_PER_PAGE = 100
+
 
 async def status(request: Request) -> Response:
     service = Service.of(request)
     if not (service.admin.has_bearer(request) or service.admin.has_session(request)):
         return _sign_in_page(request)
-    return await _status_page(request, done=Parameters(request.query_params).text("done"))
+    given = Parameters(request.query_params)
+    return await _status_page(
+        request,
+        done=given.text("done"),
+        hidden=given.number("hidden", 0, 0, sys.maxsize),
+        page=given.number("page", 1, 1, sys.maxsize),
+    )
 
 
-async def _status_page(request: Request, **notes: Any) -> Response:
+async def _status_page(request: Request, page: int = 1, **notes: Any) -> Response:
     service = Service.of(request)
     values = notes | await run_in_threadpool(read_figures, service.options.data)
+    pages = max(1, math.ceil(len(values["takedowns"]) / TAKEDOWNS_PER_PAGE))
+    page = min(page, pages)
+    shown = values["takedowns"][(page - 1) * TAKEDOWNS_PER_PAGE : page * TAKEDOWNS_PER_PAGE]
+    values |= {"takedowns": shown, "page": page, "pages": pages}
     response = render(
         request,
         "status.html",
@@ -56,11 +70,22 @@ async def sign_out(request: Request) -> Response:
 async def change_takedown(request: Request) -> Response:
     service, form = Service.of(request), await read_form(request)
     service.admin.require_own_form(request, form.text("form_key"))
-    action = form.choice("action", ("remove", "restore"))
-    done = await (take_down if action == "remove" else lift_takedown)(request, form)
-    if done.get("warnings") or done.get("still_hidden_by"):
-        return await _status_page(request, **done)
-    return redirect(request, "/status", done=action)
+    if form.choice("action", ("remove", "restore")) == "remove":
+        removal = await take_down(request, form)
+        if removal.warnings:
+            return await _status_page(request, hidden=removal.hidden, warnings=removal.warnings)
+        return redirect(request, "/status", done="remove", hidden=removal.hidden)
+    # A second click finds nothing to lift, which is no error. Nor may it then restore a copy.
+    lifted = await lift_takedown(request, form, copy=form.flag("copy"))
+    page = form.number("page", 1, 1, sys.maxsize)
+    if lifted.still_hidden_by or lifted.still_a_copy_of:
+        return await _status_page(request, page, lifted=lifted)
+    return redirect(request, "/status", done="restore", page=page)
+
+
+async def back_to_status(request: Request) -> Response:
+    """A warning is shown at the form's address, which a browser may then load again."""
+    return redirect(request, "/status")
 
 
 def _sign_in_page(request: Request, *, wrong: bool = False) -> Response:
@@ -76,5 +101,6 @@ ROUTES = [
     Route("/status", status),
     Route("/status/sign-in", sign_in, methods=["POST"]),
     Route("/status/sign-out", sign_out, methods=["POST"]),
+    Route("/status/takedowns", back_to_status),
     Route("/status/takedowns", change_takedown, methods=["POST"]),
 ]

@@ -78,12 +78,18 @@ async def document(request: Request) -> Response:
 
 async def remove(request: Request) -> Response:
     Service.of(request).admin.require_bearer(request)
-    return JSONResponse(await take_down(request, Parameters(request.query_params)))
+    done = await take_down(request, Parameters(request.query_params))
+    return JSONResponse(done._asdict())
 
 
 async def restore(request: Request) -> Response:
     Service.of(request).admin.require_bearer(request)
-    return JSONResponse(await lift_takedown(request, Parameters(request.query_params)))
+    done = await lift_takedown(request, Parameters(request.query_params))
+    if not (done.restored or done.still_hidden_by):
+        raise HTTPException(404, "there is no such takedown")
+    if not done.restored:
+        raise UsageError(f"the prefix {done.still_hidden_by[0]} hides it; restore that prefix")
+    return JSONResponse(done._asdict())
 
 
 async def directory(request: Request) -> Response:
@@ -110,23 +116,20 @@ async def find_document(request: Request, id_or_url: str) -> Document:
     return found
 
 
-async def take_down(request: Request, given: Parameters) -> dict[str, object]:
+async def take_down(request: Request, given: Parameters) -> removal.Removal:
     data, prefix = Service.of(request).options.data, given.flag("prefix")
-    removed = await run_in_threadpool(removal.take_down, data, given.required("url"), prefix)
-    warnings = await run_in_threadpool(removal.surprises, data, removed, prefix)
+    done = await run_in_threadpool(removal.take_down, data, given.required("url"), prefix)
     await _until_searchers_know(data)
-    return {"removed": removed, "prefix": prefix, "warnings": warnings}
+    return done
 
 
-async def lift_takedown(request: Request, given: Parameters) -> dict[str, object]:
+async def lift_takedown(
+    request: Request, given: Parameters, *, copy: bool = True
+) -> removal.Restoration:
     data, prefix = Service.of(request).options.data, given.flag("prefix")
-    done = await run_in_threadpool(removal.restore, data, given.required("url"), prefix)
-    if not (done.restored or done.still_hidden_by):
-        raise HTTPException(404, "there is no such takedown")
-    if not done.restored:
-        raise UsageError(f"the prefix {done.still_hidden_by[0]} hides it; restore that prefix")
+    done = await run_in_threadpool(removal.restore, data, given.required("url"), prefix, copy=copy)
     await _until_searchers_know(data)
-    return done._asdict()
+    return done
 
 
 async def _until_searchers_know(data: DataFolder) -> None:

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from indexlib import files
 from indexlib.versions.takedowns import Takedowns
 from tests.support.serving import ADMIN, TOKEN
 
@@ -55,9 +56,22 @@ def test_the_operator_is_told_if_a_takedown_or_a_restoration_misses(server, sess
         return server.post("/status/takedowns", form=form, headers=session)
 
     assert "no such page is stored" in send("remove", "https://a.test/typo").text
-    assert send("remove", "https://a.test/", prefix=1).status == 303
+    assert server.get("/status/takedowns", headers=session).status == 303
+    assert "matches no stored page" in send("remove", "https://a.test/", prefix=1).text
     assert "https://a.test/ still hides it" in send("restore", "https://a.test/typo").text
-    assert send("restore", "https://a.test/", prefix=1).status == 303
+    assert [send("restore", "https://a.test/", prefix=1).status for _ in range(2)] == [303, 303]
+
+
+def test_every_takedown_can_be_reached_on_the_status_page(world, server, session, monkeypatch):
+    takedowns, urls = Takedowns(world.data), {f"https://many.test/{n}" for n in range(101)}
+    monkeypatch.setattr(files.Disk, "sync", lambda *_: None)
+    for url in urls:
+        takedowns.add(url)
+    first, second = (server.get("/status", headers=session, page=n).text for n in (1, 2))
+    for url in urls:
+        takedowns.remove(url)
+    assert "/status?page=2" in first
+    assert urls <= set(re.findall(r'name="url" value="([^"]+)"', first + second))
 
 
 @pytest.mark.parametrize("headers", OTHER_SITES)

@@ -3,12 +3,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from indexlib.corpus.reader import read_corpus
+from indexlib.files import open_store
 from indexlib.indexing.build import build
-from indexlib.upkeep.removal import take_down
+from indexlib.upkeep.compaction import compact
+from indexlib.upkeep.removal import restore, take_down
 from indexlib.versions import takedowns
 from indexlib.versions.history import rollback
+from indexlib.versions.sealed_json import write_json
 from indexlib.versions.takedowns import Takedowns
-from tests.support.corpora import add, command, found, page, tombstone
+from tests.support.corpora import add, command, found, page
 
 SECRET, OTHER, PUBLIC = "http://a.test/hr/pay", "http://a.test/hr/leave", "http://a.test.org/"
 
@@ -27,7 +30,8 @@ def visible(data):
 
 
 def test_a_removal_survives_recrawl_rebuild_and_rollback(data, capsys):
-    assert command(capsys, data, "remove", "A.test/hr/pay?utm_source=x")[1] == f"Removed {SECRET}\n"
+    output = command(capsys, data, "remove", "A.test/hr/pay?utm_source=x")[1]
+    assert output == f"Removed {SECRET}: 1 page hidden\n"
     assert visible(data) == {OTHER, PUBLIC}
     assert "taken down" in command(capsys, data, "get", SECRET)[2]
     add(data, page(SECRET, "page again"))
@@ -96,26 +100,79 @@ def test_a_later_change_wins_even_on_a_clock_that_is_behind(tmp_path, monkeypatc
     assert not Takedowns(tmp_path).hides(SECRET)
 
 
+def test_changes_after_a_clock_that_was_ahead_still_win(data, monkeypatch):
+    stale = Takedowns(data)
+    with monkeypatch.context() as patch:
+        patch.setattr(takedowns.time, "time_ns", lambda: 4 * 10**18)
+        take_down(data, SECRET)
+        compact(data, purge=True)
+        restore(data, SECRET)
+    stale.mark_refetched([SECRET])
+    assert Takedowns(data).to_refetch == []
+    take_down(data, SECRET)
+    assert Takedowns(data).hides(SECRET)
+
+
+@pytest.mark.parametrize("words", [["http://a.test/typo"], ["http://a.test/h", "--prefix"]])
+def test_a_removal_that_hides_nothing_says_so(data, capsys, words):
+    status, output, error = command(capsys, data, "remove", *words)
+    assert status == 0 and "0 pages hidden" in output
+    assert "no such page" in error or "matches no stored page" in error
+
+
 @pytest.mark.parametrize(
-    ("path", "warning"),
+    "words", [["https://a.test/hr/pay"], ["https://a.test/hr/pay", "--prefix"]]
+)
+def test_http_and_https_are_one(data, capsys, words):
+    assert "1 page hidden" in command(capsys, data, "remove", *words)[1]
+    add(data, page("https://a.test/hr/pay"))
+    build(data)
+    assert visible(data) == {OTHER, PUBLIC}
+    command(capsys, data, "restore", SECRET, *words[1:])
+    assert len(visible(data)) == 4
+
+
+@pytest.mark.parametrize(
+    ("prefix", "hidden"),
     [
-        ("typo", "no such page"),
-        ("old", f"redirects to {SECRET}"),
-        ("long-copy", f"copy of {SECRET}"),
+        ("/hr", ["/hr", "/hr/", "/hr/a", "/hr?id=1", "/hr?id=1&x", "/hr?id=12"]),
+        ("/hr/", ["/hr/", "/hr/a"]),
+        ("/hr?", ["/hr?id=1", "/hr?id=1&x", "/hr?id=12"]),
+        ("/hr?id=1", ["/hr?id=1", "/hr?id=1&x"]),
     ],
 )
-def test_a_removal_that_hides_no_result_says_so(data, capsys, path, warning):
-    copy = page("http://a.test/long-copy", f"page at {SECRET}")
-    add(data, tombstone("http://a.test/old", SECRET), copy)
-    build(data)
-    status, _, error = command(capsys, data, "remove", f"http://a.test/{path}")
-    assert (status, warning in error) == (0, True)
+def test_a_prefix_ends_at_a_segment_also_in_a_purge(tmp_path, prefix, hidden):
+    paths = {"/hr", "/hr/", "/hr/a", "/hr?id=1", "/hr?id=1&x", "/hr?id=12", "/hrothgar", "/hr.html"}
+    add(tmp_path, *(page(f"http://a.test{path}") for path in paths))
+    build(tmp_path)
+    assert take_down(tmp_path, f"http://a.test{prefix}", prefix=True).hidden == len(hidden)
+    others = {f"http://a.test{path}" for path in paths - {*hidden}}
+    assert visible(tmp_path) == others
+    assert compact(tmp_path, purge=True).purged == len(hidden)
+    assert visible(tmp_path) == others
 
 
-def test_removing_a_page_that_has_copies_says_so(data, capsys):
-    add(data, page("http://a.test/long-copy", f"page at {SECRET}"))
+def test_a_prefix_of_ids_without_a_path_is_plain_text(data):
+    add(data, *(page(None, id=id_, has_own_id=True) for id_ in ("memo1", "memo2", "note")))
+    assert take_down(data, "memo", prefix=True).hidden == 2
+
+
+def test_a_prefix_in_format_1_hides_what_it_hid_until_it_is_restored(data):
+    change = [1, "hidden", "http://a.test/hr/p", True, True]
+    write_json(open_store(data), "takedowns/old", 1, {"changes": [change]})
     build(data)
-    assert "stands for 1 other URL" in command(capsys, data, "remove", SECRET)[2]
+    assert visible(data) == {OTHER, PUBLIC}
+    assert restore(data, "a.test/hr/p", prefix=True).restored == ["http://a.test/hr/p"]
+    assert len(visible(data)) == 3
+
+
+@pytest.mark.parametrize("is_prefix", [False, True])
+def test_restoring_a_prefix_leaves_the_takedowns_below_it(data, capsys, is_prefix):
+    take_down(data, SECRET, is_prefix)
+    take_down(data, "http://a.test/hr/", prefix=True)
+    output = command(capsys, data, "restore", "http://a.test/hr", "--prefix")[1]
+    assert f"Still removed: {SECRET}" in output
+    assert visible(data) == {OTHER, PUBLIC}
 
 
 def test_checking_a_folder_that_is_not_there_fails(tmp_path, capsys):

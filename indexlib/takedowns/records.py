@@ -1,0 +1,175 @@
+"""Every stored record, reduced to what recognises a copy, and found by page or by content.
+
+A compaction drops superseded records, and a purge drops all of a removed page's. So the reduced
+records of hidden pages are first saved beside the takedowns. They hold hashes, and no text.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from indexlib.corpus.folders import FETCHES_FOLDER, DamagedChunkError, list_chunks
+from indexlib.corpus.keys import keys_of
+from indexlib.corpus.latest import OnDamage
+from indexlib.corpus.parquet import ParquetChunk
+from indexlib.corpus.schema import PAGES
+from indexlib.files import Store, unique_stem
+from indexlib.sketches import SKETCH, Rows, Sketches, are_near_duplicates
+from indexlib.urls import document_key
+from indexlib.versions.sealed_json import read_json, write_json
+from indexlib.versions.takedown_rules import Names
+from indexlib.versions.takedowns import FORMAT_VERSION, RECORDS_FOLDER, REMEDY
+
+# The crawler's outcome for an edit of a purged page, which it logs and doesn't store.
+_TAKEN_DOWN = "taken down"
+
+
+class Record(NamedTuple):
+    """Some columns of the corpus."""
+
+    id: str
+    url: str | None
+    sequence: int
+    has_own_id: bool = False
+    deleted: bool = False
+    redirect_to: str | None = None
+    depth: int | None = None
+    text_length: int = 0
+    fingerprint: int | None = None
+    sketch: bytes | None = None
+
+
+_SCHEMA = pa.schema([*map(PAGES.field, Record._fields)])
+
+
+def sketches_of(records: Iterable[Record]) -> Sketches:
+    """Of records that all have text."""
+    return np.frombuffer(b"".join(record.sketch or b"" for record in records), SKETCH)
+
+
+def as_table(records: Iterable[Record]) -> pa.Table:
+    return pa.Table.from_pylist([record._asdict() for record in records], _SCHEMA)
+
+
+class _Lookup:
+    """Finds the rows that have a value."""
+
+    def __init__(self, values: np.ndarray, rows: Rows) -> None:
+        order = np.argsort(values)
+        self._values, self._rows = values[order], rows[order]
+
+    def __getitem__(self, value: int) -> Rows:
+        wanted = self._values.dtype.type(value)
+        first = self._values.searchsorted(wanted)
+        return self._rows[first : self._values.searchsorted(wanted, "right")]
+
+
+class Records:
+    """Records in memory. Those of one page are given oldest first."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self._table = table = table.combine_chunks()
+        self.highest_sequence: int = pc.max(table["sequence"]).as_py() or 0
+        self._keys = keys_of(table["id"])
+        self._by_page = _Lookup(self._keys, np.arange(len(table)))
+        redirects = np.flatnonzero(table["redirect_to"].is_valid().to_numpy())
+        self._by_target = _Lookup(keys_of(table["redirect_to"].drop_null()), redirects)
+
+        with_text = np.flatnonzero(table["sketch"].is_valid().to_numpy())
+        packed = table["sketch"].drop_null().combine_chunks().cast(pa.binary(SKETCH.itemsize))
+        self._sketches = np.zeros(len(table), SKETCH)
+        self._sketches[with_text] = np.frombuffer(packed.buffers()[1] or b"", SKETCH, len(packed))
+        self._fingerprints = table["fingerprint"].fill_null(0).to_numpy()
+        self._by_band = [_Lookup(band[with_text], with_text) for band in self._sketches["bands"].T]
+        self._pages: dict[str, list[Record]] = {}
+
+    def of(self, id_: str) -> list[Record]:
+        if id_ not in self._pages:
+            self._pages[id_] = self._at(self._by_page[document_key(id_)])
+        return self._pages[id_]
+
+    def like(self, record: Record) -> list[Record]:
+        """Other pages' records whose text is equal or nearly equal to this one's."""
+        own = sketches_of([record])
+        bands = zip(self._by_band, own["bands"][0], strict=True)
+        rows = np.unique(np.concatenate([lookup[band] for lookup, band in bands]))
+        rows = rows[self._keys[rows] != np.uint64(document_key(record.id))]
+        is_equal = self._fingerprints[rows] == np.uint64(record.fingerprint or 0)
+        return self._at(rows[is_equal | are_near_duplicates(own, self._sketches[rows])])
+
+    def redirecting_to(self, url: str) -> list[Record]:
+        return self._at(self._by_target[document_key(url)])
+
+    def named(self, names: Names) -> Iterator[tuple[str, str | None]]:
+        """The id and URL of each record that has one of these names."""
+        exact = pa.array([*names.exact], pa.string())
+        is_named = pc.field("id").isin(exact) | pc.field("url").isin(exact)
+        table = self._table.select(["id", "url"])
+        table = table if names.prefixes else table.filter(is_named)
+        pairs = zip(table["id"].to_pylist(), table["url"].to_pylist(), strict=True)
+        return ((id_, url) for id_, url in pairs if names.has(id_) or names.has(url))
+
+    def _at(self, rows: Rows) -> list[Record]:
+        # A crash during a compaction, or a saved record, can put one record in two places.
+        found = {Record(**self._table.slice(row, 1).to_pylist()[0]) for row in rows.tolist()}
+        return sorted(found, key=lambda record: (record.sequence, record.id))
+
+
+def read_records(store: Store, chunks: Iterable[str], on_damage: OnDamage) -> pa.Table:
+    """Those of some corpus chunks, and the saved ones. FileNotFoundError if files have moved."""
+    tables = [*_read_chunks(store, chunks, _SCHEMA.names, on_damage)]
+    for name in store.list(RECORDS_FOLDER):
+        rows = read_json(store, name, FORMAT_VERSION, REMEDY)["records"]
+        records = (
+            Record(*row[:-1])._replace(sketch=bytes.fromhex(row[-1]) or None) for row in rows
+        )
+        tables.append(as_table(records))
+    return pa.concat_tables(tables) if tables else as_table([])
+
+
+def save_records(store: Store, records: list[Record]) -> None:
+    """Replace the saved records. The caller holds the index's lock."""
+    earlier = store.list(RECORDS_FOLDER)
+    if records:
+        rows = [(*record[:-1], (record.sketch or b"").hex()) for record in records]
+        write_json(store, f"{RECORDS_FOLDER}/{unique_stem()}", FORMAT_VERSION, {"records": rows})
+    for name in earlier:
+        store.delete(name)
+
+
+def logged_edits(store: Store, records: pa.Table, on_damage: OnDamage) -> list[Record]:
+    """Records for the edits of purged pages, of which the fetch log has only the fingerprint.
+
+    The rest is taken from a record with that fingerprint. If there is none, there is no copy.
+    """
+    chunks = list_chunks(store, FETCHES_FOLDER)
+    is_edit = (pc.field("outcome") == _TAKEN_DOWN) & pc.field("fingerprint").is_valid()
+    edits = dict.fromkeys(
+        (row["url"], row["fingerprint"])
+        for table in _read_chunks(store, chunks, ["url", "outcome", "fingerprint"], on_damage)
+        for row in table.filter(is_edit).to_pylist()
+    )
+    wanted = pa.array([fingerprint for _, fingerprint in edits], pa.uint64())
+    equal = [Record(**r) for r in records.filter(pc.field("fingerprint").isin(wanted)).to_pylist()]
+    known = {(record.id, record.fingerprint) for record in equal}
+    samples = {record.fingerprint: record for record in equal}
+    latest = (pc.max(records["sequence"]).as_py() or 0) + 1
+    return [
+        samples[fingerprint]._replace(id=url, url=url, sequence=latest, has_own_id=False)
+        for url, fingerprint in edits
+        if fingerprint in samples and (url, fingerprint) not in known
+    ]
+
+
+def _read_chunks(
+    store: Store, names: Iterable[str], columns: list[str], on_damage: OnDamage
+) -> Iterator[pa.Table]:
+    for name in names:
+        try:
+            with ParquetChunk(store, name) as chunk:
+                yield chunk.read(columns)
+        except DamagedChunkError as damage:
+            on_damage(damage)
