@@ -38,8 +38,10 @@ def hubs_and_authorities(
 ) -> tuple[list[RankedPage], list[RankedPage]]:
     """Kleinberg's HITS over the query's best pages and their neighbours. Each score sums to one."""
     with _open(data, k) as (index, graph):
-        roots = np.isin(graph.documents, [number for number, _ in index.top(query, ROOT_PAGES)])
-        nodes = _with_neighbours(graph, np.flatnonzero(roots))
+        best = [number for number, _ in index.top(query, ROOT_PAGES)]
+        if not len(graph.documents):
+            return [], []
+        nodes = _with_neighbours(graph, graph.document_nodes[best])
         hubs, authorities = _hits(graph.links[nodes][:, nodes])
         numbers = graph.documents[nodes]
         return _best(index, numbers, hubs, k), _best(index, numbers, authorities, k)

@@ -35,11 +35,14 @@ _EPOCH_DAY = date(1970, 1, 1).toordinal()
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 
 
-def encode_chunk(table: pa.Table, stamps: NDArray[np.uint64]) -> list[bytes]:
+def encode_chunk(
+    table: pa.Table, keys: NDArray[np.uint64], revisions: NDArray[np.uint64]
+) -> list[bytes]:
     """The data file of the documents in `table`, which has the corpus's COLUMNS."""
     column = {name: one_array(table[name]) for name in COLUMNS}
     sections = _invert(column)
-    sections["stamps"] = stamps.tobytes()
+    sections["keys"] = keys.tobytes()
+    sections["revisions"] = revisions.tobytes()
     sections["dates"] = _encode_days(column["date"])
     return encode_file(sections | _encode_profiles(column) | _encode_records(column))
 
@@ -51,8 +54,16 @@ def encode_anchors(texts: pa.Array, langs: pa.Array) -> list[bytes]:
     return encode_file(inversion.finish("anchors"))
 
 
-def encode_signals(live: NDArray[np.bool_], pagerank: NDArray[np.float64]) -> list[bytes]:
-    """The signals file: which documents count in this version, and their PageRank."""
+def encode_signals(
+    live: NDArray[np.bool_],
+    pagerank: NDArray[np.float64],
+    groups: NDArray[np.int32],
+    places: NDArray[np.int32],
+) -> list[bytes]:
+    """The signals file: which documents count in this version, their PageRank, and their copies.
+
+    `groups` numbers each document's group of duplicates, or has 0. `places` orders each group.
+    """
     ranks = pagerank.astype("<f4")
     distinct = ranks[live]
     if len(distinct) and (distinct == distinct[0]).all():
@@ -60,6 +71,10 @@ def encode_signals(live: NDArray[np.bool_], pagerank: NDArray[np.float64]) -> li
     sections = {"pageranks": ranks.tobytes()}
     if not live.all():
         sections["live"] = np.packbits(live, bitorder="little").tobytes()
+    if groups.any():
+        sections["grouped"] = np.packbits(groups != 0, bitorder="little").tobytes()
+        sections["groups"] = encode_column(groups)
+        sections["places"] = encode_column(places)
     return encode_file(sections)
 
 

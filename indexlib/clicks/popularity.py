@@ -3,7 +3,7 @@
     magic | format | entries | checksum | sorted slots | their scores
       4       u32      u64       u64      u64 each       f32 each
 
-A page is known by the high half of its key, which is all that the index keeps of it.
+A page is known by its key. Format 1, whose index kept only the key's high half, used that half.
 """
 
 import struct
@@ -15,7 +15,7 @@ import xxhash
 from indexlib.errors import DamagedError
 from indexlib.files import refuse_newer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # A click says much about the query that led to it, and little about others.
 QUERY_SHARE = 0.75
 
@@ -30,8 +30,7 @@ def normal_query(query: str) -> str:
 
 def slots_of(query: str, key: int) -> tuple[int, int]:
     """Where a page's overall score lies, and its score for the query."""
-    page = key >> 32
-    return page, xxhash.xxh3_64_intdigest(normal_query(query).encode(errors="replace"), seed=page)
+    return key, xxhash.xxh3_64_intdigest(normal_query(query).encode(errors="replace"), seed=key)
 
 
 def encode_popularity(scores: Mapping[int, float]) -> bytes:
@@ -43,7 +42,8 @@ def encode_popularity(scores: Mapping[int, float]) -> bytes:
 class Popularity:
     """How much people liked a page, overall and for a query."""
 
-    def __init__(self, body: memoryview, entries: int) -> None:
+    def __init__(self, body: memoryview, entries: int, format_version: int) -> None:
+        self._unused_bits = 32 if format_version == 1 else 0
         self._slots = body[: entries * 8].cast("Q")
         self._scores = body[entries * 8 :].cast("f")
 
@@ -57,11 +57,12 @@ class Popularity:
         body = memoryview(stored)[_HEADER.size :]
         if len(body) != entries * 12 or xxhash.xxh3_64_intdigest(body) != checksum:
             raise damaged
-        return cls(body, entries)
+        return cls(body, entries, format_version)
 
     def score(self, query: str, key: int) -> float:
-        """From 0 to 1, for the document with this key or stamp."""
-        if not (overall := self._find(key >> 32)):
+        """From 0 to 1, for the document with this key."""
+        key >>= self._unused_bits
+        if not (overall := self._find(key)):
             return 0.0
         return (1 - QUERY_SHARE) * overall + QUERY_SHARE * self._find(slots_of(query, key)[1])
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from indexlib.indexing.arrays import NONE, Numbers, run_lengths, run_starts, stable_order
 from indexlib.indexing.catalogue import Catalogue
+from indexlib.indexing.duplicates import Duplicates
 from indexlib.indexing.links import FULL_LINKS_WITHIN_SITE, Incoming, Mentions
 from indexlib.indexing.nodes import Nodes
 from indexlib.text.tokens import PIECE_SEPARATOR
@@ -76,9 +77,11 @@ class AnchorTable(NamedTuple):
         return self.texts.take(np.where(pages == NONE, 0, self.rows[pages])).cast(pa.string())
 
 
-def join_anchors(catalogue: Catalogue, parts: list[Anchors]) -> AnchorTable:
+def join_anchors(catalogue: Catalogue, duplicates: Duplicates, parts: list[Anchors]) -> AnchorTable:
+    """Each copy gets the texts of its whole group, so a filter that picks it loses no word."""
     rows = np.zeros(len(catalogue.keys), np.int32)
     credited = np.concatenate([np.empty(0, np.intp), *(part.pages for part in parts)])
     rows[credited] = np.arange(1, len(credited) + 1)
+    rows[duplicates.aliases] = rows[duplicates.representatives]
     texts = pa.concat_arrays([pa.array([""], pa.large_string()), *(part.texts for part in parts)])
     return AnchorTable(rows, texts)

@@ -14,6 +14,7 @@ from indexlib.files import FileReference, Part, Store, checksum
 from indexlib.indexing.anchors import AnchorTable
 from indexlib.indexing.arrays import NONE, Numbers, Scores
 from indexlib.indexing.catalogue import Catalogue
+from indexlib.indexing.duplicates import Groups
 from indexlib.indexing.plan import PlannedChunk
 from indexlib.indexing.side_files import write_file
 from indexlib.versions.manifest import ChunkEntry
@@ -23,14 +24,21 @@ _READ = ["links.list.element.target" if name == "links" else name for name in CO
 
 
 def write_chunk(
-    store: Store, catalogue: Catalogue, scores: Scores, table: AnchorTable, chunk: PlannedChunk
+    store: Store,
+    catalogue: Catalogue,
+    scores: Scores,
+    groups: Groups,
+    table: AnchorTable,
+    chunk: PlannedChunk,
 ) -> ChunkEntry:
     kept, shard, pages, live = chunk
     data = kept.data if kept else _invert(store, catalogue, pages)
     languages = catalogue.languages.take(pages[live])
     anchors, source = _anchors(store, catalogue, table, chunk)
     ranks = np.where(live, scores[pages], 0.0)
-    signals = write_file(store, "signals", encode_signals(live, ranks), [kept and kept.signals])
+    numbers, places = (np.where(live, column[pages], 0) for column in groups)
+    parts = encode_signals(live, ranks, numbers, places)
+    signals = write_file(store, "signals", parts, [kept and kept.signals])
     if kept and (kept.anchors, kept.signals) == (anchors, signals):
         lengths = kept.lengths
     else:
@@ -46,13 +54,16 @@ def write_chunk(
         shard=shard,
         quality=float(ranks.sum()),
         anchors_source=source,
+        copies=int(np.count_nonzero(places)),
     )
 
 
 def _invert(store: Store, catalogue: Catalogue, pages: Numbers) -> FileReference:
     # Combined here, so that the pieces are freed before the encoder needs its memory.
     table = catalogue.read(store, pages, _READ).combine_chunks()
-    return write_file(store, "chunk", encode_chunk(table, catalogue.stamps[pages]))
+    keys = catalogue.keys[pages]
+    parts = encode_chunk(table, keys, keys ^ catalogue.stamps[pages])
+    return write_file(store, "chunk", parts)
 
 
 def _anchors(

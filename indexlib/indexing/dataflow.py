@@ -18,14 +18,18 @@ from indexlib.indexing.catalogue import Catalogue, Source, compile_catalogue, fi
 from indexlib.indexing.chunks import write_chunk
 from indexlib.indexing.duplicates import (
     Duplicates,
+    Groups,
+    find_members,
     group_duplicates,
     join_duplicates,
+    number_groups,
     split_candidates,
 )
 from indexlib.indexing.job import Job
-from indexlib.indexing.link_analysis import analyse_links
+from indexlib.indexing.link_analysis import Links, analyse_links, load_links
 from indexlib.indexing.nodes import Nodes
 from indexlib.indexing.plan import PlannedChunk, plan_chunks
+from indexlib.indexing.prominence import measure_prominence
 from indexlib.indexing.runner import Runner, Task, in_batches, shuffle
 from indexlib.indexing.side_files import encode_arrays, write_file
 from indexlib.versions.manifest import ChunkEntry, Sources
@@ -48,21 +52,25 @@ def run_stages(job: Job, runner: Runner) -> Built:
     store, base, submit = job.store, job.base, runner.submit
     job.progress("Reading the corpus", 0, 0)
     catalogue, sources, damage = _catalogue(job, runner)
+    loaded = None
+    if any(source.has_links for source in sources):
+        loaded = load_links(job, runner, [source.name for source in sources], catalogue)
     job.progress("Finding duplicates", 0, 0)
-    duplicates = _duplicates(store, runner, catalogue, sources)
+    duplicates = _duplicates(store, runner, catalogue, sources, loaded)
+    groups = submit(number_groups, catalogue, duplicates)
     aliases = submit(_write_duplicates, store, catalogue, duplicates, base and base.duplicates)
     duplicates_file = aliases.result()
 
     links = None
-    if any(source.has_links for source in sources):
+    if loaded:
         job.progress("Following links", 0, 0)
-        links = analyse_links(job, runner, [s.name for s in sources], catalogue, duplicates)
-    scores = submit(_scores, catalogue, duplicates, links and links.nodes, links and links.ranks)
-    anchors = submit(join_anchors, catalogue, links.anchors if links else [])
+        links = analyse_links(job, runner, loaded, catalogue, duplicates)
+    scores = submit(_scores, catalogue, groups, links and links.nodes, links and links.ranks)
+    anchors = submit(join_anchors, catalogue, duplicates, links.anchors if links else [])
 
     earlier = base.chunks if base else ()
-    plan = submit(plan_chunks, store, catalogue, scores, earlier, job.layout, runner.slots)
-    chunks, indexed = _chunks(job, runner, plan, catalogue, scores, anchors)
+    plan = submit(plan_chunks, store, catalogue, scores, groups, earlier, job.layout, runner.slots)
+    chunks, indexed = _chunks(job, runner, plan, catalogue, scores, groups, anchors)
     ranks = None
     if links:
         ranks = submit(_write_ranks, store, links.nodes, links.ranks, plan, base and base.ranks)
@@ -93,7 +101,11 @@ def _catalogue(job: Job, runner: Runner) -> tuple[Task[Catalogue], list[Source],
 
 
 def _duplicates(
-    store: Store, runner: Runner, catalogue: Task[Catalogue], sources: list[Source]
+    store: Store,
+    runner: Runner,
+    catalogue: Task[Catalogue],
+    sources: list[Source],
+    links: Links | None,
 ) -> Task[Duplicates]:
     numbers = [number for number, source in enumerate(sources) if source.may_have_duplicates]
     splits = [
@@ -101,7 +113,12 @@ def _duplicates(
         for batch in in_batches(runner, numbers)
     ]
     partitions = shuffle(runner, splits) if splits else []
-    groups = [runner.submit(group_duplicates, store, catalogue, pieces) for pieces in partitions]
+    found = [runner.submit(find_members, store, catalogue, pieces) for pieces in partitions]
+    members = [part for part in found if runner.submit(bool, part).result()]
+    prominence = None
+    if members and links:
+        prominence = measure_prominence(store, runner, catalogue, links, members)
+    groups = [runner.submit(group_duplicates, catalogue, part, prominence) for part in members]
     return runner.submit(join_duplicates, groups)
 
 
@@ -111,12 +128,16 @@ def _chunks(
     plan: Task[list[PlannedChunk]],
     catalogue: Task[Catalogue],
     scores: Task[Scores],
+    groups: Task[Groups],
     anchors: Task[AnchorTable],
 ) -> tuple[tuple[ChunkEntry, ...], int]:
     """Write the planned chunks. Also gives the number of documents that were encoded."""
     work = runner.submit(_new_documents, plan).result()
     planned = [runner.submit(operator.getitem, plan, number) for number in range(len(work))]
-    tasks = [runner.submit(write_chunk, job.store, catalogue, scores, anchors, p) for p in planned]
+    tasks = [
+        runner.submit(write_chunk, job.store, catalogue, scores, groups, anchors, chunk)
+        for chunk in planned
+    ]
     entries = []
     for number, task in enumerate(tasks):
         job.progress("Indexing", sum(work[:number]), sum(work))
@@ -130,16 +151,18 @@ def _new_documents(plan: list[PlannedChunk]) -> list[int]:
 
 
 def _scores(
-    catalogue: Catalogue, duplicates: Duplicates, nodes: Nodes | None, ranks: Scores | None
+    catalogue: Catalogue, groups: Groups, nodes: Nodes | None, ranks: Scores | None
 ) -> Scores:
-    """Each page's share of the PageRank of all results, or NaN for a page that is no result."""
-    is_result = catalogue.is_indexable.copy()
-    is_result[duplicates.aliases] = False
+    """Each page's share of the PageRank of all results, or NaN for a page that is no result.
+
+    Each copy has the share of its whole group, which counts once in the sum.
+    """
+    is_result = catalogue.is_indexable & (groups.places == 0)
     scores = np.full(len(is_result), np.nan)
     own = np.ones(is_result.sum())
     if nodes is not None and ranks is not None:
         own = ranks[nodes.of_page[is_result]]
-    scores[is_result] = own / own.sum()
+    scores[is_result] = own / own[groups.places[is_result] == 0].sum()
     return scores
 
 
@@ -160,13 +183,19 @@ def _write_ranks(
     earlier: FileReference | None,
 ) -> FileReference:
     documents, first = np.full(nodes.total, NONE, np.int32), 0
+    of_document = [np.empty(0, np.int32)]
     for chunk in plan:
-        documents[nodes.of_page[chunk.pages[chunk.live]]] = first + np.flatnonzero(chunk.live)
+        own = np.where(chunk.live, nodes.of_page[chunk.pages], NONE)
+        rows = np.flatnonzero(chunk.live)
+        rows = rows[nodes.pages[own[rows]] == chunk.pages[rows]]
+        documents[own[rows]] = first + rows
+        of_document.append(own)
         first += len(chunk.pages)
     arrays = {
         "url_keys": nodes.url_keys,
         "nodes": nodes.of_url,
         "ranks": ranks,
         "documents": documents,
+        "document_nodes": np.concatenate(of_document),
     }
     return write_file(store, "ranks", encode_arrays(arrays), [earlier])

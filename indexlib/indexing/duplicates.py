@@ -1,20 +1,22 @@
-"""Groups of equal and nearly equal pages, and the one page that stands for each group.
+"""Groups of equal and nearly equal pages, each in order of preference.
 
-Duplicates have the same title, so partitions by title can be grouped apart. A page is merged only
-if it is like the representative itself: a chain of small differences loses nothing.
+Every copy is indexed, and a search shows one of each group. The first of a group is its
+representative, for which the links to all of them count.
+
+Duplicates have the same title, so partitions by title can be grouped apart. A page joins a group
+only if it is like the representative itself, so a chain of small differences isn't one result.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from indexlib.corpus.keys import keys_of
 from indexlib.corpus.parquet import ParquetChunk
 from indexlib.files import Store
-from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers, look_up
+from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers, run_lengths, run_starts
 from indexlib.indexing.catalogue import Catalogue
+from indexlib.indexing.preference import COLUMNS, Prominence, by_preference
 from indexlib.sketches import SKETCH, Sketches, are_near_duplicates, near_duplicate_pairs
 
 # Pages unlike their group's representative are grouped again, this many times at most.
@@ -23,15 +25,36 @@ _ROUNDS = 8
 _CANDIDATE = np.dtype([("page", np.int32), ("fingerprint", np.uint64), ("sketch", SKETCH)])
 
 
+class Members(NamedTuple):
+    """The pages of one partition that are like some other page, in corpus order."""
+
+    candidates: Sketches
+    groups: Numbers  # a label that all share which a chain of likenesses connects
+    columns: pa.Table  # those that the order of preference needs
+
+    @property
+    def pages(self) -> Numbers:
+        return self.candidates["page"]
+
+
 class Duplicates(NamedTuple):
-    """Pages that are no results, and the page that stands for each."""
+    """The pages that come after the first of their group."""
 
     aliases: Numbers
     representatives: Numbers
     representative_ids: pa.Array
+    places: Numbers  # in the group's order of preference, where the representative has 0
 
 
-NO_DUPLICATES = Duplicates(np.empty(0, np.intp), np.empty(0, np.intp), pa.array([], pa.string()))
+class Groups(NamedTuple):
+    """For each page."""
+
+    numbers: Numbers  # of its group, from 1; 0 if it has no copy
+    places: Numbers  # in the group's order of preference, from 0
+
+
+_NO_PAGES = np.empty(0, np.intp)
+_NO_DUPLICATES = Duplicates(_NO_PAGES, _NO_PAGES, pa.array([], pa.string()), _NO_PAGES)
 
 
 def split_candidates(
@@ -58,35 +81,58 @@ def _read_candidates(store: Store, catalogue: Catalogue, number: int) -> Sketche
     return candidates
 
 
-def group_duplicates(store: Store, catalogue: Catalogue, pieces: list[Sketches]) -> Duplicates:
-    """Resolve the groups of one partition."""
+def find_members(store: Store, catalogue: Catalogue, pieces: list[Sketches]) -> Members | None:
+    """The likely groups of one partition, or None if it has none."""
     candidates = np.concatenate(pieces)
     candidates = candidates.compress(_is_repeated(candidates["sketch"]["title"]))
     candidates = candidates.take(np.argsort(candidates["page"]))
     groups = _likely_groups(candidates)
-    members = np.flatnonzero(_is_repeated(groups))
-    if not len(members):
-        return NO_DUPLICATES
-    members = members[np.argsort(catalogue.positions[candidates["page"][members]])]
-    pages = candidates["page"][members]
-    addresses = catalogue.read(store, pages, ["id", "canonical", "depth"])
-    order = _by_preference(addresses, catalogue.keys[pages], groups[members])
-    standing = _representatives(candidates.take(members[order]), groups[members[order]])
+    rows = np.flatnonzero(_is_repeated(groups))
+    if not len(rows):
+        return None
+    rows = rows[np.argsort(catalogue.positions[candidates["page"][rows]])]
+    columns = catalogue.read(store, candidates["page"][rows], COLUMNS)
+    return Members(candidates.take(rows), groups[rows], columns)
+
+
+def group_duplicates(
+    catalogue: Catalogue, members: Members, prominence: Prominence | None
+) -> Duplicates:
+    """Resolve the groups of one partition. `prominence` is None if the corpus has no links."""
+    pages, groups = members.pages, members.groups
+    if prominence is None:
+        own = Prominence(np.zeros_like(pages), np.zeros_like(pages))
+    else:
+        own = Prominence(prominence.links[pages], prominence.distances[pages])
+    order = by_preference(members.columns, catalogue.keys[pages], groups, own)
+    standing = _representatives(members.candidates.take(order), groups[order])
     aliases = np.flatnonzero(standing != np.arange(len(order)))
+    aliases = aliases[np.argsort(standing[aliases], kind="stable")]
     chosen = order[standing[aliases]]
-    return Duplicates(
-        pages[order[aliases]], pages[chosen], addresses["id"].combine_chunks().take(chosen)
-    )
+    starts = run_starts(chosen)
+    places = 1 + np.arange(len(chosen)) - np.repeat(starts, run_lengths(starts, len(chosen)))
+    ids = members.columns["id"].combine_chunks().take(chosen)
+    return Duplicates(pages[order[aliases]], pages[chosen], ids, places)
 
 
 def join_duplicates(parts: list[Duplicates]) -> Duplicates:
-    aliases, representatives, ids = zip(NO_DUPLICATES, *parts, strict=True)
+    aliases, representatives, ids, places = zip(_NO_DUPLICATES, *parts, strict=True)
     order = np.argsort(np.concatenate(aliases))
     return Duplicates(
         np.concatenate(aliases)[order],
         np.concatenate(representatives)[order],
         pa.concat_arrays(ids).take(order),
+        np.concatenate(places)[order],
     )
+
+
+def number_groups(catalogue: Catalogue, duplicates: Duplicates) -> Groups:
+    numbers, places = np.zeros((2, len(catalogue.keys)), np.int32)
+    representatives = np.unique(duplicates.representatives)
+    numbers[representatives] = 1 + np.arange(len(representatives))
+    numbers[duplicates.aliases] = numbers[duplicates.representatives]
+    places[duplicates.aliases] = duplicates.places
+    return Groups(numbers, places)
 
 
 def _is_repeated(values: Keys | Numbers) -> Mask:
@@ -117,24 +163,6 @@ def _components(count: int, first: Numbers, second: Numbers) -> Numbers:
         while not np.array_equal(shorter := labels[labels], labels):
             labels = shorter
     return labels
-
-
-def _by_preference(addresses: pa.Table, keys: Keys, groups: Numbers) -> Numbers:
-    """Best first: named canonical by its group, a seed, https, a short URL, then by alphabet."""
-    named = keys_of(addresses["canonical"])
-    by_key = np.argsort(keys)
-    chosen = look_up(keys[by_key], by_key, named)
-    votes = chosen[(chosen != NONE) & (groups[chosen] == groups)]
-    ids = addresses["id"]
-    merits = {
-        "votes": -np.bincount(votes, minlength=len(keys)),
-        "is_no_seed": pc.not_equal(addresses["depth"], 0).fill_null(True),
-        "is_not_secure": pc.invert(pc.starts_with(ids, "https:")),
-        "length": pc.binary_length(ids),
-        "id": ids,
-    }
-    order = pc.sort_indices(pa.table(merits), [(name, "ascending") for name in merits])
-    return np.asarray(order, np.intp)
 
 
 def _representatives(candidates: Sketches, groups: Numbers) -> Numbers:

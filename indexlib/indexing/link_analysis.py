@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexlib.files import FileReference, Store
+from indexlib.indexing.addresses import AddressTable, addresses_of, join_addresses
 from indexlib.indexing.anchors import Anchors, credit_anchors
 from indexlib.indexing.arrays import Scores
 from indexlib.indexing.catalogue import Catalogue
@@ -12,10 +13,18 @@ from indexlib.indexing.digests import Digest, make_digest, read_digest, write_di
 from indexlib.indexing.duplicates import Duplicates
 from indexlib.indexing.job import Job
 from indexlib.indexing.links import Edges, split_links, weigh_edges
-from indexlib.indexing.nodes import Nodes, addresses_of, number_nodes
+from indexlib.indexing.nodes import Nodes, number_nodes
 from indexlib.indexing.runner import Runner, Task, in_batches, shuffle
 from indexlib.indexing.side_files import encode_arrays, read_arrays, write_file
 from indexlib.versions.manifest import Sources
+
+
+class Links(NamedTuple):
+    """The corpus's links, loaded."""
+
+    digests: list[Task[dict[int, Digest]]]
+    files: list[Task[Sources]]
+    addresses: Task[AddressTable]
 
 
 class LinkAnalysis(NamedTuple):
@@ -26,19 +35,22 @@ class LinkAnalysis(NamedTuple):
     anchors: list[Task[Anchors]]
 
 
-def analyse_links(
-    job: Job,
-    runner: Runner,
-    names: list[str],
-    catalogue: Task[Catalogue],
-    duplicates: Task[Duplicates],
-) -> LinkAnalysis:
-    submit, slots = runner.submit, runner.slots
+def load_links(job: Job, runner: Runner, names: list[str], catalogue: Task[Catalogue]) -> Links:
+    submit = runner.submit
     wanted = [(number, name, job.earlier_sources.get(name)) for number, name in enumerate(names)]
     batches = in_batches(runner, wanted)
     digests = [submit(_load_digests, job.store, batch) for batch in batches]
     files = [submit(_keep_digests, job.store, *pair) for pair in zip(batches, digests, strict=True)]
     addresses = [submit(addresses_of, catalogue, batch) for batch in digests]
+    return Links(digests, files, submit(join_addresses, catalogue, addresses))
+
+
+def analyse_links(
+    job: Job, runner: Runner, links: Links, catalogue: Task[Catalogue], duplicates: Task[Duplicates]
+) -> LinkAnalysis:
+    """Uses up `links.digests`."""
+    submit, slots = runner.submit, runner.slots
+    digests, files, addresses = links
     nodes = submit(number_nodes, catalogue, duplicates, addresses)
 
     incoming = shuffle(runner, [submit(split_links, catalogue, nodes, d, slots) for d in digests])
@@ -46,7 +58,9 @@ def analyse_links(
     earlier_graph = job.base.graph if job.base else ()
     blocks = [submit(_write_edges, job.store, block, earlier_graph) for block in edges]
     anchors = [submit(credit_anchors, nodes, pieces) for pieces in incoming]
-    del digests, incoming  # the bulk of the links, which is freed once these tasks have run
+    # These are the bulk of the links, which is freed once the tasks above have run.
+    digests.clear()
+    del incoming
 
     graph = tuple(block.result() for block in blocks)
     return LinkAnalysis(

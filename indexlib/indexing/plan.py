@@ -3,6 +3,8 @@
 *Wanted* are the pages that can be results. A document that a chunk holds but that isn't wanted in
 that revision is masked; a wanted page that no kept chunk holds is new. Merging is no separate
 step: a chunk that isn't kept leaves its pages new.
+
+A group of duplicates lies in one shard, which can then choose among them and count them alone.
 """
 
 from collections import defaultdict
@@ -11,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from indexlib.files import Store
-from indexlib.indexing.arrays import NONE, Mask, Numbers, Scores
+from indexlib.indexing.arrays import NONE, Mask, Numbers, Scores, look_up
 from indexlib.indexing.catalogue import Catalogue
-from indexlib.indexing.stamps import StampTable, read_stamps
+from indexlib.indexing.duplicates import Groups
+from indexlib.indexing.stamps import read_revisions
 from indexlib.versions.manifest import ChunkEntry, Layout
 
 CHUNK_BYTES = 48 << 20  # of text. Fewer chunks search faster; encoding one takes 5 times this
@@ -35,6 +38,7 @@ def plan_chunks(
     store: Store,
     catalogue: Catalogue,
     scores: Scores,
+    groups: Groups,
     earlier: tuple[ChunkEntry, ...],
     layout: Layout,
     slots: int,
@@ -42,20 +46,33 @@ def plan_chunks(
     """Plan the chunks for the pages whose score isn't NaN."""
     is_wanted = ~np.isnan(scores)
     sizes = catalogue.text_lengths + _BYTES_PER_DOCUMENT
-    tiers = _tiers(scores, is_wanted, layout.shards) if layout.tiers else None
-    chunks = _worth_keeping(_masked(store, catalogue, is_wanted, earlier, tiers), sizes)
+    firsts = _firsts(groups)
+    tiers = None
+    if layout.tiers:
+        tiers = _tiers(scores, is_wanted & (groups.places == 0), layout.shards)[firsts]
+    chunks = _masked(store, catalogue, is_wanted, earlier, tiers)
+    chunks = _worth_keeping(_with_groups_together(chunks, firsts), sizes)
     is_new = is_wanted.copy()
     for chunk in chunks:
         is_new[chunk.pages[chunk.live]] = False
     new = catalogue.in_corpus_order(np.flatnonzero(is_new))
     if tiers is not None:
-        for shard in range(layout.shards):
-            pages = new[tiers[new] == shard]
-            count = _chunk_count(int(sizes[pages].sum()), -(-slots // layout.shards))
-            chunks += [_to_encode(shard, piece) for piece in _cut(pages, sizes, count)]
+        chunks += _in_shards(new, tiers[new], sizes, layout.shards, slots)
+    elif layout.shards > 1 and groups.numbers.any():
+        shards = _shards_by_group(new, firsts, sizes, chunks, layout.shards, slots)
+        chunks += _in_shards(new, shards, sizes, layout.shards, slots)
     else:
         chunks += _spread(new, sizes, chunks, layout.shards, slots)
     return sorted(chunks, key=lambda chunk: chunk.shard)
+
+
+def _firsts(groups: Groups) -> Numbers:
+    """For each page, the first page of its group, or itself."""
+    firsts = np.arange(len(groups.numbers))
+    members = np.flatnonzero(groups.numbers)
+    representatives = members[groups.places[members] == 0]  # in the order of the groups' numbers
+    firsts[members] = representatives[groups.numbers[members] - 1]
+    return firsts
 
 
 def _tiers(scores: Scores, is_wanted: Mask, shards: int) -> Numbers:
@@ -77,15 +94,57 @@ def _masked(
         return []
     # A page that changed and changed back can be held twice. One copy is enough.
     is_sought = np.append(is_wanted, False)  # the last stands for NONE
-    table = StampTable(catalogue.stamps)
+    numbers = np.arange(len(catalogue.keys), dtype=np.int32)
     chunks = []
     for entry in earlier:
-        pages, is_unchanged = table.find(read_stamps(store, entry))
-        live = is_sought[pages] & is_unchanged
+        keys, revisions = read_revisions(store, entry)
+        pages = look_up(catalogue.keys, numbers, keys)
+        live = is_sought[pages]
+        live[live] = catalogue.stamps[pages[live]] == (keys ^ revisions)[live]
         if tiers is not None:
             live[live] = tiers[pages[live]] == entry.shard
         is_sought[pages[live]] = False
         chunks.append(PlannedChunk(entry, entry.shard, pages, live))
+    return chunks
+
+
+def _homes(chunks: list[PlannedChunk], firsts: Numbers) -> Numbers:
+    """For each group's first page, a shard that has a live page of the group; or NONE."""
+    homes = np.full(len(firsts), NONE, np.int32)
+    for chunk in chunks:
+        homes[firsts[chunk.pages[chunk.live]]] = chunk.shard
+    return homes
+
+
+def _with_groups_together(chunks: list[PlannedChunk], firsts: Numbers) -> list[PlannedChunk]:
+    """Masks the pages that have become duplicates of a page in another shard."""
+    homes = _homes(chunks, firsts)
+    for chunk in chunks:
+        chunk.live[chunk.live] = homes[firsts[chunk.pages[chunk.live]]] == chunk.shard
+    return chunks
+
+
+def _shards_by_group(
+    new: Numbers, firsts: Numbers, sizes: Numbers, kept: list[PlannedChunk], shards: int, slots: int
+) -> Numbers:
+    """A shard for each new page: its group's, where a group that is all new is spread as one."""
+    homes = _homes(kept, firsts)
+    homeless = new[homes[firsts[new]] == NONE]
+    joint_sizes = np.bincount(firsts[homeless], sizes[homeless], len(sizes)).astype(np.int64)
+    leading = homeless[firsts[homeless] == homeless]
+    for chunk in _spread(leading, np.maximum(sizes, joint_sizes), kept, shards, slots):
+        homes[chunk.pages] = chunk.shard
+    return homes[firsts[new]]
+
+
+def _in_shards(
+    new: Numbers, shard_of_each: Numbers, sizes: Numbers, shards: int, slots: int
+) -> list[PlannedChunk]:
+    chunks = []
+    for shard in range(shards):
+        pages = new[shard_of_each == shard]
+        count = _chunk_count(int(sizes[pages].sum()), -(-slots // shards))
+        chunks += [_to_encode(shard, piece) for piece in _cut(pages, sizes, count)]
     return chunks
 
 

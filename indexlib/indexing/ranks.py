@@ -109,6 +109,7 @@ class LinkGraph(NamedTuple):
     links: Any  # a SciPy sparse array
     documents: Numbers  # each node's document number; -1 for a noindex page
     pagerank: Scores
+    document_nodes: Numbers  # each document's node, which its copies share; -1 if it is masked
 
 
 def load_graph(version: Version) -> LinkGraph:
@@ -117,7 +118,8 @@ def load_graph(version: Version) -> LinkGraph:
 
     store, manifest = version.store, version.manifest
     if manifest.ranks is None:
-        return LinkGraph(sparse.csr_array((0, 0)), np.empty(0, np.int32), np.empty(0))
+        nothing = np.empty(0, np.int32)
+        return LinkGraph(sparse.csr_array((0, 0)), nothing, np.empty(0), nothing)
     arrays = read_arrays(store, manifest.ranks)
     incoming = [
         sparse.csr_array(
@@ -126,4 +128,8 @@ def load_graph(version: Version) -> LinkGraph:
         )
         for block in (read_arrays(store, file) for file in manifest.graph)
     ]
-    return LinkGraph(sparse.vstack(incoming).T.tocsr(), arrays["documents"], arrays["ranks"])
+    documents, nodes = arrays["documents"], arrays.get("document_nodes")
+    if nodes is None:  # an index in format 1 holds no copies
+        nodes = np.full(sum(chunk.documents for chunk in manifest.chunks), NONE, np.int32)
+        nodes[documents[documents != NONE]] = np.flatnonzero(documents != NONE)
+    return LinkGraph(sparse.vstack(incoming).T.tocsr(), documents, arrays["ranks"], nodes)

@@ -1,5 +1,6 @@
 #include "bind_shard.hpp"
 
+#include "copies.hpp"
 #include "spelling.hpp"
 #include "tallies.hpp"
 
@@ -50,11 +51,14 @@ void add_chunk(Shard& shard, const nb::dict& sections, u32 first, u32 documents,
   for (u32 field = 0; field < kFields; ++field)
     lengths[field] = Column(section("lengths." + std::to_string(field)));
   Section pageranks = section("pageranks");
+  // In format 1 only the high half of each is the key's.
+  Section keys = section(sections.contains("keys") ? "keys" : "stamps");
   shard.chunks.push_back({first, documents, live, tags, lexicon("words"), lexicon("anchors"),
                           lengths, Column(section("profiles")), Column(section("dates")),
-                          stored_text(sections), section("stamps"), section("live").whole(),
-                          pageranks.whole(),
-                          pageranks.size > sizeof(float) ? u32(sizeof(float)) : 0});
+                          stored_text(sections), keys, section("live").whole(), pageranks.whole(),
+                          pageranks.size > sizeof(float) ? u32(sizeof(float)) : 0,
+                          section("grouped").whole(), Column(section("groups")),
+                          Column(section("places"))});
 }
 
 Word find_word(const Shard& shard, std::string_view form, const std::vector<u8>& tags,
@@ -158,6 +162,10 @@ nb::class_<Shard> bind_shard(nb::module_& module) {
       .def("with_date", with_date, InKernel())
       .def("count", count, set, hidden, InKernel())
       .def("count_profiles", count_profiles, set, hidden, InKernel())
+      .def("with_grouped", with_grouped, nb::arg("others").none(), InKernel())
+      .def("hide_copies", hide_copies, nb::arg("matches"), nb::arg("shown").none(),
+           nb::arg("merits"), hidden, nb::arg("chunks"), InKernel())
+      .def("count_group_profiles", count_group_profiles, nb::arg("sets"), hidden, InKernel())
       .def("numbers", numbers, set, hidden)
       .def("describe", describe, number, hidden)
       .def("completions", completions, InKernel())

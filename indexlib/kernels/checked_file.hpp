@@ -91,6 +91,8 @@ class Column {
     u32 bit = index * width_;
     return u32(load<u64>(values_ + bit / 8) >> bit % 8) & mask_;
   }
+  // Every number is less than this.
+  size_t limit() const { return size_t(mask_) + 1; }
 
  private:
   static constexpr u8 kZeros[8] = {};

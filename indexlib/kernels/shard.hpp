@@ -15,6 +15,7 @@ using Bits = std::vector<u64>;
 
 inline size_t words_for(u32 documents) { return (size_t(documents) + 63) / 64; }
 inline void set_bit(u64* bits, u32 index) { bits[index / 64] |= u64(1) << index % 64; }
+inline void clear_bit(u64* bits, u32 index) { bits[index / 64] &= ~(u64(1) << index % 64); }
 inline bool has_bit(const Bits& bits, u32 index) {
   return !bits.empty() && bits[index / 64] >> index % 64 & 1;
 }
@@ -35,6 +36,9 @@ struct Chunk {
   const u8* live;  // a bit for each document; null where all are live
   const u8* pageranks;
   u32 pagerank_stride;  // 0 where all documents have the same
+  const u8* grouped;    // a bit for each document that has copies; null where none has
+  Column groups;        // the number of each one's group of copies
+  Column places;        // its place in that group's order of preference
 
   bool is_live(u32 document) const { return !live || live[document / 8] >> document % 8 & 1; }
   float pagerank(u32 document) const {

@@ -26,6 +26,7 @@ class ChunkEntry(NamedTuple):
     shard: int
     quality: float  # the live documents' summed PageRank
     anchors_source: str  # a checksum of the texts that `anchors` was encoded from
+    copies: int = 0  # the live documents that come after the first of their group of duplicates
 
     @property
     def files(self) -> tuple[FileReference, ...]:
@@ -65,6 +66,11 @@ class Manifest(NamedTuple):
     @property
     def live(self) -> int:
         return sum(chunk.live for chunk in self.chunks)
+
+    @property
+    def distinct(self) -> int:
+        """The live documents, each group of duplicates counted once."""
+        return sum(chunk.live - chunk.copies for chunk in self.chunks)
 
     def files(self) -> Iterator[FileReference]:
         for chunk in self.chunks:

@@ -8,6 +8,8 @@ from indexlib.clicks.popularity import Popularity
 from indexlib.clicks.tables import CLICKS, read_log
 from indexlib.clicks.tally import popularity_from_logs
 from indexlib.errors import DamagedError, TooNewError
+from indexlib.urls import document_key
+from tests.support.indexes import index_of
 from tests.support.serving import eventually
 
 DAY_IN_MICROSECONDS = 86_400 * 10**6
@@ -51,9 +53,22 @@ def test_more_clients_and_lower_positions_count_more(tmp_path):
 
 
 def test_a_click_counts_most_for_its_own_query(tmp_path):
-    liked = popularity(tmp_path, clicks(2**32 - 1, range(9)))
-    own, respelt, other = (liked.score(q, 2**64 - 1) for q in ("red kite", " Red  KITE", "hawk"))
+    liked, key = popularity(tmp_path, clicks(2**32 - 1, range(9))), key_of(2**32 - 1)
+    own, respelt, other = (liked.score(q, key) for q in ("red kite", " Red  KITE", "hawk"))
     assert own == respelt > other > 0
+
+
+def test_pages_whose_keys_are_half_alike_keep_their_own_clicks(tmp_path):
+    clicked, other = "http://a.test/p19997", "http://a.test/p24676"
+    assert document_key(clicked) >> 32 == document_key(other) >> 32
+    write(tmp_path, [row | {"key": document_key(clicked)} for row in clicks(0, range(9))])
+    rows = [{"url": url, "text": f"red kite at {url}"} for url in (clicked, other)]
+    with index_of(tmp_path, rows) as index:
+        hits = index.search("red kite", explain=True).hits
+    assert {hit.id: "popularity" in hit.explanation for hit in hits} == {
+        clicked: True,
+        other: False,
+    }
 
 
 def test_old_clicks_lapse_and_order_does_not_matter(tmp_path):
@@ -71,7 +86,7 @@ def test_damaged_and_newer_popularity_is_refused(tmp_path):
         with pytest.raises(DamagedError):
             Popularity.from_bytes(damaged)
     with pytest.raises(TooNewError):
-        Popularity.from_bytes(stored[:4] + b"\x02" + stored[5:])
+        Popularity.from_bytes(stored[:4] + b"\x03" + stored[5:])
 
 
 def test_logs_rotate_and_old_files_go(tmp_path, monkeypatch):

@@ -23,7 +23,7 @@ def results(data, *rows):
 def test_copies_are_one_result_that_inherits_their_links(tmp_path):
     copies = [page(url("a"), TEXT), page(url("copy"), TEXT), page(url("near"), f"{TEXT} 12:31")]
     copies[1]["links"] = [(url("hub"), "outward", False)]
-    hub = page(url("hub"), links=[(url("copy"), "heron"), (url("near"), "egret")])
+    hub = page(url("hub"), links=[(url("copy"), "heron"), (url("near"), "egret"), url("a")])
     assert results(tmp_path, *copies, hub) == {url("a"), url("hub")}
     assert found(tmp_path, "heron egret") == [url("a")]
     assert found(tmp_path, "outward") == [url("hub")]
