@@ -6,24 +6,30 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from crawler.frontier.contract import NEEDS_REBUILD, Count, Frontier, Step, Table
-from crawler.policy.scope import WEB_SCHEMES, Scope, UrlFilter, folder_of, path_of
+from crawler.policy.addresses import Zone
+from crawler.policy.provenance import Provenance
+from crawler.policy.scope import WEB_SCHEMES, Folders, Scope, UrlFilter
 from indexlib.files import refuse_newer
-from indexlib.urls import site_of
 
 # Of everything that workers keep in a frontier: this, notes, records and hosts' paces.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Counts the changes, so that each step can tell whether to read the definition again.
 REVISION = "definition"
 
-_RULES, _ROOT = "rules", "root "
+# The names of entries in Table.CRAWL, and their prefixes.
+_RULES, _ROOT, _SITEMAP, _ZONE = "rules", "root ", "sitemap ", "zone "
 
 
 @dataclass
 class Definition:
     seeds: dict[str, str | None] = field(default_factory=dict)  # URL -> category
-    roots: set[str] = field(default_factory=set)  # where seeds redirect to
+    # Where a seed redirects to -> that seed, which format 1 left empty.
+    roots: dict[str, str] = field(default_factory=dict)
     rules: dict[str, str] = field(default_factory=dict)  # scope, allow, deny, depth
+    # A sitemap on a host outside the scope -> the origins whose URLs it may list.
+    sitemaps: dict[str, set[str]] = field(default_factory=dict)
+    zones: dict[str, Zone] = field(default_factory=dict)  # a seed's host -> where it was first seen
     schemes: Collection[str] = (*WEB_SCHEMES, "file")
     filters: Sequence[UrlFilter] = ()
     needs_rebuild: bool = False  # the frontier has kept this, and lost its URLs
@@ -37,38 +43,65 @@ class Definition:
             deny=self.rules.get("deny", ""),
             schemes=self.schemes,
             filters=self.filters,
+            sitemaps=self.sitemaps,
         )
+
+    @cached_property
+    def provenance(self) -> Provenance:
+        provenance = Provenance(self.scope.kind)
+        for seed in self.seeds:
+            provenance.add_seed(seed)
+        for root, seed in self.roots.items():
+            provenance.add_root(root, seed or next(iter(self.seeds), root))
+        return provenance
 
     def category_of(self, url: str) -> str | None:
         """That of the seed whose folder holds the URL most closely."""
-        path = path_of(url)
-        folders = self._categories.get(site_of(url), {})
-        return folders.get(max(filter(path.startswith, folders), key=len, default=""))
+        return self._categories.closest(url)
 
     @cached_property
-    def _categories(self) -> dict[str, dict[str, str | None]]:
-        by_site: dict[str, dict[str, str | None]] = {}
-        for url, category in self.seeds.items():
-            by_site.setdefault(site_of(url), {})[folder_of(url)] = category
-        return by_site
+    def _categories(self) -> Folders[str | None]:
+        return Folders(self.seeds.items())
 
     def add_seed(self, url: str, category: str | None, step: Step) -> None:
         self.seeds[url] = category
-        self._categories.setdefault(site_of(url), {})[folder_of(url)] = category
+        self._categories.add(url, category)
         self.scope.add_root(url)
+        self.provenance.add_seed(url)
         step.puts.append((Table.SEEDS, url, (category or "").encode()))
         step.counts.append(Count(REVISION, 1))
 
-    def add_root(self, url: str, step: Step) -> None:
-        self.roots.add(url)
+    def add_root(self, url: str, seed: str, step: Step) -> None:
+        self.roots[url] = seed
         self.scope.add_root(url)
-        step.puts.append((Table.CRAWL, _ROOT + url, b""))
+        self.provenance.add_root(url, seed)
+        step.puts.append((Table.CRAWL, _ROOT + url, seed.encode()))
         step.counts.append(Count(REVISION, 1))
+
+    def add_sitemap(self, url: str, origins: set[str], step: Step) -> bool:
+        """Let a sitemap outside the scope list these origins' URLs. Says whether any is new."""
+        new = origins - self.sitemaps.get(url, set())
+        for origin in new:
+            self.sitemaps.setdefault(url, set()).add(origin)
+            step.puts.append((Table.CRAWL, f"{_SITEMAP}{origin} {url}", b""))
+            step.counts.append(Count(REVISION, 1))
+        return bool(new)
+
+    def first_zone(self, host: str, zone: Zone, step: Step) -> Zone:
+        """The zone that a seed's host was first seen in, which is `zone` if it is new."""
+        if host not in self.zones:
+            self.zones[host] = zone
+            step.puts.append((Table.CRAWL, _ZONE + host, zone.name.encode()))
+        return self.zones[host]
 
     def save(self, step: Step) -> None:
         rules = json.dumps({"format": FORMAT_VERSION, **self.rules})
         step.puts.append((Table.CRAWL, _RULES, rules.encode()))
-        step.puts += [(Table.CRAWL, _ROOT + url, b"") for url in self.roots]
+        entries = {_ROOT + url: seed for url, seed in self.roots.items()}
+        entries |= {_ZONE + host: zone.name for host, zone in self.zones.items()}
+        for url, origins in self.sitemaps.items():
+            entries |= {f"{_SITEMAP}{origin} {url}": "" for origin in origins}
+        step.puts += [(Table.CRAWL, name, value.encode()) for name, value in entries.items()]
         step.puts += [(Table.SEEDS, url, (name or "").encode()) for url, name in self.seeds.items()]
         step.counts.append(Count(REVISION, 1))
 
@@ -78,9 +111,23 @@ def load_definition(frontier: Frontier) -> Definition:
     entries = frontier.table(Table.CRAWL)
     rules = json.loads(entries.get(_RULES, b"{}"))
     refuse_newer("The frontier", rules.pop("format", 0), FORMAT_VERSION)
+    sitemaps: dict[str, set[str]] = {}
+    for name in _with_prefix(entries, _SITEMAP):
+        origin, _, url = name.partition(" ")
+        sitemaps.setdefault(url, set()).add(origin)
     return Definition(
         seeds={url: name.decode() or None for url, name in frontier.table(Table.SEEDS).items()},
-        roots={name.removeprefix(_ROOT) for name in entries if name.startswith(_ROOT)},
+        roots=_with_prefix(entries, _ROOT),
         rules=rules,
+        sitemaps=sitemaps,
+        zones={host: Zone[name] for host, name in _with_prefix(entries, _ZONE).items()},
         needs_rebuild=NEEDS_REBUILD in entries,
     )
+
+
+def _with_prefix(entries: dict[str, bytes], prefix: str) -> dict[str, str]:
+    return {
+        name.removeprefix(prefix): value.decode()
+        for name, value in entries.items()
+        if name.startswith(prefix)
+    }

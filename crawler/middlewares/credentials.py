@@ -3,6 +3,7 @@
 import base64
 import json
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
@@ -26,26 +27,35 @@ Headers = dict[str, str]
 
 
 class HostCredentials:
-    def __init__(self, by_place: dict[str, Headers]) -> None:
-        """A place is an origin, a host and port under either scheme, or `host:*`."""
+    def __init__(self, by_place: dict[str, Headers], seeds_of: Callable[[str], list[str]]) -> None:
+        """A place is an origin, a host and port with no scheme, or `host:*`."""
         self._by_place = by_place
+        self._seeds_of = seeds_of
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         by_place = _from_scrapy_settings(crawler.settings)
-        for seed in crawl_of(crawler).options.seeds:
+        crawl = crawl_of(crawler)
+        for seed in crawl.options.seeds:
             if seed.login:
                 login = unquote(seed.login)
                 by_place[origin_of(seed.url)] = _basic(login if ":" in login else f"{login}:")
         by_place |= _from_setting(crawler.settings.get("HOST_CREDENTIALS"))
         if not by_place:
             raise NotConfigured
-        return cls(by_place)
+        return cls(by_place, lambda url: crawl.definition.provenance.seeds_of_site(url))
 
     def process_request(self, request: Request) -> None:
         url = request.url
-        for place in (f"{host_of(url)}:*", site_of(url), origin_of(url)):
+        places = [f"{host_of(url)}:*", site_of(url)] if self._is_as_safe_as_seed(url) else []
+        for place in (*places, origin_of(url)):
             request.headers.update(self._by_place.get(place, {}))
+
+    def _is_as_safe_as_seed(self, url: str) -> bool:
+        """A link or a redirect from https to http must not put a secret on the wire in clear."""
+        if not url.startswith("http:"):
+            return True
+        return any(seed.startswith("http:") for seed in self._seeds_of(url))
 
 
 def _from_scrapy_settings(settings: BaseSettings) -> dict[str, Headers]:

@@ -3,8 +3,9 @@
 import functools
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from pathlib import Path
+from typing import Generic, TypeVar
 from urllib.parse import unquote_to_bytes
 
 from indexlib.urls import site_of
@@ -13,6 +14,7 @@ SCOPES = ("prefix", "host", "domain", "web")
 WEB_SCHEMES = ("http", "https")
 
 UrlFilter = Callable[[str], bool]
+Value = TypeVar("Value")
 
 _FILE_NAME = re.compile(r"\.[a-z]\w{0,7}$", re.IGNORECASE)
 _NUMERIC_HOST = re.compile(r"[\d.]+|\[.*\]")
@@ -54,8 +56,33 @@ def roots_after_redirect(seed: str, target: str) -> list[str]:
     return [target, origin_of(target) + folder_of(seed)] if is_same_site else [target]
 
 
+class Folders(Generic[Value]):
+    """Maps the folders of URLs to values. A lookup costs the same however many there are."""
+
+    def __init__(self, items: Iterable[tuple[str, Value]] = ()) -> None:
+        self._by_place: dict[str, dict[str, Value]] = {}
+        for url, value in items:
+            self.add(url, value)
+
+    def add(self, url: str, value: Value) -> None:
+        self._by_place.setdefault(_place(url), {})[folder_of(url)] = value
+
+    def closest(self, url: str) -> Value | None:
+        """The value of the deepest folder that holds the URL. `/docs/` also holds `/docs`."""
+        folders = self._by_place.get(_place(url), {})
+        path = path_of(url).partition("?")[0] + "/"
+        end = len(path)
+        while folders and (end := path.rfind("/", 0, end)) >= 0:
+            if (folder := path[: end + 1]) in folders:
+                return folders[folder]
+        return None
+
+    def first_on_site(self, url: str) -> Value | None:
+        return next(iter(self._by_place.get(_place(url), {}).values()), None)
+
+
 class Scope:
-    """`roots` are the seeds and where they redirect to."""
+    """`roots` are the seeds and where they redirect to. `sitemaps` may be read on any host."""
 
     def __init__(
         self,
@@ -66,21 +93,23 @@ class Scope:
         deny: str = "",
         schemes: Collection[str] = (*WEB_SCHEMES, "file"),
         filters: Sequence[UrlFilter] = (),
+        sitemaps: Container[str] = (),
     ) -> None:
         self.kind = kind
         self._allow = re.compile(allow) if allow else None
         self._deny = re.compile(deny) if deny else None
         self._schemes = schemes
         self._filters = filters
-        self._folders: dict[str, set[str]] = {}
+        self._sitemaps = sitemaps
+        self._folders: Folders[bool] = Folders()
         self._domains: set[str] = set()
         for root in roots:
             self.add_root(root)
 
     def add_root(self, url: str) -> None:
-        self._folders.setdefault(_place(url), set()).add(folder_of(url))
+        self._folders.add(url, True)
         if self.kind == "domain":
-            self._domains.add(_domain(url))
+            self._domains.add(domain_of(url))
 
     def refusal(self, url: str, *, is_listing: bool = False) -> str | None:
         """Why a canonical URL is left out, or None if it belongs.
@@ -90,10 +119,10 @@ class Scope:
         scheme = scheme_of(url)
         if scheme not in self._schemes:
             return f"{scheme}: URLs are not crawled"
-        if not self.has_host(url):
+        if not self.has_host(url) and not (is_listing and url in self._sitemaps):
             return f"its host is outside scope={self.kind}"
         stays_in_folders = scheme == "file" or (self.kind == "prefix" and not is_listing)
-        if stays_in_folders and not self._has_folder(url):
+        if stays_in_folders and not self._folders.closest(url):
             return "it is outside the seeds' folders (scope=prefix)"
         if self._deny and self._deny.search(url):
             return f"it matches deny={self._deny.pattern}"
@@ -108,20 +137,16 @@ class Scope:
 
     def covers(self, url: str) -> bool:
         """Is the URL within the scope and not denied, whatever `allow` and the filters say?"""
-        if self.refusal(url, is_listing=True):
+        if not self.has_host(url) or self.refusal(url, is_listing=True):
             return False
-        return self.kind != "prefix" or self._has_folder(url)
+        return self.kind != "prefix" or bool(self._folders.closest(url))
 
     def has_host(self, url: str) -> bool:
-        if _place(url) in self._folders:
+        if self._folders.first_on_site(url):
             return True
         if scheme_of(url) not in WEB_SCHEMES:
             return False
-        return self.kind == "web" or (self.kind == "domain" and _domain(url) in self._domains)
-
-    def _has_folder(self, url: str) -> bool:
-        path = path_of(url).partition("?")[0] + "/"
-        return any(map(path.startswith, self._folders[_place(url)]))
+        return self.kind == "web" or (self.kind == "domain" and domain_of(url) in self._domains)
 
 
 class SkipExtensions:
@@ -142,7 +167,8 @@ def _place(url: str) -> str:
     return origin_of(url).removeprefix("http://").removeprefix("https://")
 
 
-def _domain(url: str) -> str:
+def domain_of(url: str) -> str:
+    """The registered domain, or the host and port of a numeric address."""
     host = host_of(url)
     return site_of(url) if _NUMERIC_HOST.fullmatch(host) else _registered_domain(host)
 

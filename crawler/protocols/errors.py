@@ -13,6 +13,10 @@ class NoConnectionError(NoAnswerError):
     """Nothing speaks this protocol at this host and port."""
 
 
+class BrokenAnswerError(NoAnswerError):
+    """The host answered, but with headers or a compressed body that can't be read."""
+
+
 class TooLargeError(DownloadError):
     pass
 

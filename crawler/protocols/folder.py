@@ -14,29 +14,30 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler.policy.scope import folder_of, path_of_file_url, scheme_of
+from crawler.policy.scope import folder_of, path_of_file_url
 from crawler.protocols.errors import TooLargeError
 from crawler.spiders.web import crawl_of
+from indexlib.urls import canonical_url
 
 
 class FolderHandler:
     lazy = True
 
-    def __init__(self, seeds: Callable[[], list[str]], max_size: int) -> None:
-        self._seeds = seeds
+    def __init__(self, seed_holding: Callable[[str], str | None], max_size: int) -> None:
+        self._seed_holding = seed_holding
         self._max_size = max_size
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
         return cls(
-            lambda: [seed for seed in crawl.definition.seeds if scheme_of(seed) == "file"],
+            lambda url: crawl.definition.provenance.seed_holding(url),
             crawler.settings.getint("DOWNLOAD_MAXSIZE"),
         )
 
     async def download_request(self, request: Request) -> Response:
         try:
-            return await asyncio.to_thread(self._answer, request, self._seeds())
+            return await asyncio.to_thread(self._answer, request)
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return Response(request.url, 404)
         except PermissionError:
@@ -45,11 +46,9 @@ class FolderHandler:
     async def close(self) -> None:
         """Nothing is held open."""
 
-    def _answer(self, request: Request, seeds: list[str]) -> Response:
+    def _answer(self, request: Request) -> Response:
         url, path = request.url, path_of_file_url(request.url)
-        real = Path(os.path.realpath(path))
-        roots = (path_of_file_url(f"file://{folder_of(seed)}").resolve() for seed in seeds)
-        if not any(map(real.is_relative_to, roots)):
+        if not self._is_below_a_seed(url, Path(os.path.realpath(path))):
             raise PermissionError(path)  # a symbolic link that leads out
         if path.is_dir():
             return _listing(url, path)
@@ -67,6 +66,16 @@ class FolderHandler:
             "ETag": etag,
         }
         return Response(url, 200, headers, path.read_bytes())
+
+    def _is_below_a_seed(self, url: str, real: Path) -> bool:
+        """`real` is where the URL's path leads: below its own seed, or by a link below another."""
+        for place in (url, canonical_url(real.as_uri())):
+            seed = place and self._seed_holding(place)
+            if seed and real.is_relative_to(
+                path_of_file_url(f"file://{folder_of(seed)}").resolve()
+            ):
+                return True
+        return False
 
 
 def _listing(url: str, folder: Path) -> Response:

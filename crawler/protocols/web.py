@@ -4,14 +4,12 @@ import asyncio
 import socket
 import ssl
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Collection
 from contextvars import ContextVar
-from ipaddress import ip_address
 from typing import Self
 
 import aiohttp
-from aiohttp.abc import ResolveResult
+from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.connector import Connection
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -20,20 +18,30 @@ from scrapy.settings import BaseSettings
 from yarl import URL
 
 from crawler.protocols.errors import (
+    BrokenAnswerError,
     NoAnswerError,
     NoConnectionError,
-    PrivateAddressError,
     TooLargeError,
 )
+from crawler.protocols.heads import MAX_HEAD_BYTES, LenientConnector
+from crawler.protocols.resolving import AddressCheck
 from crawler.spiders.web import crawl_of
+from indexlib.interchange.content_encoding import (
+    ACCEPT_ENCODING,
+    ContentEncodingError,
+    CutShortError,
+    decode_content,
+)
 
-_LONGEST_HEADER = 64 * 1024
+_NO_LIMIT = 2**62
 # The body is handed on decoded, so these no longer describe it.
 _TRANSPORT_HEADERS = (b"content-encoding", b"transfer-encoding")
 
-MayReach = Callable[[str, str], bool]
+# Gives the hosts of the seeds that led to a request.
+SeedHosts = Callable[[Request], Collection[str]]
 
 _before_sending: ContextVar[Callable[[], None] | None] = ContextVar("before_sending", default=None)
+_approved_addresses: ContextVar[list[str]] = ContextVar("approved_addresses")
 
 
 class WebHandler:
@@ -46,20 +54,25 @@ class WebHandler:
     lazy = True
 
     def __init__(
-        self, settings: BaseSettings, may_reach: MayReach, tls: ssl.SSLContext | bool
+        self,
+        settings: BaseSettings,
+        check: AddressCheck,
+        seed_hosts: SeedHosts,
+        tls: ssl.SSLContext | bool,
     ) -> None:
         self._settings = settings
         self._tls = tls
-        self._may_reach = may_reach
+        self._check = check
+        self._seed_hosts = seed_hosts
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
         self._max_size = settings.getint("DOWNLOAD_MAXSIZE")
-        self._resolver = _CheckingResolver(may_reach)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
-        return cls(crawler.settings, crawl.may_reach, crawl.options.tls)
+        check = AddressCheck(crawl.options.addresses, crawl.first_zone)
+        return cls(crawler.settings, check, crawl.seed_hosts, crawl.options.tls)
 
     async def download_request(self, request: Request) -> Response:
         timeout = request.meta.get("download_timeout", self._timeout)
@@ -77,7 +90,9 @@ class WebHandler:
             raise NoAnswerError(f"no whole answer within {timeout:g} s") from None
         except aiohttp.ClientResponseError as error:
             # Its own text holds the request's headers, and so the credentials.
-            raise NoAnswerError(f"a broken answer: {' '.join(error.message.split())}") from None
+            raise BrokenAnswerError(f"a broken answer: {' '.join(error.message.split())}") from None
+        except ContentEncodingError as error:
+            raise BrokenAnswerError(f"a broken answer: {error}") from None
         except (aiohttp.ClientError, OSError, UnicodeError) as error:
             raise NoAnswerError(f"a broken answer: {type(error).__name__}") from None
 
@@ -87,7 +102,11 @@ class WebHandler:
 
     async def _download(self, request: Request) -> Response:
         url, proxy = URL(request.url, encoded=True), request.meta.get("proxy")
-        await self._check_address(url.raw_host or "", is_proxied=bool(proxy))
+        host, seed_hosts = url.raw_host or "", self._seed_hosts(request)
+        if proxy:
+            await self._check.check_for_proxy(host, seed_hosts)
+        else:
+            _approved_addresses.set(await self._check.approved(host, seed_hosts))
         headers = {
             name.decode(): b", ".join(values).decode(errors="replace")
             for name, values in dict.items(request.headers)
@@ -112,38 +131,36 @@ class WebHandler:
         return Response(request.url, answer.status, kept, body, request=request)
 
     async def _read(self, answer: aiohttp.ClientResponse, request: Request) -> bytes:
-        """The size is that of the decompressed body, which is inflated a piece at a time."""
-        limit = request.meta.get("download_maxsize", self._max_size) or float("inf")
+        """The decoded body. The size limit holds for it, and for the bytes that are sent."""
+        limit = request.meta.get("download_maxsize", self._max_size) or _NO_LIMIT
         may_truncate = request.meta.get("download_truncate")
+        too_large = TooLargeError(f"more than {limit:,} bytes")
+        if (answer.content_length or 0) > limit and not may_truncate:
+            raise too_large
         pieces, size = [], 0
-        if may_truncate or (answer.content_length or 0) <= limit:
-            while size <= limit and (piece := await answer.content.readany()):
-                pieces.append(piece)
-                size += len(piece)
-            if size <= limit or may_truncate:
-                return b"".join(pieces)
-        raise TooLargeError(f"more than {limit:,} bytes")
-
-    async def _check_address(self, host: str, *, is_proxied: bool) -> None:
-        """Covers what never reaches our resolver: an address, or a name that a proxy resolves."""
-        if _is_address(host):
-            if not self._may_reach(host, host):
-                raise PrivateAddressError(f"{host} is not a public address")
-        elif is_proxied and not self._may_reach(host, "127.0.0.1"):
-            with suppress(OSError):
-                await self._resolver.resolve(host, 0, socket.AF_UNSPEC)
+        while size <= limit and (piece := await answer.content.readany()):
+            pieces.append(piece)
+            size += len(piece)
+        if size > limit and not may_truncate:
+            raise too_large
+        body = _decoded(answer, b"".join(pieces), limit)
+        if len(body) > limit and not may_truncate:
+            raise too_large
+        return body
 
     def _session(self, *, is_proxied: bool) -> aiohttp.ClientSession:
         if is_proxied not in self._sessions:
             settings = self._settings
             keeps_cookies = settings.getbool("COOKIES_ENABLED")
             session = self._sessions[is_proxied] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(
+                connector=LenientConnector(
                     limit=0,
                     ssl=self._tls,
-                    resolver=None if is_proxied else self._resolver,
-                    ttl_dns_cache=300,
+                    resolver=None if is_proxied else _ApprovedResolver(),
+                    use_dns_cache=is_proxied,
                 ),
+                headers={"Accept-Encoding": ACCEPT_ENCODING},
+                auto_decompress=False,
                 cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False)
                 if keeps_cookies
                 else aiohttp.DummyCookieJar(),
@@ -151,8 +168,9 @@ class WebHandler:
                     sock_connect=settings.getfloat("DOWNLOAD_CONNECT_TIMEOUT") or None
                 ),
                 request_class=_GuardedRequest,
-                max_field_size=_LONGEST_HEADER,
-                max_line_size=_LONGEST_HEADER,
+                max_field_size=MAX_HEAD_BYTES,
+                max_line_size=MAX_HEAD_BYTES,
+                max_headers=MAX_HEAD_BYTES,
             )
             # Its own second try after a dropped connection would ignore the host's delay.
             session._retry_connection = False
@@ -166,33 +184,41 @@ class _GuardedRequest(aiohttp.ClientRequest):
         return await super().send(conn)
 
 
-class _CheckingResolver(aiohttp.ThreadedResolver):
-    """The addresses that are checked are the ones connected to, so DNS can't change its mind."""
-
-    def __init__(self, may_reach: MayReach) -> None:
-        super().__init__()
-        self._may_reach = may_reach
+class _ApprovedResolver(AbstractResolver):
+    """Gives the addresses that were checked for this request, so DNS can't change its mind."""
 
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
     ) -> list[ResolveResult]:
-        # As in browsers, whatever the system's resolver would say.
-        is_local = host.rstrip(".").endswith(".localhost")
-        found = await super().resolve("localhost" if is_local else host, port, family)
-        for result in found:
-            if not self._may_reach(host, result["host"]):
-                raise PrivateAddressError(f"{host} is at {result['host']}, not a public address")
-        return found
+        return [
+            ResolveResult(
+                hostname=host,
+                host=address,
+                port=port,
+                family=socket.AF_INET6 if ":" in address else socket.AF_INET,
+                proto=0,
+                flags=socket.AI_NUMERICHOST | socket.AI_NUMERICSERV,
+            )
+            for address in _approved_addresses.get()
+        ]
+
+    async def close(self) -> None:
+        """Nothing is held open."""
 
 
-def _is_address(host: str) -> bool:
-    if not host[-1:].isdigit() and ":" not in host:
-        return False
+def _decoded(answer: aiohttp.ClientResponse, body: bytes, limit: int) -> bytes:
+    """Undo the Content-Encoding. A `body` longer than `limit` is only the start of the answer."""
+    encoding = ",".join(answer.headers.getall("Content-Encoding", ()))
+    if not encoding:
+        return body
     try:
-        ip_address(host)
-    except ValueError:
-        return False
-    return True
+        return decode_content(body, encoding, limit)
+    except ContentEncodingError as error:
+        if answer.status >= 300:
+            return b""  # the status of a redirect or an error holds without its page
+        if isinstance(error, CutShortError) and len(body) > limit:
+            return error.start
+        raise
 
 
 def _why_no_connection(error: Exception) -> str:

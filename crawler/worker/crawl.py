@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 
+from scrapy import Request
 from scrapy.crawler import Crawler
 
 from crawler.definition import Definition
@@ -15,6 +16,8 @@ from crawler.frontier.contract import Frontier, FrontierAwayError, Lease
 from crawler.frontier.opening import open_frontier
 from crawler.options import Options
 from crawler.outcomes import Outcome
+from crawler.policy.addresses import Zone
+from crawler.policy.scope import host_of
 from crawler.worker import joining
 from crawler.worker.discovery import Discovery
 from crawler.worker.hosts import Hosts
@@ -26,7 +29,7 @@ from crawler.worker.reading import Reader
 from crawler.worker.session import Session
 from crawler.worker.suspects import tries_alone
 from crawler.worker.tally import Tally
-from crawler.worker.visit import Exchange, Verdict, Visit
+from crawler.worker.visit import Exchange, Verdict, Visit, trip_of
 from crawler.worker.walking import WalkDiscovery
 from indexlib.corpus.writer import FetchWriter
 from indexlib.errors import FreshdexError
@@ -130,8 +133,23 @@ class Crawl:
         now = self.session.frontier.now()
         return self.hosts.pace(visit).reason_to_postpone(now, self.run.started_at)
 
-    def may_reach(self, host: str, address: str) -> bool:
-        return self.definition.scope.kind != "web" or self.options.addresses.allows(host, address)
+    def seed_hosts(self, request: Request) -> set[str]:
+        """The hosts of the seeds that led to a request. They decide where it may connect to."""
+        provenance, trip = self.definition.provenance, trip_of(request)
+        if trip is None:  # a user's own component has chosen the URL
+            seeds = [request.url] if self.definition.scope.kind != "web" else []
+            seeds += provenance.seeds_of_site(request.url)
+        else:
+            url, seed = trip.visit.url, trip.visit.note.seed
+            is_page = request.url == (trip.visit.note.address or url)
+            seeds = provenance.seeds_of_page(url) if is_page else provenance.seeds_of_site(url)
+            seeds += [seed] if seed else []
+            for origin in self.definition.sitemaps.get(url, ()):
+                seeds += provenance.seeds_of_site(origin)
+        return {host_of(seed).strip("[]") for seed in seeds}
+
+    def first_zone(self, host: str, zone: Zone) -> Zone:
+        return self.definition.first_zone(host, zone, self.session.pending)
 
     def is_stopping(self) -> bool:
         return self._ending is not None or not self.crawler.crawling

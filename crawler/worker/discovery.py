@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from crawler.frontier.contract import Table
 from crawler.outcomes import Outcome
-from crawler.policy.scope import host_of, origin_of, roots_after_redirect, scheme_of
+from crawler.policy.scope import WEB_SCHEMES, origin_of, roots_after_redirect, scheme_of
 from crawler.records import Kind, Note
 from crawler.seeds import Seed
 from crawler.worker.visit import Redirect, Verdict, Visit
-from indexlib.urls import canonical_url, typed_url
+from indexlib.urls import canonical_url, site_of, typed_url
 from pipelines.items import PageItem
 
 if TYPE_CHECKING:
@@ -42,7 +42,6 @@ class Discovery:
     def add_seeds(self, seeds: Iterable[Seed]) -> None:
         definition, step = self._crawl.definition, self._session.pending
         for url, category, *_ in seeds:
-            self._options.addresses.name(host_of(url))
             task = Note(category=category, seed=url).task(url)
             is_new = url not in definition.seeds
             if is_new or category not in (None, definition.seeds[url]):
@@ -74,8 +73,11 @@ class Discovery:
     def add_sitemaps(self, visit: Visit, named: Sequence[str]) -> None:
         """Those that a robots.txt names, or else the one at the usual place."""
         origin = origin_of(visit.url)
+        if not self._crawl.definition.scope.has_host(origin):
+            return  # the host only serves another's sitemap
         note = Note(visit.note.depth, visit.note.category, kind=Kind.SITEMAP)
-        self._offer(visit, filter(None, (canonical_url(url, origin) for url in named)), note)
+        urls = (canonical_url(url, origin) for url in named)
+        self._offer_sitemaps(visit, filter(None, urls), note, {origin})
         usual = f"{origin}/sitemap.xml"
         guesses = self._crawl.crawler.settings.getbool("GUESS_SITEMAP") and not named
         if guesses and origin.startswith("http") and self._crawl.definition.scope.covers(usual):
@@ -86,7 +88,8 @@ class Discovery:
             self._follow_redirect(visit, verdict.redirect)
         elif verdict.page and verdict.outcome is not Outcome.SOFT_404:
             self._follow_listing(visit, verdict.page)
-            self._follow_links(visit, verdict.page, verdict.is_barren)
+            if not self._is_outside(visit.url, visit.note):
+                self._follow_links(visit, verdict.page, verdict.is_barren)
 
     def admits(self, url: str) -> bool:
         return not self._is_too_long(url) and self._crawl.definition.scope.refusal(url) is None
@@ -102,12 +105,17 @@ class Discovery:
         if not page.listed:
             return
         depth, category, via = visit.note.depth, visit.note.category, visit.note.via
-        pages = [entry for entry in page.listed if not entry.is_sitemap]
+        origins, listed = self._origins_served(visit), page.listed
+        if self._is_outside(visit.url, visit.note):
+            sites = set(map(site_of, origins))
+            listed = [entry for entry in listed if entry.is_sitemap or site_of(entry.url) in sites]
+        pages = [entry for entry in listed if not entry.is_sitemap]
         self._offer(visit, [entry.url for entry in pages], Note(depth + 1, category))
         if len(via) < _DEEPEST_SITEMAP_INDEX:
             note = Note(depth, category, kind=Kind.SITEMAP, via=(*via, visit.url))
-            self._offer(visit, [entry.url for entry in page.listed if entry.is_sitemap], note)
-        for entry in page.listed:
+            nested = [entry.url for entry in listed if entry.is_sitemap]
+            self._offer_sitemaps(visit, nested, note, origins)
+        for entry in listed:
             if entry.modified:
                 self._crawl.mode.hint(entry.url, entry.modified.timestamp())
 
@@ -127,6 +135,8 @@ class Discovery:
             self._crawl.ledger.revisit(note._replace(via=(*note.via, target)).task(target))
         elif note.seed:
             self._session.pending.adds.append(note.task(target))
+        elif note.kind in (Kind.SITEMAP, Kind.PROBE) or self._is_outside(visit.url, note):
+            self._offer_sitemaps(visit, [target], note, self._origins_served(visit))
         else:
             self._offer(visit, [target], note)
         if visit.record and visit.record.is_page and len(self._redirecting) < _REMEMBERED_REDIRECTS:
@@ -135,9 +145,35 @@ class Discovery:
     def _widen_scope(self, seed: str, target: str) -> None:
         definition = self._crawl.definition
         for root in roots_after_redirect(seed, target):
-            if root not in definition.roots and scheme_of(root) != "file":
-                definition.add_root(root, self._session.pending)
+            if not definition.roots.get(root) and scheme_of(root) != "file":
+                definition.add_root(root, seed, self._session.pending)
                 self.forget()
+
+    def _is_outside(self, url: str, note: Note) -> bool:
+        """Is this a sitemap on a host outside the scope, such as a CDN?"""
+        return note.kind != Kind.PAGE and not self._crawl.definition.scope.has_host(url)
+
+    def _origins_served(self, visit: Visit) -> set[str]:
+        """The origins on whose behalf a sitemap is read."""
+        if self._is_outside(visit.url, visit.note):
+            return self._crawl.definition.sitemaps.get(visit.url, set())
+        return {origin_of(visit.url)}
+
+    def _offer_sitemaps(
+        self, visit: Visit, urls: Iterable[str], note: Note, origins: set[str]
+    ) -> None:
+        """A sitemap outside the scope is read for these origins, and again for each new one."""
+        definition = self._crawl.definition
+        for url in urls:
+            may_be_read = scheme_of(url) in WEB_SCHEMES and not self._is_too_long(url)
+            if not (may_be_read and self._is_outside(url, note)):
+                self._offer(visit, [url], note)
+                continue
+            is_new = definition.add_sitemap(url, origins, self._session.pending)
+            if definition.scope.refusal(url, is_listing=True) is None:
+                self._session.pending.adds.append(note.task(url))
+                if is_new:
+                    self._crawl.ledger.revisit(note._replace(afresh=True).task(url))
 
     def _offer(self, visit: Visit, urls: Iterable[str], note: Note) -> None:
         is_listing = note.kind != Kind.PAGE

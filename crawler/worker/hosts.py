@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from crawler.frontier.contract import Release
 from crawler.policy.politeness import Pace, Politeness, retry_after
-from crawler.protocols.errors import TooLargeError
+from crawler.protocols.errors import BrokenAnswerError, TooLargeError
 from crawler.worker.session import Session
 from crawler.worker.visit import Exchange, NotOurTurn, Visit
 from indexlib.urls import site_of
@@ -104,7 +104,8 @@ class Hosts:
     def failed(self, visit: Visit, error: Exception) -> None:
         host = self._by_visit[visit]
         host.answered_at = time.monotonic()
-        if not isinstance(error, TooLargeError):
+        # A few bad pages must not keep the crawl from the host's other pages.
+        if not isinstance(error, BrokenAnswerError | TooLargeError):
             host.pace = host.pace.silent(self._now())
 
     def leave(self, visit: Visit, pause: float = 0.0) -> None:

@@ -3,7 +3,7 @@
 import json
 import logging
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from crawler.checks import is_from_command_line
@@ -11,7 +11,6 @@ from crawler.definition import Definition, load_definition
 from crawler.frontier.contract import NEEDS_REBUILD, FrontierOptions, Table
 from crawler.frontier.local import LocalFrontier
 from crawler.policy.politeness import Politeness
-from crawler.policy.scope import host_of
 from crawler.records import Note
 from crawler.seeds import Seed
 from indexlib.corpus.folders import PAGES_FOLDER
@@ -69,7 +68,7 @@ def define(crawl: "Crawl") -> None:
         rules["depth"] = str(options.max_depth)
     is_wider = bool(stored.seeds) and (rules != stored.rules or _widens(options.seeds, stored))
     is_changed = not stored.seeds or rules != stored.rules
-    _adopt(crawl, Definition(definition.seeds, definition.roots, rules))
+    _adopt(crawl, replace(definition, rules=rules))
     if not definition.seeds:
         _require_seeds(crawl)
     # New seeds go first, so that the stored links are judged by the whole scope.
@@ -116,8 +115,6 @@ def _finish_rebuilding(crawl: "Crawl") -> None:
 def _adopt(crawl: "Crawl", definition: Definition) -> None:
     definition.schemes, definition.filters = crawl.options.schemes, crawl.options.filters
     crawl.definition = definition
-    for seed in definition.seeds:
-        crawl.options.addresses.name(host_of(seed))
 
 
 def _widens(seeds: list[Seed], stored: Definition) -> bool:

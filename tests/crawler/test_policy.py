@@ -11,7 +11,7 @@ from crawler.policy.addresses import AddressRule
 from crawler.policy.hours import CrawlHours
 from crawler.policy.politeness import REST, Pace, Politeness, retry_after
 from crawler.policy.robots import MAX_BYTES, Robots
-from crawler.policy.scope import Scope
+from crawler.policy.scope import Folders, Scope
 from crawler.policy.traps import Novelty, Patterns, endless_shape
 from pipelines.robot_name import product_token
 from tests.support.web import prose
@@ -37,6 +37,18 @@ def test_scope(kind, seed, inside, outside):
     scope = Scope(kind, [seed])
     assert scope.refusal(inside) is None
     assert scope.refusal(outside)
+
+
+def test_the_closest_of_many_folders_is_found_without_going_through_them():
+    class Unlisted(dict):
+        def __iter__(self):
+            raise AssertionError("the folders were scanned")
+
+    folders = Folders((f"http://a.org/{n % 10}/{n}/", n) for n in range(1000))
+    folders.add("http://a.org/7/", "top")
+    folders._by_place = {place: Unlisted(each) for place, each in folders._by_place.items()}
+    paths = ["/7/77/a/b?c=/d", "/7/77", "/7/771/", "/8/"]
+    assert [folders.closest(f"https://a.org{path}") for path in paths] == [77, 77, "top", None]
 
 
 def test_deny_wins_over_allow():
@@ -81,11 +93,42 @@ def test_public_addresses_and_named_networks_are_allowed():
         ),
         ("User-agent: *\nDisallow: /\nUser-agent: freshdex\nDisallow:", True),
         ("Disallow: /", True),
+        ("User-agent: freshdex\nCrawl-delay: 1\nUser-agent: x\nDisallow: /a", False),
+        ("User-agent: *\nHost: a.org\nUser-agent: x\nDisallow: /a", False),
+        ("User-agent: *\nDisallow:\nCrawl-delay: 1\nUser-agent: x\nDisallow: /a", True),
         ("<html>Not found</html>", True),
     ],
 )
 def test_robots_groups_and_precedence(text, is_allowed):
     assert Robots.parse(text.encode(), "Freshdex").allows("http://a.org/a/b") is is_allowed
+
+
+@pytest.mark.parametrize(
+    ("rules", "path"),
+    [
+        ("Disallow: /go?a=https://b", "/go?a=https://b/c"),
+        ("Disallow: /go?a=https://b", "/go?a=https%3A%2F%2Fb"),
+        ("Disallow: /go?a=https%3A%2F%2Fb", "/go?a=https://b"),
+        ("Disallow: /*=https://", "/go?a=https%3a%2f%2fb"),
+        ("Disallow: /a-%2A.html", "/a-*.html"),
+        ("Disallow: /*a*a$", "/a-a-a"),
+        ("Disallow: //a", "//a/b"),
+        ("Disallow: /caf%E9", "/caf%e9"),
+        ("Disallow: /*?ab\nAllow: /*?&", "/?ab?&"),
+        ("Disallow: /*abcd\nAllow: /*?:", "/abcd?:"),
+        ("Disallow: private/", "/private/a"),
+        ("Disallow: https://a.org/private/", "/private/a"),
+    ],
+)
+def test_a_rule_forbids_a_path_however_the_two_are_spelt(rules, path):
+    robots = Robots.parse(f"User-agent: *\n{rules}".encode(), "Freshdex")
+    assert not robots.allows(f"http://a.org{path}")
+    assert robots.allows("http://a.org/a")
+
+
+def test_the_longest_crawl_delay_of_a_group_holds():
+    text = b"User-agent: *\nCrawl-delay: 2.5s\nUser-agent: x\nCrawl-delay: 1\nCrawl-delay: nan"
+    assert Robots.parse(text, "Freshdex").crawl_delay == 2.5
 
 
 def test_a_rule_cut_short_by_the_size_limit_is_dropped():
