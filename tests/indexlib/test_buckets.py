@@ -1,6 +1,7 @@
 import random
 import shutil
 import threading
+import time
 
 import pytest
 
@@ -16,6 +17,7 @@ from indexlib.versions.history import INDEX_LOCK, list_versions, rollback
 from indexlib.versions.opening import open_version
 from tests.support.buckets import SECRET, s3_server
 from tests.support.corpora import add, answers, command, found, page, random_record
+from tests.support.serving import running
 
 A, B = "http://a.test/a", "http://a.test/b"
 
@@ -96,6 +98,23 @@ def test_a_reader_holds_its_version_and_a_dead_process_only_for_a_time(
     monkeypatch.setattr(buckets, "MARKER_SECONDS", -60)
     build(tmp_path, keep=1)
     assert len(list_versions(tmp_path)) == 1
+
+
+def test_a_fast_clock_does_not_end_the_holds_of_others(tmp_path, bucket, monkeypatch):
+    add(tmp_path, page(A))
+    build(tmp_path)
+    with open_version(tmp_path / "reader"):
+        next_year = time.time() + 365 * 86400
+        monkeypatch.setattr(time, "time", lambda: next_year)
+        build(tmp_path, full=True, keep=1)
+        assert len(list_versions(tmp_path)) == 2
+
+
+def test_the_demo_stays_out_of_the_bucket(tmp_path, bucket):
+    with running("up", "--data", tmp_path) as server:
+        server.wait_for_line("Ready")
+        assert server.found("robots")
+    assert not list_versions(tmp_path) and not len(read_corpus(tmp_path))
 
 
 def test_copies_are_verified(tmp_path, bucket):

@@ -101,8 +101,10 @@ def test_old_chunks_get_the_defaults_of_new_columns_and_are_joined_with_new_ones
 ):
     data = copy_of(RELEASES[0], tmp_path)
     add(data, page(A))
-    query = "select lang, count(*) from '{}/corpus/pages/*.parquet' group by lang"
-    assert len(duckdb.sql(query.format(data)).fetchall()) > 1
+    files = f"{data}/corpus/pages/*.parquet"
+    assert len(duckdb.sql(f"select lang, count(*) from '{files}' group by lang").fetchall()) > 1
+    pages = duckdb.read_parquet(files, union_by_name=True)  # noqa: F841 (the query names it)
+    assert duckdb.sql("select count(sequence) from pages").fetchall() == [(1,)]
     before = read_corpus(data).sort_by("id")
     later = schema.PAGES.append(pa.field("flag", pa.bool_())).append(pa.field("note", pa.string()))
     monkeypatch.setitem(parquet._SCHEMAS, PAGES_FOLDER, later)
