@@ -10,7 +10,8 @@ import numpy as np
 
 from indexlib.corpus.import_order import ImportOrder
 from indexlib.corpus.writer import PageWriter
-from indexlib.interchange.records import Entry, Record, Rejected, Remark, Skipped
+from indexlib.interchange.records import Entry, Record, Rejected, Remark, Revisit, Skipped
+from indexlib.interchange.revisits import Revisits
 from pipelines.convert.converter import Converter, finished
 from pipelines.document import Document, Link
 from pipelines.items import PageItem
@@ -41,6 +42,7 @@ class Importer:
         self._converter = converter
         self._on_notice = on_notice
         self._order = ImportOrder(writer.store)
+        self._revisits = Revisits()
         self._keys = array("Q")
         self._tally = Tally()
 
@@ -48,11 +50,19 @@ class Importer:
         for entry in entries:
             if isinstance(entry, Record):
                 self._store(entry)
+            elif isinstance(entry, Revisit):
+                self._revisits.add(entry)
             elif isinstance(entry, Skipped):
+                self._revisits.note_skipped(entry.warc_names)
                 self._tally.skipped[entry.kind] += 1
             else:
                 self._tally.rejected += isinstance(entry, Rejected)
                 self._on_notice(entry)
+
+    def finish(self) -> None:
+        """After the last entry: store the pages that revisit records stand for."""
+        self._writer.flush()
+        self.add(self._revisits.resolve(self._writer.store))
 
     def tally(self) -> Tally:
         self._tally.imported = len(self._keys)
@@ -64,15 +74,22 @@ class Importer:
         if not record.deleted:
             item.fill(self._document(record, item))
         if item.converter is None and item.problem:
-            self._tally.skipped[f"files of type {item.content_type}"] += 1
+            self.add([Skipped(f"files of type {item.content_type}", record.warc_names)])
             return
+        if notice := record.truncation:
+            cause = f"{notice.cause}. Its start is imported, and never replaces a whole copy"
+            self._on_notice(notice._replace(cause=cause))
         if item.problem:
             self._on_notice(Remark(record.id or record.url or "", item.problem))
         if item.refresh_to and record.status is not None:
             item = _item(replace(record, deleted=True, redirect_to=item.refresh_to, body=None))
         row = item.row()
-        row["sequence"] = self._order.sequence_for(row["key"], record.fetched_at)
+        row["warc_names"] = record.warc_names or None
+        row["sequence"] = self._order.sequence_for(
+            row["key"], record.fetched_at, deleted=item.deleted, truncated=bool(record.truncation)
+        )
         self._writer.add(row)
+        self._revisits.note_stored(record)
         if item.deleted:
             self._tally.removals += 1
         else:

@@ -47,7 +47,7 @@ def reconvert(
             row = item.row()
             if _differs(row, stored):
                 # This wins over the old row, and loses to any fetch that has happened since.
-                writer.add(row | {"sequence": stored["sequence"] + 1})
+                writer.add(stored | row | {"sequence": stored["sequence"] + 1})
                 changed += 1
     return Reconversion(converted, changed)
 

@@ -11,7 +11,7 @@ from indexlib.cli.reporting import add_json_option, data_option, report
 from indexlib.corpus.writer import PageWriter
 from indexlib.errors import InputError
 from indexlib.interchange.dates import DATE_ORDERS
-from indexlib.interchange.reading import FORMATS, read_entries
+from indexlib.interchange.reading import FORMATS, FileReader
 from indexlib.interchange.records import Entry, Rejected, Remark
 from indexlib.terminal import counted, printable
 from indexlib.upkeep.demo import discard_old_demo
@@ -24,7 +24,7 @@ _ENTRIES_PER_PROGRESS = 500
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="gzipped or not; - is standard input")
+    add("files", nargs="+", metavar="FILE", help="plain, gzip or zstd; - is standard input")
     add("--format", choices=FORMATS, help="of all the files (default: told by their bytes)")
     add("--date-order", choices=DATE_ORDERS, help="how to read a date such as 01/02/2024")
     add_json_option(parser)
@@ -39,12 +39,14 @@ def run(arguments: Namespace) -> int:
     notices = _Notices()
     with Converter() as converter, PageWriter(arguments.data, max_seconds=math.inf) as writer:
         importer = Importer(writer, converter, notices.add)
+        reader = FileReader(arguments.format, arguments.date_order)
         for name in arguments.files:
             try:
-                entries = read_entries(name, arguments.format, arguments.date_order)
-                importer.add(_with_progress(entries, name))
+                importer.add(_with_progress(reader.read(name), name))
             except InputError as error:
                 notices.show("error", str(error))
+        importer.add(reader.finish())
+        importer.finish()
     tally = importer.tally()
     if not tally.imported and not tally.removals and not notices.counts["error"]:
         notices.show("error", "The files hold no documents. Check that they are the right ones.")

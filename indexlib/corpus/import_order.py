@@ -16,15 +16,23 @@ from indexlib.corpus.schema import PAGES
 from indexlib.files import Store
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
-_COLUMNS = ["key", "sequence", "fetched_at"]
+_COLUMNS = ["key", "sequence", "fetched_at", "deleted"]
 _CLOCK_SKEW = 300 * 10**6  # a stored time further ahead than this came from a wrong clock
+# A truncated record is numbered in seconds, not microseconds, so that every whole one beats it.
+_TRUNCATED_BELOW = 10**11
 
 
-class _Newest(NamedTuple):
-    """The highest sequence and the latest believable time of a page's records, in microseconds."""
+class _Page(NamedTuple):
+    """What a page's records come to."""
 
-    sequence: int
-    time: int
+    sequence: int  # the highest
+    time: int  # the latest that can be believed, in microseconds
+    deleted: bool
+
+
+def is_truncated(sequence: int) -> bool:
+    """Whether this is the number of a record that has only the start of its page."""
+    return 0 <= sequence < _TRUNCATED_BELOW
 
 
 class ImportOrder:
@@ -36,39 +44,50 @@ class ImportOrder:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._moved_up: dict[int, _Newest] = {}
+        # Only the pages whose stated times don't tell all, so that a large import stays small.
+        self._tracked: dict[int, _Page] = {}
 
-    def sequence_for(self, key: int, fetched_at: datetime | None) -> int | None:
+    def sequence_for(
+        self, key: int, fetched_at: datetime | None, *, deleted: bool, truncated: bool
+    ) -> int | None:
         """The sequence number of a page's next record. None leaves it to the writer."""
-        if fetched_at is None or fetched_at >= datetime.now(UTC):
+        now = datetime.now(UTC)
+        is_new = fetched_at is None or fetched_at >= now
+        if is_new and not truncated:
+            self._tracked.pop(key, None)
             return None
-        stated = (fetched_at - _EPOCH) // timedelta(microseconds=1)
-        newest = self._moved_up.get(key) or self._stored(key)
-        if newest and stated < newest.time:
-            return min(stated, newest.sequence - 1)
-        if newest is None or stated > newest.sequence:
-            return stated
+        stated = (min(fetched_at or now, now) - _EPOCH) // timedelta(microseconds=1)
+        page = self._tracked.get(key) or self._stored(key)
+        if truncated and not (page and page.deleted):
+            return stated // 10**6
+        if page and stated < page.time:
+            return min(stated, page.sequence - 1)
         # No higher than it must be, so that a fetch which we haven't seen yet still wins.
-        self._moved_up[key] = _Newest(newest.sequence + 1, stated)
-        return newest.sequence + 1
+        sequence = max(stated, page.sequence + 1) if page else stated
+        if deleted or (page and (page.deleted or sequence > stated or key in self._tracked)):
+            self._tracked[key] = _Page(sequence, stated, deleted)
+        return sequence
 
-    def _stored(self, key: int) -> _Newest | None:
-        keys, sequences, times = self._stored_pages
+    def _stored(self, key: int) -> _Page | None:
+        keys, *fields = self._stored_pages
         at = keys.searchsorted(np.uint64(key))
         if at == len(keys) or keys[at] != key:
             return None
-        return _Newest(int(sequences[at]), int(times[at]))
+        return _Page(*(values[at].item() for values in fields))
 
     @cached_property
     def _stored_pages(self) -> list[np.ndarray]:
-        """The keys in order, and the two fields of _Newest for each."""
-        records = self._stored_records()
+        """The keys in order, and the fields of _Page for each."""
+        records = self._stored_records().sort_by("sequence")
         times = records["fetched_at"].cast(pa.int64())
-        is_believable = pc.less_equal(times, time.time_ns() // 1000 + _CLOCK_SKEW)
+        is_believable = pc.and_(
+            pc.less_equal(times, time.time_ns() // 1000 + _CLOCK_SKEW),
+            pc.greater_equal(records["sequence"], _TRUNCATED_BELOW),
+        )
         records = records.append_column("time", pc.if_else(is_believable, times, -(2**62)))
-        pages = records.group_by("key").aggregate([("sequence", "max"), ("time", "max")])
-        pages = pages.sort_by("key")
-        return [pages[name].to_numpy() for name in ("key", "sequence_max", "time_max")]
+        totals = [("sequence", "max"), ("time", "max"), ("deleted", "last")]
+        pages = records.group_by("key", use_threads=False).aggregate(totals).sort_by("key")
+        return [pages[name].to_numpy() for name in ("key", *map("_".join, totals))]
 
     def _stored_records(self) -> pa.Table:
         while True:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 
 from indexlib.errors import InputError
-from indexlib.interchange import delimited, jsonl, parquet, trec, warc
+from indexlib.interchange import delimited, jsonl, parquet, trec
 from indexlib.interchange.records import Entry
 from indexlib.interchange.rows import RowReader
+from indexlib.interchange.warc_reading import WarcReader
+from indexlib.interchange.zstd_files import without_zstd
 from indexlib.textfiles import open_bytes, wide_encoding
 
 FORMATS = ("jsonl", "csv", "parquet", "warc", "trec")
@@ -14,32 +16,42 @@ FORMATS = ("jsonl", "csv", "parquet", "warc", "trec")
 _SNIFFED_BYTES = 8192
 _REFUSED = {
     r"PK\x03\x04|\xd0\xcf\x11\xe0": "is a ZIP or an Office file. Unpack it, or save it as CSV",
-    r"BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "is compressed, but not with gzip. Unpack it first",
+    r"BZh[1-9]1AY|\xfd7zXZ": "is compressed, but not with gzip or zstd. Unpack it first",
     r"(?i)%PDF-|\s*<(?:!doctype html|html)": (
         "is one document, not a collection. Crawl the folder it is in: freshdex crawl FOLDER"
     ),
 }
 
 
-def read_entries(
-    path: str, file_format: str | None = None, date_order: str | None = None
-) -> Iterator[Entry]:
-    """The file's entries. InputError means that the rest of it can't be read."""
-    with open_bytes(path) as stream:
-        head = stream.peek(_SNIFFED_BYTES)[:_SNIFFED_BYTES]
-        if not head:
-            raise InputError(f"{path} is empty.")
-        match file_format or _format_of(head, path):
-            case "warc":
-                yield from warc.read(stream, path)
-            case "trec":
-                yield from trec.read(stream, path)
-            case "parquet":
-                yield from parquet.read(stream, path, RowReader(date_order))
-            case "jsonl":
-                yield from jsonl.read(stream, path, RowReader(date_order))
-            case _:
-                yield from delimited.read(stream, path, RowReader(date_order))
+class FileReader:
+    """Reads the files of one import."""
+
+    def __init__(self, file_format: str | None = None, date_order: str | None = None) -> None:
+        self._file_format = file_format
+        self._date_order = date_order
+        self._warcs = WarcReader()
+
+    def read(self, path: str) -> Iterator[Entry]:
+        """The file's entries. InputError means that the rest of it can't be read."""
+        with open_bytes(path) as file, without_zstd(file, path) as stream:
+            head = stream.peek(_SNIFFED_BYTES)[:_SNIFFED_BYTES]
+            if not head:
+                raise InputError(f"{path} is empty.")
+            match self._file_format or _format_of(head, path):
+                case "warc":
+                    yield from self._warcs.read(stream, path)
+                case "trec":
+                    yield from trec.read(stream, path)
+                case "parquet":
+                    yield from parquet.read(stream, path, RowReader(self._date_order))
+                case "jsonl":
+                    yield from jsonl.read(stream, path, RowReader(self._date_order))
+                case _:
+                    yield from delimited.read(stream, path, RowReader(self._date_order))
+
+    def finish(self) -> Iterator[Entry]:
+        """After the last file: the records that were left incomplete."""
+        return self._warcs.finish()
 
 
 def _format_of(head: bytes, path: str) -> str:
@@ -51,8 +63,8 @@ def _format_of(head: bytes, path: str) -> str:
             raise InputError(f"{path} {advice}.")
     if re.match(r"(?:\s|(?:#|//).*\n)*+(?:\{|\[\s*[{\]])", text):
         return "jsonl"
-    if re.search(r"\.(?:csv|tsv)(?:\.gz)?$", path, re.I):
+    if re.search(r"\.(?:csv|tsv)(?:\.gz|\.zst)?$", path, re.I):
         return "csv"
     if re.search(r"^\s*<DOC[ >]", text, re.I | re.M):
         return "trec"
-    return "jsonl" if re.search(r"\.(?:jsonl?|ndjson)(?:\.gz)?$", path, re.I) else "csv"
+    return "jsonl" if re.search(r"\.(?:jsonl?|ndjson)(?:\.gz|\.zst)?$", path, re.I) else "csv"

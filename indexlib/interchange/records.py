@@ -1,5 +1,6 @@
 """What every reader gives: documents, and word of whatever it couldn't use."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -35,6 +36,22 @@ class Record:
     unavailable_after: datetime | None = None
     deleted: bool = False
     redirect_to: str | None = None
+    warc_names: list[str] = field(default_factory=list)
+    """The id and the payload digest of its WARC record."""
+    truncation: "Rejected | Remark | None" = None
+    """What to report, if the body is only the start of the page."""
+
+
+class Revisit(NamedTuple):
+    """A page that was found to be as another WARC record, the original, has it."""
+
+    place: str
+    record: Record  # all but the body
+    original_id: str | None
+    original_url: str | None
+    original_date: datetime | None
+    digest: str | None
+    is_required: bool  # false for a plain 304 response, whose original may never have been archived
 
 
 class Rejected(NamedTuple):
@@ -55,6 +72,7 @@ class Skipped(NamedTuple):
     """An entry that is no document, such as an error page in an archive. Only counted."""
 
     kind: str
+    warc_names: Sequence[str] = ()
 
 
-Entry = Record | Rejected | Remark | Skipped
+Entry = Record | Revisit | Rejected | Remark | Skipped
