@@ -54,13 +54,12 @@ def run(arguments: Namespace) -> int:
 
 
 def _find(store: Store, typed: str, columns: list[str]) -> dict[str, Any]:
-    takedowns = current_takedowns(store)
     names = spellings(typed)
     for _ in range(_MAX_REDIRECTS):
         records = (latest_record(store, n, columns, or_url=True, on_damage=warn) for n in names)
         record = next(filter(None, records), None)
         known_as = [record["id"], record["url"] or ""] if record else names
-        if how := how_hidden(takedowns, known_as):
+        if how := how_hidden(current_takedowns(store), known_as):
             raise FreshdexError(f"{typed} is {how}. `freshdex restore` undoes that.")
         if record is None:
             raise FreshdexError(

@@ -17,9 +17,16 @@ from indexlib.corpus.schema import PAGES
 from indexlib.files import Store
 from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers
 from indexlib.indexing.stamps import stamps_of
+from indexlib.versions.takedown_rules import Names
 
 _COLUMNS = ("key", "sequence", "revision", "text_length", "deleted", "noindex", "has_own_id")
-_SCHEMA = pa.schema([*map(PAGES.field, _COLUMNS), ("lang", pa.dictionary(pa.int32(), pa.string()))])
+_SCHEMA = pa.schema(
+    [
+        *map(PAGES.field, _COLUMNS),
+        ("lang", pa.dictionary(pa.int32(), pa.string())),
+        ("taken_down", pa.bool_()),
+    ]
+)
 
 
 class Source(NamedTuple):
@@ -48,6 +55,7 @@ class Catalogue(NamedTuple):
     text_lengths: Numbers
     is_present: Mask  # no tombstone
     is_indexable: Mask  # no tombstone, and not marked noindex
+    is_taken_down: Mask
     languages: pa.DictionaryArray
 
     def pages_of(self, number: int, keys: Keys) -> Numbers:
@@ -73,7 +81,7 @@ class Catalogue(NamedTuple):
         return pa.concat_tables(tables)
 
 
-def survey(store: Store, is_trusted: dict[str, bool]) -> Survey:
+def survey(store: Store, is_trusted: dict[str, bool], taken_down: Names | None = None) -> Survey:
     """Read the catalogue's columns of some chunks, verifying those that no build has verified."""
     found = Survey([], [], [])
     for name, trusted in is_trusted.items():
@@ -81,14 +89,18 @@ def survey(store: Store, is_trusted: dict[str, bool]) -> Survey:
             with ParquetChunk(store, name, dictionaries=["lang"]) as chunk:
                 if not trusted:
                     chunk.verify()
-                records = chunk.read(_SCHEMA.names)
+                records = chunk.read([*_COLUMNS, "lang"])
+                is_hidden = np.zeros(len(records), np.bool_)
+                if taken_down:
+                    for names in chunk.read(["id", "url"]).columns:
+                        is_hidden |= np.fromiter(map(taken_down.has, names.to_pylist()), np.bool_)
         except DamagedChunkError as damage:
             found.damage.append(str(damage))
             continue
         has_links = chunk.notes.get("links") != 0
         may_have_duplicates = not records["has_own_id"].to_numpy().all()
         found.sources.append(Source(name, len(records), has_links, may_have_duplicates))
-        found.records.append(records)
+        found.records.append(records.append_column("taken_down", pa.array(is_hidden)))
     return found
 
 
@@ -113,5 +125,6 @@ def compile_catalogue(surveys: list[Survey]) -> Catalogue:
         text_lengths=records["text_length"].to_numpy().take(latest),
         is_present=is_present,
         is_indexable=is_present & ~records["noindex"].to_numpy().take(latest),
+        is_taken_down=records["taken_down"].to_numpy().take(latest),
         languages=records["lang"].combine_chunks().take(latest),
     )

@@ -90,10 +90,11 @@ def run_stages(job: Job, runner: Runner) -> Built:
 
 
 def _catalogue(job: Job, runner: Runner) -> tuple[Task[Catalogue], list[Source], list[str]]:
-    surveys = [
-        runner.submit(survey, job.store, {name: name in job.earlier_sources for name in batch})
+    batches = [
+        {name: name in job.earlier_sources for name in batch}
         for batch in in_batches(runner, [*job.corpus])
     ]
+    surveys = [runner.submit(survey, job.store, batch, job.taken_down) for batch in batches]
     found = [task.result() for task in [runner.submit(findings, part) for part in surveys]]
     sources = [source for part in found for source in part.sources]
     damage = [message for part in found for message in part.damage]

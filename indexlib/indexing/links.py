@@ -63,7 +63,7 @@ def split_links(
         pages = catalogue.pages_of(number, digest.keys)
         sources = np.where(pages == NONE, NONE, nodes.of_page[pages])
         targets = nodes.find(digest.target_keys).take(digest.label_targets)
-        edges, counts = _resolve(digest, sources, targets)
+        edges, counts = _resolve(digest, sources, targets, catalogue.is_taken_down[pages])
         cuts = np.searchsorted(edges, bounds << 32)
         for n, piece in enumerate(pieces):
             labels = np.flatnonzero(
@@ -82,13 +82,17 @@ def split_links(
 
 
 def _resolve(
-    digest: Digest, record_nodes: Numbers, label_nodes: Numbers
+    digest: Digest, record_nodes: Numbers, label_nodes: Numbers, is_taken_down: Mask
 ) -> tuple[Numbers, Numbers]:
-    """The distinct edges, sorted, and for each label how many of its links count."""
+    """The distinct edges, sorted, and for each label how many of its links count.
+
+    The links of a page that is taken down still count for PageRank, but their text doesn't.
+    """
     sources = np.repeat(record_nodes, digest.link_counts)
     targets = label_nodes.take(digest.labels)
     counted = (sources != NONE) & (targets != NONE) & (sources != targets)
-    counts = np.bincount(digest.labels[counted], minlength=len(label_nodes))
+    has_text = counted & ~np.repeat(is_taken_down, digest.link_counts)
+    counts = np.bincount(digest.labels[has_text], minlength=len(label_nodes))
     return sorted_distinct(pack(targets[counted], sources[counted])), counts
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from indexlib.corpus.folders import FETCHES_FOLDER, DamagedChunkError, list_chunks
 from indexlib.corpus.keys import keys_of
@@ -57,7 +58,7 @@ def as_table(records: Iterable[Record]) -> pa.Table:
 class _Lookup:
     """Finds the rows that have a value."""
 
-    def __init__(self, values: np.ndarray, rows: Rows) -> None:
+    def __init__(self, values: NDArray[np.unsignedinteger], rows: Rows) -> None:
         order = np.argsort(values)
         self._values, self._rows = values[order], rows[order]
 
@@ -65,6 +66,12 @@ class _Lookup:
         wanted = self._values.dtype.type(value)
         first = self._values.searchsorted(wanted)
         return self._rows[first : self._values.searchsorted(wanted, "right")]
+
+    def shared_between(self, keys: NDArray[np.uint64]) -> Rows:
+        """The rows whose value is also that of a row with another key."""
+        values, keys = self._values, keys[self._rows]
+        is_shared = (values[1:] == values[:-1]) & (keys[1:] != keys[:-1])
+        return self._rows[np.isin(values, values[1:][is_shared])]
 
 
 class Records:
@@ -84,19 +91,31 @@ class Records:
         self._sketches[with_text] = np.frombuffer(packed.buffers()[1] or b"", SKETCH, len(packed))
         self._fingerprints = table["fingerprint"].fill_null(0).to_numpy()
         self._by_band = [_Lookup(band[with_text], with_text) for band in self._sketches["bands"].T]
+        connected = [redirects, *(band.shared_between(self._keys) for band in self._by_band)]
+        self._connected = set(self._keys[np.concatenate(connected)].tolist())
         self._pages: dict[str, list[Record]] = {}
 
     def of(self, id_: str) -> list[Record]:
         if id_ not in self._pages:
-            self._pages[id_] = self._at(self._by_page[document_key(id_)])
+            self._pages[id_] = self._at(self.rows_of(id_))
         return self._pages[id_]
 
-    def like(self, record: Record) -> list[Record]:
-        """Other pages' records whose text is equal or nearly equal to this one's."""
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def rows_of(self, id_: str) -> Rows:
+        return self._by_page[document_key(id_)]
+
+    def is_alone(self, id_: str) -> bool:
+        """A quick test: True only if the page has no redirect, and no other page is like it."""
+        return document_key(id_) not in self._connected
+
+    def like(self, record: Record, skipped: NDArray[np.bool_]) -> list[Record]:
+        """The records whose text is equal or nearly equal to this one's, less the skipped rows."""
         own = sketches_of([record])
         bands = zip(self._by_band, own["bands"][0], strict=True)
-        rows = np.unique(np.concatenate([lookup[band] for lookup, band in bands]))
-        rows = rows[self._keys[rows] != np.uint64(document_key(record.id))]
+        rows = np.concatenate([lookup[band] for lookup, band in bands])
+        rows = np.unique(rows[~skipped[rows]])
         is_equal = self._fingerprints[rows] == np.uint64(record.fingerprint or 0)
         return self._at(rows[is_equal | are_near_duplicates(own, self._sketches[rows])])
 
@@ -114,7 +133,7 @@ class Records:
 
     def _at(self, rows: Rows) -> list[Record]:
         # A crash during a compaction, or a saved record, can put one record in two places.
-        found = {Record(**self._table.slice(row, 1).to_pylist()[0]) for row in rows.tolist()}
+        found = {Record(**row) for row in self._table.take(rows).to_pylist()} if len(rows) else ()
         return sorted(found, key=lambda record: (record.sequence, record.id))
 
 

@@ -9,8 +9,10 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from indexlib.sketches import difference
-from indexlib.takedowns.addresses import is_above, is_root, is_same_place, is_wall
+from indexlib.takedowns.addresses import is_above, is_root, is_wall, place_of
 from indexlib.takedowns.records import Record, Records, sketches_of
 from indexlib.versions.takedown_rules import Findings, Rule, in_both_schemes
 
@@ -56,11 +58,17 @@ class Tracer:
         self._trace = Trace({}, set(), set(earlier.generic), {})
         self._leads: deque[_Lead] = deque()
         self._covered: set[str] = set()
+        # These two keep the work linear where thousands of pages have one text.
+        self._is_settled = np.zeros(len(records), np.bool_)  # the rows of pages that are hidden
+        self._untraced: dict[str, dict[str, list[Record]]] = {}  # by fingerprint, then by place
 
     def run(self, covered: Iterable[str]) -> Trace:
         """`covered` are the ids of the stored pages that the rule itself hides."""
         self._covered = set(covered)
-        self._leads += [_Lead(id_, INDEXED_ONLY, 0) for id_ in sorted(self._covered)]
+        for id_ in sorted(self._covered):
+            if not self._records.is_alone(id_):
+                self._is_settled[self._records.rows_of(id_)] = True
+                self._leads.append(_Lead(id_, INDEXED_ONLY, 0))
         while self._leads:
             self._follow(self._leads.popleft())
         spared = {id_: of for id_, of in self._trace.spared.items() if not self._is_hidden(id_)}
@@ -78,22 +86,30 @@ class Tracer:
 
     def _follow_text(self, lead: _Lead, record: Record, texts: list[Record]) -> bool:
         """Hide the pages that have this text. False if the text is not the page's own."""
-        matches = [match for match in self._records.like(record) if not match.has_own_id]
-        strangers = [
-            match
-            for match in matches
-            if not self._is_hidden(match.id) and not is_same_place(match.id, record.id)
-        ]
-        if self._is_generic_text(record, strangers, texts):
-            self._trace.generic.add(str(record.fingerprint))
-        is_own = str(record.fingerprint) not in self._trace.generic
-        is_traced = is_own and not _is_trivial(record, strangers)
+        fingerprint, place = str(record.fingerprint), place_of(record.id)
+        if fingerprint not in self._untraced:
+            similar = self._records.like(record, self._is_settled)
+            matches = [match for match in similar if not match.has_own_id]
+            strangers = [
+                m for m in matches if not self._is_hidden(m.id) and place_of(m.id) != place
+            ]
+            if self._is_generic_text(record, strangers, texts):
+                self._trace.generic.add(fingerprint)
+            if fingerprint in self._trace.generic or _is_trivial(record, strangers):
+                self._spare(matches, fingerprint, lead)
+        if fingerprint in self._untraced:
+            matches = self._untraced[fingerprint].get(place, [])
         for match in matches:
-            if is_traced or is_same_place(match.id, record.id):
-                self._hide(match, lead, lead.steps + (match.fingerprint != record.fingerprint))
-            elif match == self._records.of(match.id)[-1]:
+            self._hide(match, lead, lead.steps + (match.fingerprint != record.fingerprint))
+        return fingerprint not in self._trace.generic
+
+    def _spare(self, matches: list[Record], fingerprint: str, lead: _Lead) -> None:
+        """From now on, this text makes a copy only of a hidden page's URL in another form."""
+        by_place = self._untraced[fingerprint] = {}
+        for match in matches:
+            by_place.setdefault(place_of(match.id), []).append(match)
+            if match == self._records.of(match.id)[-1]:
                 self._trace.spared[match.id] = lead.id
-        return is_own
 
     def _is_generic_text(
         self, record: Record, strangers: list[Record], texts: list[Record]
@@ -112,7 +128,7 @@ class Tracer:
         target = self._end_of(redirect)
         if target is None or self._is_hidden(target.id):
             return
-        if not is_same_place(target.id, lead.id) and not _resembles(target, texts):
+        if place_of(target.id) != place_of(lead.id) and not _resembles(target, texts):
             if self._is_generic_target(redirect, target, texts):
                 self._trace.generic.add(target.id)
             if target.id in self._trace.generic:
@@ -160,6 +176,7 @@ class Tracer:
             self._trace.former_copies.add(match)
         elif not self._is_exempt(match.id):
             self._trace.copies[match.id] = lead.id
+            self._is_settled[self._records.rows_of(match.id)] = True
             if steps < _MOST_STEPS:
                 self._leads.append(_Lead(match.id, match.sequence, steps))
 

@@ -34,6 +34,7 @@ def compare_versions(data: DataFolder | Store, first: int, second: int) -> Diffe
     with open_version(store, first) as old, open_version(store, second) as new:
         by_stamps = old.manifest.is_outdated or new.manifest.is_outdated
         in_old, in_new = _live_documents(old, by_stamps), _live_documents(new, by_stamps)
+        takedowns = takedowns.in_version(old.manifest).in_version(new.manifest)
         left = _ids_only_in(old, in_old, in_new, takedowns)
         came = _ids_only_in(new, in_new, in_old, takedowns)
     return Differences(sorted(came - left), sorted(came & left), sorted(left - came))

@@ -28,6 +28,9 @@ class Names(NamedTuple):
             tuple(sorted({each for name in prefixes for each in in_both_schemes(name)})),
         )
 
+    def __bool__(self) -> bool:
+        return bool(self.exact or self.prefixes)
+
     def has(self, name: str | None) -> bool:
         return name is not None and (name in self.exact or name.startswith(self.prefixes))
 

@@ -13,7 +13,7 @@ from indexlib.upkeep.compaction import compact
 from indexlib.upkeep.removal import restore, take_down
 from indexlib.versions.history import rollback
 from indexlib.versions.takedowns import Takedowns
-from tests.support.corpora import add, command, found, page, prose, tombstone
+from tests.support.corpora import add, answers, command, found, page, prose, tombstone
 
 FRONT, TEAM, TWIN, PRINT, OTHER, NEW = (
     f"http://a.test/{path}" for path in ("", "team/", "team/index.html", "print/7", "other", "new")
@@ -128,6 +128,7 @@ def test_a_page_that_was_a_copy_is_hidden_only_in_the_versions_where_it_was(data
     compact(data)
     assert take_down(data, TEAM).copies == []
     assert set(found(data)) == {FRONT, OTHER, TWIN}
+    assert PRINT not in command(capsys, data, "diff", 1, 2)[1]
     rollback(data)
     assert set(found(data)) == {FRONT, OTHER}
 
@@ -168,9 +169,10 @@ def test_the_front_page_goes_with_its_own_index_file(data):
     assert take_down(data, f"{FRONT}index.html").copies == [FRONT]
 
 
-def test_a_login_page_stays_when_a_removed_page_shows_it(data):
-    add(data, page(f"{FRONT}login", MISSING), page(NEW, MISSING))
-    assert take_down(data, NEW).hidden == 1
+@pytest.mark.parametrize(("path", "hidden"), [("user/login", 1), ("404.html", 1), ("news/404", 2)])
+def test_a_login_or_error_page_stays_when_a_removed_page_shows_it(data, path, hidden):
+    add(data, page(FRONT + path, MISSING), page(NEW, MISSING))
+    assert take_down(data, NEW).hidden == hidden
 
 
 @pytest.mark.parametrize(
@@ -179,6 +181,21 @@ def test_a_login_page_stays_when_a_removed_page_shows_it(data):
 def test_a_trivial_text_takes_no_unrelated_page_down(data, text, others):
     add(data, *(page(f"{NEW}/{number}", text) for number in range(others + 1)))
     assert take_down(data, f"{NEW}/0").hidden == 1
+
+
+def test_the_link_text_of_a_removed_page_and_of_its_copies_finds_nothing(data):
+    links = [(OTHER, "wagtail"), (OTHER, "plover")]
+    add(data, page(TEAM, SECRET, links), page(TWIN, SECRET, links), page(FRONT, WELCOME, links[1:]))
+    build(data)
+    take_down(data, TEAM)
+    assert build(data).indexed == 0
+    assert (found(data, "wagtail"), found(data, "plover")) == ([], [OTHER])
+    incremental = answers(data)
+    build(data, full=True)
+    assert answers(data) == incremental
+    restore(data, TEAM)
+    build(data)
+    assert found(data, "wagtail") == [OTHER]
 
 
 def test_copies_outlast_the_folding_of_files(data):
