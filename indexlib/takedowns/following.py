@@ -115,13 +115,14 @@ def _read(
 
     from indexlib.takedowns.records import Records, as_table, logged_edits, read_records
 
+    purged = takedowns.purged
     while True:
         chunks = [*list_chunks(store)]
         inputs = _inputs(store, takedowns, chunks)
         damage: list[DamagedChunkError] = []
         try:
             stored = read_records(store, chunks, damage.append)
-            edits = logged_edits(store, stored, damage.append) if takedowns.purged else []
+            edits = logged_edits(store, stored, purged, damage.append) if purged else []
         except FileNotFoundError:
             continue  # a compaction moved the records
         return Records(pa.concat_tables([stored, as_table([*edits, *indexed])])), damage, inputs

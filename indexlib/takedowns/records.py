@@ -159,13 +159,19 @@ def save_records(store: Store, records: list[Record]) -> None:
         store.delete(name)
 
 
-def logged_edits(store: Store, records: pa.Table, on_damage: OnDamage) -> list[Record]:
-    """Records for the edits of purged pages, of which the fetch log has only the fingerprint.
+def logged_edits(
+    store: Store, records: pa.Table, purged: list[str], on_damage: OnDamage
+) -> list[Record]:
+    """Records for the texts of purged pages of which the fetch log alone has the fingerprint.
 
+    Those are their later edits, and every text of a page that was purged with no records saved.
     The rest is taken from a record with that fingerprint. If there is none, there is no copy.
     """
     chunks = list_chunks(store, FETCHES_FOLDER)
-    is_edit = (pc.field("outcome") == _TAKEN_DOWN) & pc.field("fingerprint").is_valid()
+    urls = pa.array(purged, pa.string())
+    unsaved = urls.filter(pc.invert(pc.is_in(urls, records["id"])))
+    is_edit = (pc.field("outcome") == _TAKEN_DOWN) | pc.field("url").isin(unsaved)
+    is_edit &= pc.field("fingerprint").is_valid()
     edits = dict.fromkeys(
         (row["url"], row["fingerprint"])
         for table in _read_chunks(store, chunks, ["url", "outcome", "fingerprint"], on_damage)

@@ -113,6 +113,14 @@ def test_a_purge_keeps_no_text_and_knows_the_edits_that_the_crawler_only_logs(da
     assert not [*(data / "takedowns/records").iterdir()]
 
 
+def test_a_page_that_was_purged_with_no_records_saved_is_known_from_the_fetch_log(data):
+    with FetchWriter(data) as log:
+        log.add({"url": NEW, "outcome": "stored", "fingerprint": fingerprint("", SECRET)})
+    Takedowns(data).add(NEW)
+    Takedowns(data).mark_purged([NEW])
+    assert shown(data) == {FRONT, OTHER}
+
+
 def test_a_running_searcher_never_shows_a_copy_that_a_build_brings(data, monkeypatch):
     monkeypatch.setitem(indexlib.searching.follower.SECONDS_BETWEEN_LOOKS, True, 0)
     take_down(data, TEAM)
