@@ -7,6 +7,7 @@ import sys
 
 from indexlib.errors import UsageError
 from indexlib.server.app import create_app
+from indexlib.server.hosts import HOSTS_VARIABLE, host_pattern
 from indexlib.server.options import ServerOptions
 from indexlib.server.running import (
     DEFAULT_PORT,
@@ -36,6 +37,14 @@ def add_server_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
     add("--port", type=int, help=f"the port (default: {DEFAULT_PORT}, or the next free one)")
+    add(
+        "--allowed-hosts",
+        action="append",
+        default=[],
+        metavar="NAMES",
+        help="answer to these names too, besides localhost, this machine's name and IP addresses; "
+        f"may be repeated, or set in {HOSTS_VARIABLE}",
+    )
     add("--prefix", default="", metavar="PATH", help="the path that a reverse proxy serves us at")
     add(
         "--trusted-proxies",
@@ -75,6 +84,7 @@ def server_options(
         data=arguments.data,
         workers=workers,
         prefix=_prefix(arguments.prefix),
+        allowed_hosts=_allowed_hosts(arguments),
         cors_origins=tuple(_origin(one) for given in arguments.cors for one in given.split(",")),
         trusted_proxies=arguments.trusted_proxies,
         keep_logs=not arguments.no_logs,
@@ -102,6 +112,11 @@ def run(arguments: argparse.Namespace) -> int:
             service.close()
             run_workers(options, listener)
     return 0
+
+
+def _allowed_hosts(arguments: argparse.Namespace) -> tuple[str, ...]:
+    given = " ".join([*arguments.allowed_hosts, os.environ.get(HOSTS_VARIABLE, "")])
+    return (arguments.host.lower(), *map(host_pattern, given.replace(",", " ").split()))
 
 
 def _prefix(typed: str) -> str:

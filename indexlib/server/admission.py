@@ -20,6 +20,7 @@ TOO_LATE_AT = 0.9
 # In deadlines. Work that ignores its own, such as a stalled cluster's, is abandoned here.
 ABANDON_AT = 1.75
 MAX_QUEUE = 1024
+TOO_LONG = "The search took too long. Try again, or narrow the query."
 
 T = TypeVar("T")
 
@@ -61,30 +62,29 @@ class Admission:
         self._usual_seconds = 0.0
         self.waiting = 0
 
-    async def run(self, work: Callable[[Allowance], T]) -> T:
-        """Do `work` on a thread, or raise OverloadedError."""
+    async def run(self, work: Callable[[Allowance], T], spent: float = 0.0) -> T:
+        """Do `work` on a thread, or raise OverloadedError. `spent` seconds are gone already."""
         foreseen_wait = self.waiting * self._usual_seconds / self._threads
         if self.waiting >= MAX_QUEUE or foreseen_wait >= self._deadline * REFUSE_ALL_AT:
             raise OverloadedError("full")
         try:
-            async with asyncio.timeout(self._deadline * ABANDON_AT):
-                allowance = await self._wait_for_turn()
+            async with asyncio.timeout(self._deadline * ABANDON_AT - spent):
+                allowance = await self._wait_for_turn(spent)
                 running = asyncio.wrap_future(self._pool.submit(work, allowance))
                 running.add_done_callback(partial(self._end_turn, time.monotonic()))
                 # A thread can't be stopped, so abandoned work keeps its turn until it ends.
                 return await asyncio.shield(running)
         except TimeoutError:
-            message = "The search took too long. Try again, or narrow the query."
-            raise OverloadedError("timeout", message) from None
+            raise OverloadedError("timeout", TOO_LONG) from None
 
     def close(self) -> None:
         self._pool.shutdown()
 
-    async def _wait_for_turn(self) -> Allowance:
-        arrived = time.monotonic()
+    async def _wait_for_turn(self, spent: float) -> Allowance:
+        arrived = time.monotonic() - spent
         self.waiting += 1
         try:
-            async with asyncio.timeout(self._deadline * TOO_LATE_AT):
+            async with asyncio.timeout(self._deadline * TOO_LATE_AT - spent):
                 await self._turns.acquire()
         except TimeoutError:
             raise OverloadedError("late") from None

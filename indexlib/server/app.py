@@ -41,4 +41,4 @@ def create_app(service: Service, more_routes: Sequence[BaseRoute] = ()) -> ASGIA
     app: ASGIApp = site
     if origins := service.options.cors_origins:
         app = CORSMiddleware(app, origins, ["GET", "POST"], expose_headers=["Retry-After"])
-    return Envelope(app, service.options.prefix, service.metrics)
+    return Envelope(app, service.options, service.metrics)

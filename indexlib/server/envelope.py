@@ -1,8 +1,12 @@
-"""What every request passes through: the path prefix, the security headers and the count."""
+"""What every request passes through: the host check, the prefix, security headers, the count."""
 
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from indexlib.server.hosts import AllowedHosts
 from indexlib.server.metrics import Metrics
+from indexlib.server.options import ServerOptions
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -19,9 +23,10 @@ _HEADERS = [
 
 
 class Envelope:
-    def __init__(self, app: ASGIApp, prefix: str, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, options: ServerOptions, metrics: Metrics) -> None:
         self._app = app
-        self._prefix = prefix
+        self._prefix = options.prefix
+        self._hosts = AllowedHosts(options.allowed_hosts)
         self._metrics = metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -35,6 +40,8 @@ class Envelope:
                 self._metrics.requests.labels(route, message["status"]).inc()
             await send(message)
 
+        if reason := self._hosts.refusal(Headers(scope=scope)):
+            return await JSONResponse({"error": reason}, 421)(scope, receive, send_with_headers)
         scope["root_path"] = self._prefix
         scope["path"] = self._prefix + self._below_prefix(scope["path"])
         return await self._app(scope, receive, send_with_headers)

@@ -11,6 +11,7 @@ class ServerOptions:
     data: str
     workers: int = 1
     prefix: str = ""  # "" or "/path", with no slash at the end
+    allowed_hosts: tuple[str, ...] = ()  # as hosts.host_pattern gives them
     cors_origins: tuple[str, ...] = ()
     trusted_proxies: str = "127.0.0.1,::1"
     keep_logs: bool = True

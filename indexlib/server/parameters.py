@@ -13,6 +13,7 @@ from indexlib.urls import canonical_url, site_of
 MAX_HITS = 1000
 MAX_OFFSET = 1_000_000
 MAX_FORM_BYTES = 65_536
+MAX_LIST_VALUES = 1000
 
 _FLAGS = {"1": True, "true": True, "0": False, "false": False}
 
@@ -54,7 +55,10 @@ class Parameters:
 
     def words(self, name: str) -> tuple[str, ...]:
         """The distinct values of a parameter that is repeated, or a list with commas or spaces."""
-        return _distinct(" ".join(self._values.getlist(name)).replace(",", " ").split())
+        words = _distinct(" ".join(self._values.getlist(name)).replace(",", " ").split())
+        if len(words) > MAX_LIST_VALUES:
+            raise UsageError(f"{name} may have {MAX_LIST_VALUES:,} values at most")
+        return words
 
     def sites(self, name: str) -> tuple[str, ...]:
         return _distinct(map(_site, self.words(name)))

@@ -11,11 +11,11 @@ from types import FrameType
 
 import uvicorn
 from starlette.types import ASGIApp
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.supervisors import Multiprocess
 
 from indexlib.errors import FreshdexError, NoIndexError
 from indexlib.server.app import create_app
+from indexlib.server.connections import Connection
 from indexlib.server.metrics import SHARED_FOLDER_VARIABLE
 from indexlib.server.options import ServerOptions
 from indexlib.server.service import Service
@@ -23,7 +23,6 @@ from indexlib.server.service import Service
 DEFAULT_PORT = 8000
 PORTS_TO_TRY = 100
 BACKLOG = 2048
-MAX_HEAD_BYTES = 128 * 1024
 
 
 def listen(host: str, port: int | None) -> socket.socket:
@@ -92,12 +91,10 @@ def _config(
         app,
         factory=factory,
         workers=options.workers,
-        http=_BoundedProtocol,
-        # uvloop accepts one connection a turn, so under load they would wait unseen in the kernel.
-        loop="asyncio",
+        http=Connection,
+        loop="indexlib.server.connections:EventLoop",
         ws="none",
         lifespan="on",
-        backlog=BACKLOG,
         forwarded_allow_ips=options.trusted_proxies,
         access_log=False,  # It would hold addresses beside queries.
         log_level="error",
@@ -105,26 +102,3 @@ def _config(
         timeout_graceful_shutdown=5,
         timeout_worker_healthcheck=30,
     )
-
-
-class _BoundedProtocol(HttpToolsProtocol):
-    """httptools keeps a request's line and headers in memory, however long they go on."""
-
-    _head_bytes = 0
-    _in_head = True
-
-    def data_received(self, data: bytes) -> None:
-        if self._in_head:
-            self._head_bytes += len(data)
-        if self._head_bytes > MAX_HEAD_BYTES:
-            self.send_400_response(f"A request's head may have {MAX_HEAD_BYTES:,} bytes at most.")
-        else:
-            super().data_received(data)
-
-    def on_headers_complete(self) -> None:
-        self._head_bytes, self._in_head = 0, False
-        super().on_headers_complete()
-
-    def on_message_complete(self) -> None:
-        self._in_head = True
-        super().on_message_complete()

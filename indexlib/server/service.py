@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, TypeVar
 
 from starlette.requests import Request
@@ -12,9 +12,11 @@ from starlette.requests import Request
 from indexlib import Index, open_index
 from indexlib.clicks.log import Log
 from indexlib.clicks.tables import CLICKS, QUERIES
+from indexlib.errors import OutOfTimeError
+from indexlib.query import deadline
 from indexlib.results.answer import Answer
 from indexlib.server.access import Admin
-from indexlib.server.admission import Admission, Allowance, OverloadedError
+from indexlib.server.admission import TOO_LONG, Admission, Allowance, OverloadedError
 from indexlib.server.directory import Directory
 from indexlib.server.metrics import Metrics
 from indexlib.server.options import ServerOptions
@@ -24,6 +26,9 @@ from indexlib.urls import document_key
 CHEAP_POSTINGS = 20_000
 # A coordinator's threads mostly wait for the shards.
 CLUSTER_THREADS = 16
+# Work that needs more than this share of the deadline starts again in the slow lane. So a few slow
+# queries hold up only each other.
+QUICK_SHARE = 0.05
 
 T = TypeVar("T")
 
@@ -36,6 +41,7 @@ class Service:
         self.directory = Directory(options.data)
         cores = max(2, (os.cpu_count() or 1) // options.workers)
         self.admission = Admission(CLUSTER_THREADS if options.cluster else cores, options.deadline)
+        self._slow_lane = Admission(cores, options.deadline)
         self._queries = Log(options.data, QUERIES, self.metrics.lost_log_rows.inc)
         self._clicks = Log(options.data, CLICKS, self.metrics.lost_log_rows.inc)
         self._index: Index | None = None
@@ -66,19 +72,43 @@ class Service:
         """Put a quick question to the index, in turn with the searches."""
         return await self.admission.run(lambda _: question(self.index()))
 
+    async def compute(self, work: Callable[[], T]) -> T:
+        """Do other work of a visitor's, in turn with the searches. It must check the deadline."""
+
+        def attempt(allowance: Allowance) -> tuple[list[T], bool]:
+            with deadline.within(allowance.seconds), suppress(OutOfTimeError):
+                return [work()], False
+            return [], True
+
+        for result in (await self._in_lanes(attempt))[0]:
+            return result
+        raise OverloadedError("timeout", TOO_LONG)
+
+    async def complete(self, typed: str, k: int) -> tuple[list[str], bool]:
+        """`Index.complete`, and whether the deadline cut it short."""
+
+        def attempt(allowance: Allowance) -> tuple[list[str], bool]:
+            index, started = self.index(), time.monotonic()
+            found = index.complete(typed, k, deadline=allowance.seconds)
+            return found, time.monotonic() - started >= allowance.seconds
+
+        return await self._in_lanes(attempt)
+
     async def search(self, query: str, source: str, offset: int, **arguments: Any) -> Answer:
         """`Index.search`, within what the load allows; measured and logged."""
 
-        def work(allowance: Allowance) -> Answer:
-            index = self.index()
-            if allowance.cheap_only and index.cost(query) > max(CHEAP_POSTINGS, len(index)):
+        def attempt(allowance: Allowance) -> tuple[Answer, bool]:
+            index, (seconds, share, cheap_only) = self.index(), allowance
+            if cheap_only and self._is_expensive(index, query):
                 message = "The server is too busy for so broad a query. Narrow it, or try again."
                 raise OverloadedError("expensive", message)
-            seconds, share = allowance.seconds, allowance.coverage
-            return index.search(query, offset=offset, deadline=seconds, coverage=share, **arguments)
+            answer = index.search(
+                query, offset=offset, deadline=seconds, coverage=share, **arguments
+            )
+            return answer, answer.timed_out
 
         started = time.monotonic()
-        answer = await self.admission.run(work)
+        answer, _ = await self._in_lanes(attempt)
         self._record(answer, source, offset, time.monotonic() - started)
         return answer
 
@@ -90,13 +120,36 @@ class Service:
 
     def close(self) -> None:
         self.admission.close()
+        self._slow_lane.close()
         self._queries.close()
         self._clicks.close()
         if self._index is not None:
             self._index.close()
 
+    async def _in_lanes(self, attempt: Callable[[Allowance], tuple[T, bool]]) -> tuple[T, bool]:
+        """`attempt` gives a result and whether it was cut short. If the slow lane has no turn for a
+        second attempt, the first one's result stands."""
+        if self.options.cluster:  # it has threads to spare, and the work is done elsewhere
+            return await self.admission.run(attempt)
+        started, quick = time.monotonic(), QUICK_SHARE * self.options.deadline
+        first = await self.admission.run(
+            lambda allowance: attempt(allowance._replace(seconds=min(allowance.seconds, quick)))
+        )
+        if first[1]:
+            with suppress(OverloadedError):
+                return await self._slow_lane.run(
+                    lambda allowance: attempt(allowance._replace(cheap_only=False)),
+                    spent=time.monotonic() - started,
+                )
+        return first
+
+    def _is_expensive(self, index: Index, query: str) -> bool:
+        cost = index.cost(query, deadline=QUICK_SHARE * self.options.deadline)
+        return cost > max(CHEAP_POSTINGS, len(index))
+
     def _record(self, answer: Answer, source: str, offset: int, seconds: float) -> None:
-        outcome = "partial" if answer.coverage < 1 else "full" if answer.total else "empty"
+        is_partial = answer.coverage < 1 or answer.timed_out
+        outcome = "partial" if is_partial else "full" if answer.total else "empty"
         self.metrics.searches.labels(outcome).inc()
         self.metrics.latency.observe(seconds)
         if self.options.keep_logs:

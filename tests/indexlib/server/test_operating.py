@@ -61,7 +61,7 @@ def test_version_swaps_under_load_fail_no_request_in_any_worker(own_data):
 
 def test_behind_a_proxy_under_a_prefix_with_cors(own_data):
     friend = {"Origin": "https://friend.test"}
-    options = ["--prefix", "find/", "--cors", friend["Origin"]]
+    options = ["--prefix", "find/", "--cors", friend["Origin"], "--allowed-hosts", "example.test"]
     with running("serve", "--data", own_data, *options) as server:
         root = server.url.removesuffix("/find")
         for base in (
@@ -125,6 +125,7 @@ def test_many_clients_lift_a_page_and_one_cannot(own_data):
         ["--prefix", "/a b"],
         ["--prefix", "/../x"],
         ["--cors", "example.org"],
+        ["--allowed-hosts", "a*b"],
         ["--workers", "2", "--cluster", "local:2"],
     ],
 )

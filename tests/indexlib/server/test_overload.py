@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
+from indexlib import Index
 from indexlib.cli import main
 from indexlib.server import admission, service
 from indexlib.server.admission import Admission, OverloadedError, allowance_after
@@ -66,6 +67,37 @@ def test_a_full_queue_answers_503_and_recovers(own_data, monkeypatch):
         assert [asked.result().status for asked in waiting] == [200] * 4
         assert fetch(url + "/api/search", q="kite").json["coverage"] == 1
         assert 'freshdex_refusals_total{reason="full"} 2' in fetch(url + "/metrics").text
+
+
+def test_slow_queries_leave_threads_for_the_others(own_data, monkeypatch):
+    monkeypatch.setattr(service.os, "cpu_count", lambda: 2)
+    search, gate, in_slow_lane = Index.search, threading.Event(), []
+
+    def slow_for_meadows(index, query, deadline, **options):
+        answer = search(index, query, **options)
+        if query != "meadow":
+            return answer
+        if deadline <= 600 * service.QUICK_SHARE:
+            return answer._replace(timed_out=True)
+        in_slow_lane.append(query)
+        gate.wait()
+        return answer
+
+    monkeypatch.setattr(Index, "search", slow_for_meadows)
+    monkeypatch.setattr(admission, "MAX_QUEUE", 1)
+    with served_here(own_data) as (shared, url), ThreadPoolExecutor(3) as pool:
+        try:
+            slow = []
+            for ahead in range(3):
+                slow.append(pool.submit(fetch, url + "/api/search", q="meadow"))
+                eventually(lambda n=ahead: len(in_slow_lane) + shared._slow_lane.waiting > n)
+            assert fetch(url + "/api/search", q="lighthouse").json["total"] == 1
+            # The slow lane is full, so the first attempt's answer stands.
+            assert fetch(url + "/api/search", q="meadow").json["timed_out"]
+            assert "ran out of time" in fetch(url + "/", q="meadow").text
+        finally:
+            gate.set()
+        assert not any("timed_out" in asked.result().json for asked in slow)
 
 
 def test_under_strain_broad_queries_are_refused_and_answers_marked(own_data, monkeypatch):
