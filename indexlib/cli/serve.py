@@ -18,6 +18,8 @@ from indexlib.server.running import (
     stoppable_server,
 )
 
+SHORTEST_TOKEN = 16
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_server_arguments(parser)
@@ -91,7 +93,7 @@ def server_options(
         deadline=arguments.deadline,
         cluster=cluster,
         replicas=replicas,
-        admin_token=os.environ.get("FRESHDEX_ADMIN_TOKEN", "").strip() or None,
+        admin_token=_admin_token(),
     )
 
 
@@ -112,6 +114,16 @@ def run(arguments: argparse.Namespace) -> int:
             service.close()
             run_workers(options, listener)
     return 0
+
+
+def _admin_token() -> str | None:
+    token = os.environ.get("FRESHDEX_ADMIN_TOKEN", "").strip()
+    if 0 < len(token) < SHORTEST_TOKEN:
+        raise UsageError(
+            f"FRESHDEX_ADMIN_TOKEN is too short: it needs {SHORTEST_TOKEN} characters or more. "
+            "Make one with: export FRESHDEX_ADMIN_TOKEN=$(openssl rand -hex 24)"
+        )
+    return token or None
 
 
 def _allowed_hosts(arguments: argparse.Namespace) -> tuple[str, ...]:

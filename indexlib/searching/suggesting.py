@@ -79,10 +79,11 @@ def _respell(snapshot: Snapshot, form: str, known: list[Node]) -> str | None:
 
 
 def _matches(snapshot: Snapshot, tree: Node) -> int:
-    deadline.check()
     planner = snapshot.planner("bm25")
     request = Request(planner.plan(tree), planner.ranking, 0, _PLENTY)
-    reply = snapshot.shards.candidates(request)
-    if reply.timed_out and not reply.total:
-        raise OutOfTimeError
-    return min(reply.total, _PLENTY)
+    # A search keeps some of its time back, so one that was cut short may not have used it all.
+    while True:
+        deadline.check()
+        reply = snapshot.shards.candidates(request)
+        if reply.total or not reply.timed_out:
+            return min(reply.total, _PLENTY)

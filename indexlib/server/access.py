@@ -1,17 +1,11 @@
-"""Who is asking: the operator, a page of ours, or a client to be told apart from others."""
+"""Who is asking: a page of ours, or a client to be told apart from others."""
 
 import hashlib
-import hmac
 import ipaddress
-import time
 from urllib.parse import urlsplit
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-
-SESSION_COOKIE = "freshdex_admin"
-SESSION_SECONDS = 12 * 3600
-NO_TOKEN = "administration is off; set FRESHDEX_ADMIN_TOKEN and start the server again"
 
 
 def refuse_other_sites(request: Request, allowed_origins: tuple[str, ...] = ()) -> None:
@@ -51,53 +45,3 @@ def is_web_url(url: str | None) -> bool:
         return bool(urlsplit(url).hostname)
     except ValueError:
         return False
-
-
-class Admin:
-    """The admin token, and the signed browser sessions that stand in for it."""
-
-    def __init__(self, token: str | None) -> None:
-        self._token = (token or "").encode(errors="surrogateescape")
-
-    @property
-    def enabled(self) -> bool:
-        return bool(self._token)
-
-    def accepts(self, token: bytes) -> bool:
-        return self.enabled and hmac.compare_digest(token, self._token)
-
-    def has_bearer(self, request: Request) -> bool:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        return scheme.lower() == "bearer" and self.accepts(token.strip().encode("latin-1"))
-
-    def require_bearer(self, request: Request) -> None:
-        if not self.enabled:
-            raise HTTPException(403, NO_TOKEN)
-        if not self.has_bearer(request):
-            reason = "send the admin token as the header `Authorization: Bearer TOKEN`"
-            raise HTTPException(401, reason, {"WWW-Authenticate": "Bearer"})
-
-    def new_session(self) -> str:
-        expiry = str(int(time.time()) + SESSION_SECONDS)
-        return f"{expiry}.{self._sign('session', expiry)}"
-
-    def has_session(self, request: Request) -> bool:
-        expiry, _, signature = request.cookies.get(SESSION_COOKIE, "").partition(".")
-        return self._signed("session", expiry, signature) and int(expiry) > time.time()
-
-    def form_key(self, request: Request) -> str:
-        """A hidden field for this session's forms, which no other site can know."""
-        return self._sign("form", request.cookies.get(SESSION_COOKIE, ""))
-
-    def require_own_form(self, request: Request, form_key: str) -> None:
-        refuse_other_sites(request)
-        session = request.cookies.get(SESSION_COOKIE, "")
-        if not (self.has_session(request) and self._signed("form", session, form_key)):
-            raise HTTPException(403, "sign in on the status page, and try again")
-
-    def _sign(self, purpose: str, text: str) -> str:
-        return hmac.new(self._token, f"{purpose}:{text}".encode(), "sha256").hexdigest()
-
-    def _signed(self, purpose: str, text: str, signature: str) -> bool:
-        expected = self._sign(purpose, text).encode()
-        return self.enabled and hmac.compare_digest(signature.encode(), expected)

@@ -10,6 +10,7 @@ from starlette.concurrency import run_in_threadpool
 
 from indexlib.corpus.reader import latest_record, scan_corpus
 from indexlib.files import open_store
+from indexlib.query import deadline
 from indexlib.takedowns.following import unsaved_findings
 from indexlib.urls import site_of
 from indexlib.versions.takedowns import FindingsByRule, Takedowns
@@ -32,40 +33,41 @@ class Site(NamedTuple):
 class Directory:
     def __init__(self, data: str) -> None:
         self._data = data
-        self._sites: list[Site] = []
+        self._sites: list[tuple[Site, str]] = []  # each with its folded text
         self._unbuilt_copies: FindingsByRule = {}
         self._version: int | None = None
         self._keep_until = 0.0
         self._scan: asyncio.Future[None] | None = None
 
-    async def categories(
-        self, version: int, words: str = "", patience: float | None = None
-    ) -> dict[str, list[Site]]:
-        """The sites that have all of `words`, by category; those with none are under "", last.
+    @property
+    def was_read(self) -> bool:
+        return self._version is not None
 
-        A new version means a new scan. After `patience` seconds, the last one's sites are given.
-        """
+    async def refresh(self, version: int, patience: float) -> None:
+        """A new version means a new scan. After `patience` seconds, it goes on unawaited."""
         if version != self._version and time.monotonic() >= self._keep_until:
             if self._scan is None or self._scan.done():
                 self._scan = asyncio.ensure_future(run_in_threadpool(self._read, version))
             for finished in (await asyncio.wait([self._scan], timeout=patience))[0]:
                 finished.result()
-        return await run_in_threadpool(self._select, _folded(words).split())
 
     def _read(self, version: int) -> None:
         started = time.monotonic()
         sites, store = _read_sites(self._data), open_store(self._data)
         self._unbuilt_copies = unsaved_findings(store, Takedowns(store))
-        self._sites, self._version = sites, version
+        self._sites = [(site, _folded(" ".join(site))) for site in sites]
+        self._version = version
         if (took := time.monotonic() - started) > SLOW_SCAN_SECONDS:
             self._keep_until = time.monotonic() + took * KEEP_FOR_SCANS
 
-    def _select(self, words: list[str]) -> dict[str, list[Site]]:
+    def categories(self, words: str = "") -> dict[str, list[Site]]:
+        """The sites that have all of `words`, by category; those with none are under "", last."""
+        wanted = set(_folded(words).split())
         takedowns = Takedowns(self._data)
         takedowns.learn(self._unbuilt_copies)
         found: dict[str, list[Site]] = {}
-        for site in self._sites:
-            if not takedowns.hides(site.url) and (not words or _has_words(site, words)):
+        for site, text in deadline.checked(self._sites):
+            if all(word in text for word in wanted) and not takedowns.hides(site.url):
                 found.setdefault(site.category, []).append(site)
         return found
 
@@ -89,11 +91,6 @@ def _opening(data: str, url: str) -> str:
     if len(text) <= OPENING_CHARACTERS:
         return text
     return text[:OPENING_CHARACTERS].rsplit(" ", 1)[0] + " …"
-
-
-def _has_words(site: Site, words: list[str]) -> bool:
-    text = _folded(" ".join(site))
-    return all(word in text for word in words)
 
 
 def _folded(text: str) -> str:

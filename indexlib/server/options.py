@@ -10,6 +10,7 @@ class ServerOptions:
 
     data: str
     workers: int = 1
+    workers_folder: str | None = None  # temporary, for what several workers share
     prefix: str = ""  # "" or "/path", with no slash at the end
     allowed_hosts: tuple[str, ...] = ()  # as hosts.host_pattern gives them
     cors_origins: tuple[str, ...] = ()

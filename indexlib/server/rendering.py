@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from indexlib.query import deadline
 from indexlib.results.answer import Hit
 from indexlib.server import charts
 from indexlib.server.access import is_web_url
@@ -23,7 +24,7 @@ STATIC = Path(__file__).parent / "static"
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
     base = request.app.state.prefix
-    html = TEMPLATES.get_template(template).render(base=base, **values)
+    html = "".join(deadline.checked(TEMPLATES.get_template(template).generate(base=base, **values)))
     # A page depends on the cookie, and on takedowns that act at once.
     return HTMLResponse(html, status, {"Cache-Control": "private, no-cache"})
 
@@ -49,7 +50,7 @@ def query_string(**parameters: object) -> str:
 def marked(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
     text = printable(text, keep_lines=True)
     parts, done = [], 0
-    for start, end in spans:
+    for start, end in deadline.checked(spans):
         start = max(start, done)
         parts.append(f"{escape(text[done:start])}<mark>{escape(text[start:end])}</mark>")
         done = max(start, end)

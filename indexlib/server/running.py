@@ -7,6 +7,7 @@ import signal
 import socket
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from types import FrameType
 
 import uvicorn
@@ -74,8 +75,9 @@ def stoppable_server(app: ASGIApp, options: ServerOptions) -> uvicorn.Server:
 
 def run_workers(options: ServerOptions, listener: socket.socket) -> None:
     """Serve in `options.workers` processes until stopped; one that dies is replaced."""
-    config = _config(functools.partial(_worker_app, options), options, factory=True)
-    with tempfile.TemporaryDirectory(prefix="freshdex-metrics-") as folder:
+    with tempfile.TemporaryDirectory(prefix="freshdex-workers-") as folder:
+        options = replace(options, workers_folder=folder)
+        config = _config(functools.partial(_worker_app, options), options, factory=True)
         os.environ[SHARED_FOLDER_VARIABLE] = folder
         Multiprocess(config, sockets=[listener]).run()
 

@@ -15,7 +15,7 @@ from indexlib.clicks.tables import CLICKS, QUERIES
 from indexlib.errors import OutOfTimeError
 from indexlib.query import deadline
 from indexlib.results.answer import Answer
-from indexlib.server.access import Admin
+from indexlib.server.admin import Admin
 from indexlib.server.admission import TOO_LONG, Admission, Allowance, OverloadedError
 from indexlib.server.directory import Directory
 from indexlib.server.metrics import Metrics
@@ -36,7 +36,7 @@ T = TypeVar("T")
 class Service:
     def __init__(self, options: ServerOptions) -> None:
         self.options = options
-        self.admin = Admin(options.admin_token)
+        self.admin = Admin(options)
         self.metrics = Metrics()
         self.directory = Directory(options.data)
         cores = max(2, (os.cpu_count() or 1) // options.workers)
@@ -84,6 +84,16 @@ class Service:
             return result
         raise OverloadedError("timeout", TOO_LONG)
 
+    async def read_directory(self, patience: float | None = None) -> None:
+        """Bring `directory` up to date, as far as the deadline or a shorter `patience` allows.
+
+        Without `patience`, a directory that has never been read is an OverloadedError.
+        """
+        version = await self.ask(lambda index: index.version)
+        await self.directory.refresh(version, patience or self.options.deadline)
+        if not (patience or self.directory.was_read):
+            raise OverloadedError("timeout", "The directory is being read. Try again in a moment.")
+
     async def complete(self, typed: str, k: int) -> tuple[list[str], bool]:
         """`Index.complete`, and whether the deadline cut it short."""
 
@@ -121,6 +131,7 @@ class Service:
     def close(self) -> None:
         self.admission.close()
         self._slow_lane.close()
+        self.admin.close()
         self._queries.close()
         self._clicks.close()
         if self._index is not None:

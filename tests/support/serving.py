@@ -120,6 +120,28 @@ def running(*words, token=TOKEN, port="0", cwd=None):
         assert "Traceback" not in server.errors, server.errors
 
 
+@contextmanager
+def served_here(data, **options):
+    """A server in this process, where a test can patch it. Gives its Service and its address."""
+    import uvicorn
+
+    from indexlib.server.app import create_app
+    from indexlib.server.options import ServerOptions
+    from indexlib.server.running import address_of, listen
+    from indexlib.server.service import Service
+
+    shared = Service(ServerOptions(str(data), deadline=600, keep_logs=False, **options))
+    server = uvicorn.Server(uvicorn.Config(create_app(shared), log_config=None, ws="none"))
+    with listen("127.0.0.1", 0) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield shared, address_of(listener, "")
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
 class _QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass

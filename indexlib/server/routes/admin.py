@@ -9,11 +9,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from indexlib.server.access import SESSION_COOKIE, SESSION_SECONDS, refuse_other_sites
+from indexlib.server.access import refuse_other_sites
+from indexlib.server.admin import SESSION_COOKIE
 from indexlib.server.parameters import Parameters, read_form
 from indexlib.server.rendering import redirect, render, set_cookie
 from indexlib.server.routes.api import lift_takedown, take_down
 from indexlib.server.service import Service
+from indexlib.server.sessions import SESSION_SECONDS
 from indexlib.server.status import read_figures
 
 TAKEDOWNS_PER_PAGE = 100
@@ -21,7 +23,7 @@ TAKEDOWNS_PER_PAGE = 100
 
 async def status(request: Request) -> Response:
     service = Service.of(request)
-    if not (service.admin.has_bearer(request) or service.admin.has_session(request)):
+    if not (await service.admin.has_session(request) or await service.admin.has_bearer(request)):
         return _sign_in_page(request)
     given = Parameters(request.query_params)
     return await _status_page(
@@ -53,15 +55,16 @@ async def _status_page(request: Request, page: int = 1, **notes: Any) -> Respons
 async def sign_in(request: Request) -> Response:
     refuse_other_sites(request)
     admin = Service.of(request).admin
-    if not admin.accepts((await read_form(request)).text("token").strip().encode()):
+    if not await admin.accepts(request, (await read_form(request)).text("token").strip().encode()):
         return _sign_in_page(request, wrong=True)
     response = redirect(request, "/status")
-    set_cookie(request, response, SESSION_COOKIE, admin.new_session(), SESSION_SECONDS)
+    set_cookie(request, response, SESSION_COOKIE, await admin.start_session(), SESSION_SECONDS)
     return response
 
 
 async def sign_out(request: Request) -> Response:
     refuse_other_sites(request)
+    await Service.of(request).admin.end_session(request)
     response = redirect(request, "/")
     set_cookie(request, response, SESSION_COOKIE, "", 0)
     return response
@@ -69,7 +72,7 @@ async def sign_out(request: Request) -> Response:
 
 async def change_takedown(request: Request) -> Response:
     service, form = Service.of(request), await read_form(request)
-    service.admin.require_own_form(request, form.text("form_key"))
+    await service.admin.require_own_form(request, form.text("form_key"))
     if form.choice("action", ("remove", "restore")) == "remove":
         removal = await take_down(request, form)
         if removal.warnings:

@@ -13,6 +13,7 @@ from starlette.routing import Route
 from indexlib import Context
 from indexlib.errors import UsageError
 from indexlib.files import DataFolder, open_store
+from indexlib.query import deadline
 from indexlib.query.parser import MOST_CHARACTERS
 from indexlib.results.answer import Document
 from indexlib.searching.follower import SECONDS_BETWEEN_LOOKS
@@ -51,12 +52,14 @@ async def suggest(request: Request) -> Response:
     given = Parameters(request.query_params)
     typed, k = _bounded(given.text("q")), given.number("k", 8, 1, 50)
     shape = given.choice("format", ("json", "opensearch"))
-    found = []
+    found: list[str] = []
+    timed_out = False
     if typed.strip():
-        found = await Service.of(request).ask(lambda index: index.complete(typed, k=k))
+        found, timed_out = await Service.of(request).complete(typed, k)
     if shape == "opensearch":
         return JSONResponse([typed, found], media_type="application/x-suggestions+json")
-    return JSONResponse({"query": typed, "suggestions": found})
+    marks = {"timed_out": True} if timed_out else {}
+    return JSONResponse({"query": typed, "suggestions": found, **marks})
 
 
 async def click(request: Request) -> Response:
@@ -77,13 +80,13 @@ async def document(request: Request) -> Response:
 
 
 async def remove(request: Request) -> Response:
-    Service.of(request).admin.require_bearer(request)
+    await Service.of(request).admin.require_bearer(request)
     done = await take_down(request, Parameters(request.query_params))
     return JSONResponse(done._asdict())
 
 
 async def restore(request: Request) -> Response:
-    Service.of(request).admin.require_bearer(request)
+    await Service.of(request).admin.require_bearer(request)
     done = await lift_takedown(request, Parameters(request.query_params))
     if not (done.restored or done.still_hidden_by):
         raise HTTPException(404, "there is no such takedown")
@@ -95,12 +98,16 @@ async def restore(request: Request) -> Response:
 async def directory(request: Request) -> Response:
     words = _bounded(Parameters(request.query_params).text("q"))
     service = Service.of(request)
-    categories = await service.directory.categories(await service.ask(lambda i: i.version), words)
-    listing = [
-        {"name": name, "sites": [site._asdict() for site in sites]}
-        for name, sites in categories.items()
-    ]
-    return JSONResponse({"categories": listing})
+    await service.read_directory()
+
+    def listing() -> Response:
+        categories = [
+            {"name": name, "sites": [site._asdict() for site in deadline.checked(sites)]}
+            for name, sites in deadline.checked(service.directory.categories(words).items())
+        ]
+        return JSONResponse({"categories": categories})
+
+    return await service.compute(listing)
 
 
 async def openapi(request: Request) -> Response:

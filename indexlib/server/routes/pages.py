@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from indexlib.errors import NoIndexError
+from indexlib.query import deadline
 from indexlib.server.parameters import MAX_OFFSET, Parameters
 from indexlib.server.preferences import Preferences
 from indexlib.server.rendering import render
@@ -17,6 +17,7 @@ from indexlib.server.routes.api import find_document
 from indexlib.server.service import Service
 
 MAX_MARKED_WORDS = 20
+LONGEST_MARKED_WORD = 128
 MAX_STORED_CHARACTERS = 500_000
 HOME_PATIENCE_SECONDS = 1.0
 
@@ -32,11 +33,15 @@ async def front(request: Request) -> Response:
 async def _home(request: Request) -> Response:
     service = Service.of(request)
     try:
-        version, documents = await service.ask(lambda index: (index.version, len(index)))
+        documents = await service.ask(len)
     except NoIndexError:
         return render(request, "waiting.html")
-    categories = await service.directory.categories(version, patience=HOME_PATIENCE_SECONDS)
-    return render(request, "home.html", documents=documents, categories=categories)
+    await service.read_directory(HOME_PATIENCE_SECONDS)
+    return await service.compute(
+        lambda: render(
+            request, "home.html", documents=documents, categories=service.directory.categories()
+        )
+    )
 
 
 async def _results(request: Request, given: Parameters, query: str) -> Response:
@@ -73,7 +78,7 @@ async def stored(request: Request) -> Response:
     given = Parameters(request.query_params)
     document = await find_document(request, given.required("id"))
     text, words = document.text[:MAX_STORED_CHARACTERS], given.words("mark")[:MAX_MARKED_WORDS]
-    return await run_in_threadpool(
+    return await Service.of(request).compute(
         lambda: render(
             request, "stored.html", document=document, text=text, spans=_spans(text, words)
         )
@@ -81,24 +86,29 @@ async def stored(request: Request) -> Response:
 
 
 def _spans(text: str, words: Sequence[str]) -> list[tuple[int, int]]:
+    words = [word for word in words if len(word) <= LONGEST_MARKED_WORD]
     longest_first = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
     # Only ASCII counts as the inside of a word, so that scripts without spaces are marked too.
     pattern = rf"(?<![a-z0-9])(?:{longest_first})(?![a-z0-9])"
-    return [match.span() for match in re.finditer(pattern, text, re.IGNORECASE)] if words else []
+    matches = re.finditer(pattern, text, re.IGNORECASE) if words else ()
+    return [match.span() for match in deadline.checked(matches)]
 
 
 async def directory(request: Request) -> Response:
     given = Parameters(request.query_params)
     words, chosen = given.text("find").strip(), given.text("category")
     service = Service.of(request)
-    version = await service.ask(lambda index: index.version)
-    everything = await service.directory.categories(version)
-    found = await service.directory.categories(version, words)
-    if chosen:
-        found = {name: sites for name, sites in found.items() if name == chosen}
-    return render(
-        request, "directory.html", everything=everything, found=found, words=words, chosen=chosen
-    )
+    await service.read_directory()
+
+    def listing() -> Response:
+        everything = service.directory.categories()
+        found = service.directory.categories(words) if words else everything
+        if chosen:
+            found = {name: sites for name, sites in found.items() if name == chosen}
+        values = {"everything": everything, "found": found, "words": words, "chosen": chosen}
+        return render(request, "directory.html", 200, **values)
+
+    return await service.compute(listing)
 
 
 async def syntax_help(request: Request) -> Response:

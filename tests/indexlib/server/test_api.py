@@ -122,7 +122,7 @@ def test_openapi_describes_the_routes_and_the_answer(server):
     assert routes - operations == {("/openapi.json", "get")}
     schemas = described["components"]["schemas"]
     answer = server.get("/api/search", q="kite", facets=1, explain=1).json
-    assert set(answer) == set(schemas["Answer"]["properties"])
+    assert {*answer, "timed_out"} == set(schemas["Answer"]["properties"])
     assert set(answer["hits"][0]) == set(schemas["Hit"]["properties"])
     document = server.get("/api/documents", url=answer["hits"][0]["id"]).json
     assert set(document) == set(schemas["Document"]["properties"])

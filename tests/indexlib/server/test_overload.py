@@ -3,18 +3,13 @@
 import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-
-import uvicorn
 
 from indexlib import Index
 from indexlib.cli import main
+from indexlib.query import deadline
 from indexlib.server import admission, service
-from indexlib.server.admission import Admission, OverloadedError, allowance_after
-from indexlib.server.app import create_app
-from indexlib.server.options import ServerOptions
-from indexlib.server.running import address_of, listen
-from tests.support.serving import eventually, fetch
+from indexlib.server.admission import Admission, Allowance, OverloadedError, allowance_after
+from tests.support.serving import eventually, fetch, served_here
 
 
 def test_expensive_queries_go_first_then_coverage_then_all():
@@ -36,21 +31,6 @@ def test_work_that_ignores_its_deadline_is_abandoned():
     queue.close()
     assert all(isinstance(outcome, OverloadedError) for outcome in outcomes)
     assert queue.waiting == 0
-
-
-@contextmanager
-def served_here(data):
-    """In this process, where a test can hold the searching threads up."""
-    shared = service.Service(ServerOptions(str(data), deadline=600, keep_logs=False))
-    server = uvicorn.Server(uvicorn.Config(create_app(shared), log_config=None, ws="none"))
-    with listen("127.0.0.1", 0) as listener:
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        thread.start()
-        try:
-            yield shared, address_of(listener, "")
-        finally:
-            server.should_exit = True
-            thread.join()
 
 
 def test_a_full_queue_answers_503_and_recovers(own_data, monkeypatch):
@@ -98,6 +78,21 @@ def test_slow_queries_leave_threads_for_the_others(own_data, monkeypatch):
         finally:
             gate.set()
         assert not any("timed_out" in asked.result().json for asked in slow)
+
+
+def test_the_deadline_binds_completions_stored_text_and_the_directory(world, monkeypatch):
+    monkeypatch.setattr(deadline, "_ITEMS_BETWEEN_CHECKS", 1)
+    with served_here(world.data) as (_, url):
+        asked = [
+            lambda: fetch(url + "/stored", id=world.birds + "0.html", mark="kite"),
+            lambda: fetch(url + "/directory", find="bird"),
+            lambda: fetch(url + "/api/directory"),
+        ]
+        assert [ask().status for ask in asked] == [200] * 3
+        monkeypatch.setattr(admission, "allowance_after", lambda *_: Allowance(0.0, 1.0, False))
+        assert [ask().status for ask in asked] == [503] * 3
+        assert fetch(url + "/api/suggest", q="ki").json["timed_out"]
+        assert fetch(url + "/api/search", q="kite", hide_site=range(1001)).status == 400
 
 
 def test_under_strain_broad_queries_are_refused_and_answers_marked(own_data, monkeypatch):
