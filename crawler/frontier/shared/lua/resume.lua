@@ -12,6 +12,8 @@ for _, worker in ipairs(call('HKEYS', key('workers'))) do
 end
 if not totals.keys then -- format 1 kept no count and no copies
   expect(totals.queued == 0 or call('EXISTS', key('pending'), key('busiest')) == 2)
+  expect(totals.queued == 0 or totals.leased > 0 or call('EXISTS', key('ready')) == 1)
+  expect(totals.seen == 0 or call('EXISTS', key('seen')) == 1)
   restore_copies()
   save_totals()
 end
