@@ -69,10 +69,18 @@ class Tracer:
             if not self._records.is_alone(id_):
                 self._is_settled[self._records.rows_of(id_)] = True
                 self._leads.append(_Lead(id_, INDEXED_ONLY, 0))
-        while self._leads:
-            self._follow(self._leads.popleft())
+        self._follow_leads()
+        # What made a page a copy may be gone, with the index version that had it.
+        for id_, original in sorted(self._earlier_copies.items()):
+            if original in self._covered and id_ not in self._trace.copies:
+                self._add_copy(_Lead(id_, INDEXED_ONLY, 1), original)
+        self._follow_leads()
         spared = {id_: of for id_, of in self._trace.spared.items() if not self._is_hidden(id_)}
         return self._trace._replace(spared=spared)
+
+    def _follow_leads(self) -> None:
+        while self._leads:
+            self._follow(self._leads.popleft())
 
     def _follow(self, lead: _Lead) -> None:
         texts: list[Record] = []  # the page's own so far, without generic ones
@@ -126,7 +134,7 @@ class Tracer:
 
     def _follow_redirect(self, lead: _Lead, redirect: Record, texts: list[Record]) -> None:
         target = self._end_of(redirect)
-        if target is None or self._is_hidden(target.id):
+        if target is None or target.id in self._covered or target.id in self._trace.copies:
             return
         if place_of(target.id) != place_of(lead.id) and not _resembles(target, texts):
             if self._is_generic_target(redirect, target, texts):
@@ -134,7 +142,7 @@ class Tracer:
             if target.id in self._trace.generic:
                 self._trace.spared[target.id] = lead.id
                 return
-        self._hide(target, lead, lead.steps)
+        self._add_copy(_Lead(target.id, INDEXED_ONLY, lead.steps), lead.id)
 
     def _is_generic_target(self, redirect: Record, target: Record, texts: list[Record]) -> bool:
         if self._is_generic_address(target, redirect.id) or is_above(target.id, redirect.id):
@@ -174,11 +182,16 @@ class Tracer:
             return
         if self._is_outdated(match):
             self._trace.former_copies.add(match)
-        elif not self._is_exempt(match.id):
-            self._trace.copies[match.id] = lead.id
-            self._is_settled[self._records.rows_of(match.id)] = True
-            if steps < _MOST_STEPS:
-                self._leads.append(_Lead(match.id, match.sequence, steps))
+        else:
+            self._add_copy(_Lead(match.id, match.sequence, steps), lead.id)
+
+    def _add_copy(self, copy: _Lead, original: str) -> None:
+        if self._is_exempt(copy.id):
+            return
+        self._trace.copies[copy.id] = original
+        self._is_settled[self._records.rows_of(copy.id)] = True
+        if copy.steps < _MOST_STEPS:
+            self._leads.append(copy)
 
     def _is_hidden(self, id_: str) -> bool:
         is_copy = id_ in self._trace.copies or id_ in self._earlier_copies

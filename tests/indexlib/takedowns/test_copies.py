@@ -172,6 +172,21 @@ def test_removing_a_redirect_hides_its_target_unless_that_is_the_front_page(data
     assert any(FRONT in warning for warning in done.warnings) == (target == FRONT)
 
 
+def test_the_target_of_a_removed_redirect_is_followed_through_its_edits(data):
+    add(data, tombstone("http://a.test/old", TEAM))
+    take_down(data, "http://a.test/old")
+    add(data, page(TEAM, REWRITTEN), page(NEW, REWRITTEN), page(f"{NEW}/2", SECRET))
+    assert shown(data) == {FRONT, OTHER}
+
+
+def test_a_copy_of_text_that_only_the_index_had_is_followed_too(data):
+    add(data, page(TEAM, REWRITTEN))
+    compact(data)
+    assert take_down(data, TEAM).copies == [PRINT, TWIN]
+    add(data, page(NEW, SECRET))
+    assert shown(data) == {FRONT, OTHER}
+
+
 def test_the_front_page_goes_with_its_own_index_file(data):
     add(data, page(f"{FRONT}index.html", WELCOME))
     assert take_down(data, f"{FRONT}index.html").copies == [FRONT]
