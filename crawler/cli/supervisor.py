@@ -123,7 +123,7 @@ class Supervisor(threading.Thread):
     def _indexed_pages(self) -> int | None:
         try:
             with closing(open_version(self._data)) as version:
-                return version.manifest.live
+                return version.manifest.distinct
         except FreshdexError:
             return None
 

@@ -64,7 +64,12 @@ def _repeats(mentions: Mentions, nodes: Nodes) -> Numbers:
     order = order[stable_order(firsts[order])]
     places = np.empty(len(targets), np.intp)
     places[order] = np.arange(len(targets)) - firsts
-    allowed = np.where(is_own_site, TEXTS_FROM_OWN_SITE, TEXTS_FROM_OTHER_SITE)
+    # A group is allowed what its pages would be if they were apart, up to one page's most.
+    from_others = np.minimum(
+        TEXTS_FROM_OTHER_SITE * nodes.page_counts[targets], TEXTS_FROM_OWN_SITE
+    )
+    is_home = is_own_site | nodes.has_copy_on(targets, sites)
+    allowed = np.where(is_home, TEXTS_FROM_OWN_SITE, from_others)
     return np.where(places < allowed, repeats, 0)
 
 

@@ -39,7 +39,7 @@ class EmptyCorpusError(NoIndexError):
 class BuildReport(NamedTuple):
     version: int  # the current one, after the build
     published: bool  # False if there was nothing new
-    documents: int  # that can be found
+    documents: int  # that can be found, each group of duplicates counted once
     indexed: int  # encoded by this build, merges included
     chunks: int
     seconds: float
@@ -84,7 +84,7 @@ def build(
     return BuildReport(
         version=manifest.version,
         published=current is None or manifest.version != current.version,
-        documents=manifest.live,
+        documents=manifest.distinct,
         indexed=indexed,
         chunks=len(manifest.chunks),
         seconds=round(time.monotonic() - started, 3),

@@ -51,12 +51,16 @@ class Catalogue(NamedTuple):
     starts: Numbers  # of each source, the position of its first record; then the total
     positions: Numbers  # of each page, its record's among the records of all sources
     keys: Keys
-    stamps: Keys
+    revisions: Keys
     text_lengths: Numbers
     is_present: Mask  # no tombstone
     is_indexable: Mask  # no tombstone, and not marked noindex
     is_taken_down: Mask
     languages: pa.DictionaryArray
+
+    @property
+    def stamps(self) -> Keys:
+        return stamps_of(self.keys, self.revisions)
 
     def pages_of(self, number: int, keys: Keys) -> Numbers:
         """Given the keys of one source's records, the page of each; NONE if it is superseded."""
@@ -121,7 +125,7 @@ def compile_catalogue(surveys: list[Survey]) -> Catalogue:
         starts=np.cumsum([0, *(source.records for source in sources)]),
         positions=latest,
         keys=keys.take(latest),
-        stamps=stamps_of(keys, records["revision"].to_numpy()).take(latest),
+        revisions=records["revision"].to_numpy().take(latest),
         text_lengths=records["text_length"].to_numpy().take(latest),
         is_present=is_present,
         is_indexable=is_present & ~records["noindex"].to_numpy().take(latest),

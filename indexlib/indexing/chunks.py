@@ -61,8 +61,7 @@ def write_chunk(
 def _invert(store: Store, catalogue: Catalogue, pages: Numbers) -> FileReference:
     # Combined here, so that the pieces are freed before the encoder needs its memory.
     table = catalogue.read(store, pages, _READ).combine_chunks()
-    keys = catalogue.keys[pages]
-    parts = encode_chunk(table, keys, keys ^ catalogue.stamps[pages])
+    parts = encode_chunk(table, catalogue.keys[pages], catalogue.revisions[pages])
     return write_file(store, "chunk", parts)
 
 

@@ -193,8 +193,8 @@ def _write_ranks(
         of_document.append(own)
         first += len(chunk.pages)
     arrays = {
-        "url_keys": nodes.url_keys,
-        "nodes": nodes.of_url,
+        "url_keys": nodes.addresses.url_keys,
+        "nodes": nodes.of_page[nodes.addresses.of_url],
         "ranks": ranks,
         "documents": documents,
         "document_nodes": np.concatenate(of_document),

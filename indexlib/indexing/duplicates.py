@@ -105,6 +105,7 @@ def group_duplicates(
     else:
         own = Prominence(prominence.links[pages], prominence.distances[pages])
     order = by_preference(members.columns, catalogue.keys[pages], groups, own)
+    order = order[np.argsort(catalogue.is_taken_down[pages[order]], kind="stable")]
     standing = _representatives(members.candidates.take(order), groups[order])
     aliases = np.flatnonzero(standing != np.arange(len(order)))
     aliases = aliases[np.argsort(standing[aliases], kind="stable")]

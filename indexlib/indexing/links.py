@@ -61,9 +61,9 @@ def split_links(
     pieces: list[list[Incoming]] = [[] for _ in range(partitions)]
     for number, digest in digests.items():
         pages = catalogue.pages_of(number, digest.keys)
-        sources = np.where(pages == NONE, NONE, nodes.of_page[pages])
-        targets = nodes.find(digest.target_keys).take(digest.label_targets)
-        edges, counts = _resolve(digest, sources, targets, catalogue.is_taken_down[pages])
+        label_pages = nodes.addresses.find(digest.target_keys).take(digest.label_targets)
+        targets = nodes.of(label_pages)
+        edges, counts = _resolve(digest, nodes, pages, label_pages, catalogue.is_taken_down[pages])
         cuts = np.searchsorted(edges, bounds << 32)
         for n, piece in enumerate(pieces):
             labels = np.flatnonzero(
@@ -82,17 +82,22 @@ def split_links(
 
 
 def _resolve(
-    digest: Digest, record_nodes: Numbers, label_nodes: Numbers, is_taken_down: Mask
+    digest: Digest, nodes: Nodes, pages: Numbers, label_pages: Numbers, is_taken_down: Mask
 ) -> tuple[Numbers, Numbers]:
     """The distinct edges, sorted, and for each label how many of its links count.
 
-    The links of a page that is taken down still count for PageRank, but their text doesn't.
+    The links of a page that is taken down still count for PageRank, but their text doesn't. Of a
+    link from one copy of a page to another, only the text counts.
     """
-    sources = np.repeat(record_nodes, digest.link_counts)
-    targets = label_nodes.take(digest.labels)
-    counted = (sources != NONE) & (targets != NONE) & (sources != targets)
-    has_text = counted & ~np.repeat(is_taken_down, digest.link_counts)
-    counts = np.bincount(digest.labels[has_text], minlength=len(label_nodes))
+    sources = np.repeat(nodes.of(pages), digest.link_counts)
+    targets = nodes.of(label_pages).take(digest.labels)
+    is_known = (sources != NONE) & (targets != NONE)
+    counted = is_known & (sources != targets)
+    inner = np.flatnonzero(is_known & ~counted)
+    records = np.searchsorted(np.cumsum(digest.link_counts), inner, side="right")
+    has_text = is_known & ~np.repeat(is_taken_down, digest.link_counts)
+    has_text[inner] &= pages[records] != label_pages[digest.labels[inner]]
+    counts = np.bincount(digest.labels[has_text], minlength=len(label_pages))
     return sorted_distinct(pack(targets[counted], sources[counted])), counts
 
 

@@ -9,27 +9,33 @@ from typing import NamedTuple
 import numpy as np
 
 from indexlib.indexing.addresses import AddressTable
-from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers, look_up, run_lengths, run_starts
+from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers, run_lengths, run_starts
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.indexing.duplicates import Duplicates
 
 
 class Nodes(NamedTuple):
     of_page: Numbers  # for each page, the node that stands for it, or NONE
-    url_keys: Keys  # sorted
-    of_url: Numbers  # for each of those, the node that links to it count for, or NONE
+    addresses: AddressTable
     # For each node:
     pages: Numbers
     sites: Keys
     site_sizes: Numbers
     is_seed: Mask
+    page_counts: Numbers  # 1, and one more for each duplicate
+    # For each duplicate, its site's key plus its node:
+    copy_places: Keys
 
     @property
     def total(self) -> int:
         return len(self.pages)
 
-    def find(self, url_keys: Keys) -> Numbers:
-        return look_up(self.url_keys, self.of_url, url_keys)
+    def of(self, pages: Numbers) -> Numbers:
+        """Like `of_page`, but a page may be NONE."""
+        return np.where(pages == NONE, NONE, self.of_page[pages])
+
+    def has_copy_on(self, nodes: Numbers, sites: Keys) -> Mask:
+        return np.isin(sites + nodes.astype(np.uint64), self.copy_places)
 
     def bounds(self, partitions: int) -> Numbers:
         """Partition `p` has the nodes from `bounds[p]` up to `bounds[p + 1]`."""
@@ -50,5 +56,14 @@ def number_nodes(catalogue: Catalogue, duplicates: Duplicates, table: AddressTab
     is_seed[seeds[seeds != NONE]] = True
     sites = table.sites[pages]
     sizes = run_lengths(run_starts(sites), len(sites))
-    of_url = of_page[table.of_url]
-    return Nodes(of_page, table.url_keys, of_url, pages, sites, np.repeat(sizes, sizes), is_seed)
+    of_copies = of_page[duplicates.aliases]
+    return Nodes(
+        of_page=of_page,
+        addresses=table,
+        pages=pages,
+        sites=sites,
+        site_sizes=np.repeat(sizes, sizes),
+        is_seed=is_seed,
+        page_counts=1 + np.bincount(of_copies, minlength=len(pages)),
+        copy_places=table.sites[duplicates.aliases] + of_copies.astype(np.uint64),
+    )

@@ -100,7 +100,7 @@ def _masked(
         keys, revisions = read_revisions(store, entry)
         pages = look_up(catalogue.keys, numbers, keys)
         live = is_sought[pages]
-        live[live] = catalogue.stamps[pages[live]] == (keys ^ revisions)[live]
+        live[live] = catalogue.revisions[pages[live]] == revisions[live]
         if tiers is not None:
             live[live] = tiers[pages[live]] == entry.shard
         is_sought[pages[live]] = False

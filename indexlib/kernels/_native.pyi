@@ -165,6 +165,21 @@ class Shard:
     def count_profiles(
         self, documents: DocumentSet, hidden: DocumentSet | None
     ) -> list[list[int]]: ...
+    def with_grouped(self, others: DocumentSet | None) -> DocumentSet:
+        """The documents that are in a group of copies, and `others`."""
+    def hide_copies(
+        self,
+        matches: DocumentSet,
+        shown: DocumentSet | None,
+        merits: list[tuple[DocumentSet, float]],
+        hidden: DocumentSet | None,
+        chunks: int,
+    ) -> DocumentSet:
+        """`hidden`, and all the matches of each group but its best; see copies.hpp."""
+    def count_group_profiles(
+        self, sets: list[DocumentSet], hidden: DocumentSet | None
+    ) -> list[tuple[list[tuple[int, int]], int]]:
+        """Each list of (chunk, profile) that a group's documents in `sets` have, and its count."""
     def numbers(self, documents: DocumentSet, hidden: DocumentSet | None) -> list[int]: ...
     def describe(self, number: int, hidden: DocumentSet | None) -> tuple[int, int, bool]:
         """Its chunk, its profile, and whether it is visible; or IndexError."""
@@ -188,7 +203,7 @@ class Shard:
         finished: int,
         pairs: Sequence[tuple[int, int, int, float]],
     ) -> tuple[list[tuple[float, int, int]], int, bool, int, list[_Signals], bool]:
-        """The best (score, stamp, number); matches seen; if that is all; live documents searched;
+        """The best (score, key, number); matches seen; if that is all; live documents searched;
         the signals of the first `finished`, as in signals.hpp; and if the deadline cut it short.
         """
     def top(

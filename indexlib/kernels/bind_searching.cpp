@@ -100,7 +100,7 @@ nb::tuple run_search(const Shard& shard, const Weights& weights, int join, nb::h
       found.timed_out = true;
       break;
     }
-    best.append(nb::make_tuple(candidate.score, candidate.stamp(), candidate.number));
+    best.append(nb::make_tuple(candidate.score, candidate.key(), candidate.number));
   }
   for (const Signals& row : signals)
     rows.append(nb::make_tuple(row.nearness, row.exact, row.title, row.pagerank));

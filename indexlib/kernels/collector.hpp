@@ -12,14 +12,14 @@ constexpr double kNoThreshold = -std::numeric_limits<double>::infinity();
 
 struct Candidate {
   double score;
-  const u8* stamp_place;  // most candidates are dropped before a tie needs it
+  const u8* key_place;  // most candidates are dropped before a tie needs it
   u32 number;
 
-  u64 stamp() const { return load<u64>(stamp_place); }
+  u64 key() const { return load<u64>(key_place); }
 
-  // Better first. Ties break by stamp, which depends on no chunk or shard.
+  // Better first. Ties break by key, which depends on no chunk or shard.
   bool operator<(const Candidate& other) const {
-    return score != other.score ? score > other.score : stamp() < other.stamp();
+    return score != other.score ? score > other.score : key() < other.key();
   }
 };
 
@@ -90,7 +90,7 @@ class Collector {
     for (const Boost& boost : goal_.boosts)
       if (has_bit(boost.documents->chunks[chunk_index_], document)) score += quantise(boost.score);
     if (score < least_) return;
-    Candidate candidate{score, chunk_->stamps.span(size_t(document) * 8, 8),
+    Candidate candidate{score, chunk_->keys.span(size_t(document) * 8, 8),
                         chunk_->first_number + document};
     if (best_.size() < goal_.k) {
       best_.push_back(candidate);

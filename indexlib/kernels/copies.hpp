@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "deadline.hpp"
 #include "tallies.hpp"
 
 namespace freshdex {
@@ -24,6 +25,7 @@ template <class Visit>
 void for_each_grouped(const Shard& shard, const DocumentSet& set, const DocumentSet* hidden,
                       Visit visit) {
   for_each_visible(shard, set, hidden, [&](size_t index, u32 first, u64 bits) {
+    spend();
     if (const u8* grouped = shard.chunks[index].grouped)
       for_each_bit(bits & load<u64>(grouped + first / 8), first,
                    [&](u32 document) { visit(index, document); });
@@ -59,7 +61,7 @@ inline DocumentSet hide_copies(const Shard& shard, const DocumentSet& matches,
     double merit;
     u32 place, chunk, document;
   };
-  constexpr u32 kNoneYet = 0, kShown = 1;
+  constexpr u32 kNoneYet = 0, kShown = 1, kMeritsPerStep = 64;
   std::vector<Best> best(2);
   std::vector<u32> best_of_group(group_limit(shard), kNoneYet);
   if (shown)
@@ -75,6 +77,7 @@ inline DocumentSet hide_copies(const Shard& shard, const DocumentSet& matches,
     u32& slot = best_of_group[chunk.groups[document]];
     if (slot == kShown) return;
     Best own{0, chunk.places[document], u32(index), document};
+    if (merits.size() >= kMeritsPerStep) spend(merits.size() / kMeritsPerStep);
     for (const auto& [set, merit] : merits)
       own.merit += merit * has_bit(set->chunks[index], document);
     if (slot == kNoneYet) {

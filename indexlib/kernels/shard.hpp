@@ -32,7 +32,7 @@ struct Chunk {
   std::array<Column, kFields> lengths;
   Column profiles, dates;
   StoredText stored;
-  Section stamps;
+  Section keys;
   const u8* live;  // a bit for each document; null where all are live
   const u8* pageranks;
   u32 pagerank_stride;  // 0 where all documents have the same

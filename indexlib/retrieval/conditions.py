@@ -106,6 +106,12 @@ class Binder:
                 return _SET, self.matches(node, fields)
         return self._bind(node, fields, may_fill_cache)
 
+    def matches_among(
+        self, documents: _native.DocumentSet, node: Node, fields: int
+    ) -> _native.DocumentSet:
+        """Tests each of `documents` in turn, so it is quick where they are few."""
+        return self.native.evaluate((_ALL, [(_SET, documents), self.condition(node, fields)]))
+
     def _recurs(self, node: Node) -> bool:
         key = hash(node)
         return (

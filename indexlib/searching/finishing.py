@@ -62,16 +62,16 @@ class Finisher:
         """All the candidates, those with signals scored anew and in their new order."""
         finished = self._with_signals(best, signals)
         if self._clicks:
-            finished = [(score + self._liking(stamp), stamp, n) for score, stamp, n in finished]
+            finished = [(score + self._liking(key), key, n) for score, key, n in finished]
         finished.sort(key=itemgetter(0), reverse=True)
         return finished + best[len(signals) :]
 
-    def parts(self, stamp: int, signals: Signals) -> list[float]:
+    def parts(self, key: int, signals: Signals) -> list[float]:
         """What each of PARTS adds to a candidate's score."""
         a, b, c, rank = signals
         alone: list[Signals] = [(a, 0, 0, 0), (0, b, 0, 0), (0, 0, c, 0), (0, 0, 0, rank)]
-        gains = self._with_signals([(0.0, stamp, 0)] * len(alone), alone)
-        return [*map(itemgetter(0), gains), self._liking(stamp)]
+        gains = self._with_signals([(0.0, key, 0)] * len(alone), alone)
+        return [*map(itemgetter(0), gains), self._liking(key)]
 
     def _with_signals(self, best: list[Candidate], signals: list[Signals]) -> list[Candidate]:
         weights, mean = self._weights, self._average_pagerank
@@ -79,14 +79,14 @@ class Finisher:
         # An average page gets half of this weight, and no page more than all of it.
         standing = weights.pagerank * self._scale
         return [
-            (score + near * a + exact * b + title * c + standing * rank / (rank + mean), stamp, n)
-            for (score, stamp, n), (a, b, c, rank) in zip(best, signals, strict=False)
+            (score + near * a + exact * b + title * c + standing * rank / (rank + mean), key, n)
+            for (score, key, n), (a, b, c, rank) in zip(best, signals, strict=False)
         ]
 
-    def _liking(self, stamp: int) -> float:
+    def _liking(self, key: int) -> float:
         if not self._clicks:
             return 0.0
-        return self._weights.popularity * self._scale * self._clicks.score(self._query, stamp)
+        return self._weights.popularity * self._scale * self._clicks.score(self._query, key)
 
 
 def word_parts(plan: Plan, ranking: Ranking, hits: list[list[float]]) -> list[tuple[str, float]]:

@@ -70,8 +70,8 @@ class Index:
         self.close()
 
     def __len__(self) -> int:
-        """The number of documents, any that are taken down included."""
-        return self._follower.snapshot().live
+        """The number of documents, any that are taken down included. Copies count as one."""
+        return self._follower.snapshot().distinct
 
     @property
     def version(self) -> int:

@@ -13,9 +13,10 @@ from indexlib.query.planner import Frequencies
 from indexlib.query.ranking import Ranking
 from indexlib.query.tree import Node
 from indexlib.results.answer import Document, Hit
-from indexlib.results.facets import Facets, tally_facets
+from indexlib.results.facets import Facets, merge_facets, tally_facets
 from indexlib.retrieval.chunks import open_chunks
 from indexlib.retrieval.conditions import Binder
+from indexlib.retrieval.copies import Copies
 from indexlib.searching.shards import ALL_MATCHES, NOTHING_IN_TIME, SPELLINGS, Mark, Reply, Request
 from indexlib.text.stemming import language_tag
 from indexlib.versions.opening import Version
@@ -37,11 +38,16 @@ class LocalShards:
         self._cache_bytes = cache_bytes
         self.hidden: _native.DocumentSet | None = None
         self.live = sum(chunk.entry.live for chunk in self._chunks)
+        self.has_copies = any(chunk.entry.copies for chunk in self._chunks)
 
     @cached_property
     def binder(self) -> Binder:
         languages = {code for chunk in self._chunks for code in chunk.entry.languages}
         return Binder(self._chunks, sorted({0, *map(language_tag, languages)}), self._cache_bytes)
+
+    @cached_property
+    def _copies(self) -> Copies:
+        return Copies(self.binder, self._chunks)
 
     def load(self) -> None:
         _ = self.binder
@@ -60,14 +66,15 @@ class LocalShards:
             request.count_up_to == ALL_MATCHES and (plan.join != INTERSECT or plan.required == 1)
         )
         try:
-            reply = self._search(request, hidden, 0 if counts_apart else request.count_up_to)
+            left_out = self._left_out(request, hidden)
+            reply = self._search(request, left_out, 0 if counts_apart else request.count_up_to)
         except OutOfTimeError:
             return NOTHING_IN_TIME
         if not counts_apart or reply.searched != self.live:
             return reply
         try:
-            reply = reply._replace(total=self._count(plan, hidden), total_is_exact=True)
-            return reply._replace(facets=self._facets(plan, hidden)) if request.facets else reply
+            reply = reply._replace(total=self._count(plan, left_out), total_is_exact=True)
+            return reply._replace(facets=self._facets(request, hidden) if request.facets else None)
         except OutOfTimeError:
             return reply._replace(timed_out=True)
 
@@ -122,6 +129,15 @@ class LocalShards:
     def close(self) -> None:
         """The files are unmapped once the last search that uses them has ended."""
 
+    def _left_out(
+        self, request: Request, hidden: _native.DocumentSet | None
+    ) -> _native.DocumentSet | None:
+        """The hidden documents, and the copies that a better one stands for in this request."""
+        if not (self.has_copies and request.collapse):
+            return hidden
+        chunks = self._best_chunks(request.coverage)
+        return self._copies.hide_all_but_best(request.collapse, request.boosts, hidden, chunks)
+
     def _search(
         self, request: Request, hidden: _native.DocumentSet | None, count_up_to: int
     ) -> Reply:
@@ -137,13 +153,19 @@ class LocalShards:
             request.k,
             count_up_to,
             request.least_score,
-            len(self._chunks) if request.coverage >= 1 else self._best_chunks(request.coverage),
+            self._best_chunks(request.coverage),
             request.finished,
             request.pairs,
         )
         return Reply(best, total, is_exact, searched, signals, None, timed_out)
 
-    def _facets(self, plan: Plan, hidden: _native.DocumentSet | None) -> Facets:
+    def _facets(self, request: Request, hidden: _native.DocumentSet | None) -> Facets:
+        if not (self.has_copies and request.collapse):
+            return self._document_facets(request.plan, hidden)
+        singles = self._document_facets(request.plan, self.binder.native.with_grouped(hidden))
+        return merge_facets([singles, self._copies.facets(request.collapse, hidden)])
+
+    def _document_facets(self, plan: Plan, hidden: _native.DocumentSet | None) -> Facets:
         matches = self.binder.matches(plan.tree, plan.fields)
         counts = self.binder.native.count_profiles(matches, hidden)
         return tally_facets([chunk.profiles for chunk in self._chunks], counts)
@@ -154,6 +176,8 @@ class LocalShards:
 
     def _best_chunks(self, coverage: float) -> int:
         """The fewest chunks that hold this share of the documents."""
+        if coverage >= 1:
+            return len(self._chunks)
         held = accumulate(chunk.entry.live for chunk in self._chunks)
         return 1 + sum(count < coverage * self.live for count in held)
 

@@ -9,6 +9,8 @@ from indexlib.query.parser import parse
 from indexlib.query.plan import Plan
 from indexlib.query.rewrite import Context
 from indexlib.query.tree import Filter, Node, Not, all_of
+from indexlib.results.facets import merge_facets
+from indexlib.retrieval.copies import Collapse
 from indexlib.searching.finishing import FINISHED, PARTS, Finisher, pairs_of, word_parts
 from indexlib.searching.shards import Candidate, Reply, Request
 from indexlib.searching.snapshot import Snapshot
@@ -69,11 +71,11 @@ class Ranker:
         """
         plan = self.plan(match)
         if match != "auto":
-            return [self._rank_group(plan, wanted, effort, {})]
+            return [self._rank_group(Collapse(plan), wanted, effort, {})]
         if effort.count_up_to < ENOUGH_MATCHES:
             effort = effort._replace(count_up_to=ENOUGH_MATCHES)
         shown: dict[str, int] = {}  # hits by site
-        full = self._rank_group(plan, wanted, effort, shown)
+        full = self._rank_group(Collapse(plan), wanted, effort, shown)
         if full.reply.total >= ENOUGH_MATCHES or full.reply.timed_out:
             return [full]
         some_words = rewrite.with_some_words(self.clauses)
@@ -83,8 +85,11 @@ class Ranker:
             relaxed_plan = self._planner.plan(all_of([some_words, Not(plan.tree)]))
         except OutOfTimeError:
             return [full.cut_short()]
-        partial = self._rank_group(relaxed_plan, max(wanted, 1), effort, shown)
+        partial = self._rank_group(Collapse(relaxed_plan, plan.tree), max(wanted, 1), effort, shown)
         if not partial.reply.total:
+            if partial.reply.facets:  # a filter would find a copy that has only some of the words
+                facets = merge_facets([full.reply.facets or {}, partial.reply.facets])
+                full = full._replace(reply=full.reply._replace(facets=facets))
             return [full.cut_short() if partial.reply.timed_out else full]
         if full.ranked and partial.ranked and full.ranked[-1][0] <= partial.ranked[0][0]:
             full = full._replace(lift=partial.ranked[0][0])
@@ -92,7 +97,7 @@ class Ranker:
 
     def explain(self, group: Group, candidate: Candidate) -> dict[str, float]:
         """The parts that add up to a hit's score."""
-        _, stamp, number = candidate
+        _, key, number = candidate
         shards, (plan, ranking, *_) = self._snapshot.shards, group.request
         parts = word_parts(plan, ranking, shards.weighted_hits(plan, ranking, number))
         boosts = group.request.boosts
@@ -101,7 +106,7 @@ class Ranker:
             parts.append((name.replace("_", " "), score * holds))
         for first, signals in zip(group.reply.best, group.reply.signals, strict=False):
             if first[2] == number:
-                parts += zip(PARTS, self._finisher(plan).parts(stamp, signals), strict=True)
+                parts += zip(PARTS, self._finisher(plan).parts(key, signals), strict=True)
         if not plan.terms:  # with no words, PageRank itself is the first-phase score
             parts.append(("pagerank", candidate[0] - sum(score for _, score in parts)))
         sums: dict[str, float] = {}
@@ -112,9 +117,12 @@ class Ranker:
 
     def _finisher(self, plan: Plan) -> Finisher:
         snapshot = self._snapshot
-        return Finisher(self._query, plan, self._ranking, snapshot.live, snapshot.clicks)
+        return Finisher(self._query, plan, self._ranking, snapshot.distinct, snapshot.clicks)
 
-    def _rank_group(self, plan: Plan, wanted: int, effort: Effort, shown: dict[str, int]) -> Group:
+    def _rank_group(
+        self, collapse: Collapse, wanted: int, effort: Effort, shown: dict[str, int]
+    ) -> Group:
+        plan = collapse.plan
         finished = 0 if self._ranking.is_plain else FINISHED
         request = Request(
             plan,
@@ -126,6 +134,7 @@ class Ranker:
             self._boosts(plan) if self._preferences else (),
             effort.facets,
             effort.coverage,
+            collapse=collapse,
         )
         reply = self._snapshot.shards.candidates(request)
         ranked = reply.best
@@ -167,6 +176,9 @@ class Ranker:
                 Not(Filter("host", site)) for site, hits in shown.items() if site and hits >= cap
             ]
             plan = self._planner.plan(all_of([request.plan.tree, *full]))
-            request = Request(plan, request.ranking, kept + request.k, 0, boosts=request.boosts)
+            # Copies compete as before, or a page that was shown would return from its mirror.
+            request = request._replace(
+                plan=plan, k=kept + request.k, count_up_to=0, finished=0, pairs=(), facets=False
+            )
             reply = shards.candidates(request)
             batch, timed_out = reply.best, reply.timed_out

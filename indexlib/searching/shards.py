@@ -10,10 +10,11 @@ from indexlib.query.ranking import Ranking
 from indexlib.query.tree import Node, Phrase, Word
 from indexlib.results.answer import Document, Hit
 from indexlib.results.facets import Facets
+from indexlib.retrieval.copies import Collapse
 from indexlib.versions.takedowns import Takedowns
 
-# A first-phase score, the document's stamp and its number. Better means a higher score, then a
-# lower stamp.
+# A first-phase score, the document's key and its number. Better means a higher score, then a
+# lower key.
 Candidate = tuple[float, int, int]
 # Nearness, exact form, title match and PageRank; see kernels/signals.hpp.
 Signals = tuple[float, float, float, float]
@@ -37,6 +38,7 @@ class Request(NamedTuple):
     facets: bool = False
     coverage: float = 1.0  # the share of documents to search, the best chunks first
     least_score: float = -inf  # lower scores are known not to matter
+    collapse: Collapse | None = None  # without it, each copy of a page is a match of its own
 
 
 class Reply(NamedTuple):

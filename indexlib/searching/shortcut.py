@@ -1,7 +1,7 @@
 """Plain BM25 for flat queries on one machine, straight from the string to the kernel.
 
 Such a query takes the kernel less time than building its tree and its plan takes Python. The
-answer is the general path's; a test holds the two equal.
+answer is the general path's; a test holds the two equal. An index with duplicates does without it.
 """
 
 from indexlib.kernels import _native

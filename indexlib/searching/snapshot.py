@@ -25,6 +25,7 @@ class Snapshot:
         _refuse_other_analyzer(int(manifest.analyzer))
         self.version = version
         self.live = manifest.live
+        self.distinct = manifest.distinct
         self.clicks = manifest.popularity and Popularity.from_bytes(
             version.path(manifest.popularity).read_bytes()
         )
@@ -41,7 +42,7 @@ class Snapshot:
             name: Planner(ranking, self.live, languages, self.shards.frequencies)
             for name, ranking in zip(RANKINGS, rankings, strict=True)
         }
-        if isinstance(self.shards, LocalShards):
+        if isinstance(self.shards, LocalShards) and not self.shards.has_copies:
             self.shortcut = Shortcut(self.shards, self._planners["bm25"])
 
     def hide(self, takedowns: Takedowns) -> None:

@@ -46,7 +46,8 @@ def facets_of(answer: Answer) -> dict[str, list[FacetValue]]:
         counts = (answer.facets or {}).get(key, {})
         commonest = sorted(filter(None, counts), key=lambda value: (-counts[value], value))
         values = [_toggle(answer.query, key, v, counts[v]) for v in commonest[:VALUES_SHOWN]]
-        if any(value.active or value.pages < answer.total for value in values):
+        # A page with a copy on each of two sites counts for both, and they are still a choice.
+        if len(values) > 1 or any(value.active or value.pages < answer.total for value in values):
             shown[key] = values
     return shown
 

@@ -93,7 +93,7 @@ def _index_status(store: Store) -> IndexStatus:
     return IndexStatus(
         version=manifest.version,
         created_at=manifest.created_at,
-        documents=manifest.live,
+        documents=manifest.distinct,
         masked=sum(chunk.documents - chunk.live for chunk in manifest.chunks),
         chunks=len(manifest.chunks),
         shards=manifest.layout.shards,

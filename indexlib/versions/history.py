@@ -59,7 +59,7 @@ def list_versions(data: DataFolder | Store) -> list[VersionSummary]:
                     version=manifest.version,
                     current=name == current,
                     created_at=manifest.created_at,
-                    documents=manifest.live,
+                    documents=manifest.distinct,
                     chunks=len(manifest.chunks),
                     shards=manifest.layout.shards,
                     bytes=sum(file.length for file in manifest.files()),
