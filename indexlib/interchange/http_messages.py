@@ -63,7 +63,8 @@ def content_of(response: Response) -> Content:
 
 
 def _dechunk(payload: bytes) -> Content:
-    chunks, position = [], 0
+    chunks: list[bytes] = []
+    position = 0
     while match := _CHUNK_SIZE.match(payload, position):
         if not (size := int(match[1], 16)):
             return Content(b"".join(chunks), True)

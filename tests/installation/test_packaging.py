@@ -83,3 +83,9 @@ def test_all_that_is_declared_is_locked():
     extras = [line for extra in PROJECT["optional-dependencies"].values() for line in extra]
     locked = names((ROOT / "constraints.txt").read_text("utf-8").splitlines())
     assert names(PROJECT["dependencies"] + extras) - locked == {"freshdex"}
+
+
+def test_all_that_users_install_has_a_lower_bound():
+    """`scripts/test-install lowest` tries the bounds."""
+    needed = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["cluster"]
+    assert [line for line in needed if not re.match(r"[\w-]+[>=]=\d", line)] == []

@@ -74,6 +74,16 @@ def import_and_export():
     assert pages_in("imported") == pages_in(DEMO)
 
 
+def reach_the_rarer_dependencies():
+    """chardet, and tldextract's list of suffixes, which a crawl of the manual doesn't need."""
+    text = "Серая цапля стоит у реки и ловит рыбу на мелководье"
+    Path("legacy.csv").write_bytes(f"id,text\nheron,{text}\n".encode("cp1251"))
+    output("freshdex", "import", "legacy.csv", "--data", "legacy")
+    assert text in output("freshdex", "get", "heron", "--data", "legacy")
+    domain = "from crawler.policy.scope import domain_of; print(domain_of('http://a.b.co.uk/'))"
+    assert output("python", "-c", domain) == "b.co.uk\n"
+
+
 if __name__ == "__main__":
     assert "site-packages" in output("python", "-c", "import indexlib; print(indexlib.__file__)")
     with running("freshdex", "up", "--port", "0") as lines:
@@ -82,3 +92,4 @@ if __name__ == "__main__":
         browse(site)
         crawl_in_each_way(f"{site}freshdex-manual/")
     import_and_export()
+    reach_the_rarer_dependencies()
