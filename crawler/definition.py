@@ -33,6 +33,7 @@ class Definition:
     schemes: Collection[str] = (*WEB_SCHEMES, "file")
     filters: Sequence[UrlFilter] = ()
     needs_rebuild: bool = False  # the frontier has kept this, and lost its URLs
+    format: int = FORMAT_VERSION  # that the frontier had
 
     @cached_property
     def scope(self) -> Scope:
@@ -110,7 +111,8 @@ def load_definition(frontier: Frontier) -> Definition:
     """Without seeds, if the frontier holds no crawl."""
     entries = frontier.table(Table.CRAWL)
     rules = json.loads(entries.get(_RULES, b"{}"))
-    refuse_newer("The frontier", rules.pop("format", 0), FORMAT_VERSION)
+    version = rules.pop("format", FORMAT_VERSION)
+    refuse_newer("The frontier", version, FORMAT_VERSION)
     sitemaps: dict[str, set[str]] = {}
     for name in _with_prefix(entries, _SITEMAP):
         origin, _, url = name.partition(" ")
@@ -122,6 +124,7 @@ def load_definition(frontier: Frontier) -> Definition:
         sitemaps=sitemaps,
         zones={host: Zone[name] for host, name in _with_prefix(entries, _ZONE).items()},
         needs_rebuild=NEEDS_REBUILD in entries,
+        format=version,
     )
 
 

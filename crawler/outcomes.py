@@ -2,6 +2,9 @@
 
 from enum import StrEnum
 
+# Starts the `detail` of a duplicate on a mirror. The original follows.
+MIRRORS = "mirrors "
+
 
 class Outcome(StrEnum):
     # After a request.
@@ -18,12 +21,13 @@ class Outcome(StrEnum):
     TAKEN_DOWN = "taken down"
     RETRIED = "retried"
     FAILED = "failed"
+    OUTAGE = "outage"
     # Without one.
     FORBIDDEN = "forbidden"
     OUT_OF_SCOPE = "out of scope"
     PRIVATE = "private address"
     TRAP = "trap"
-    MIRROR = "mirror"
+    MIRROR = "mirror"  # only in the logs of 0.1.0, which skipped a mirror's pages
     LIMIT = "limit"
     POSTPONED = "postponed"
     SET_ASIDE = "set aside"
@@ -47,14 +51,15 @@ _MEANINGS = {
     Outcome.TOO_LARGE: "It is larger than DOWNLOAD_MAXSIZE.",
     Outcome.RETRIED: "The request got no usable answer, and the URL was queued again.",
     Outcome.FAILED: "It could not be fetched. The next crawl tries again.",
+    Outcome.OUTAGE: "Its site has an outage, so the answer was not believed.",
     Outcome.FORBIDDEN: "The site's robots.txt forbids it.",
     Outcome.OUT_OF_SCOPE: "It is outside the crawl's scope, or a filter refuses it.",
     Outcome.PRIVATE: "Its host has a private address, and no seed or setting names that host.",
     Outcome.TRAP: "URLs of its pattern stopped yielding new content.",
-    Outcome.MIRROR: "Its host mirrors another, where the same page is crawled.",
+    Outcome.MIRROR: "Its host looked like a mirror of another. The next crawl fetches it.",
     Outcome.LIMIT: "It is past a limit on depth, redirects or pages per host.",
     Outcome.POSTPONED: "Its site could not be crawled just then. The next crawl tries again.",
     Outcome.SET_ASIDE: "Workers kept dying while they fetched it, also when it was tried alone.",
-    Outcome.TAKEN_DOWN: "It was removed with `freshdex remove`, so no new copy was stored.",
+    Outcome.TAKEN_DOWN: "It was removed and purged, so no new copy was stored.",
     Outcome.DROPPED: "A middleware or an item pipeline dropped it.",
 }

@@ -14,14 +14,16 @@ from crawler.frontier.contract import Frontier, Step, Task
 from crawler.outcomes import Outcome
 from crawler.policy.freshness import History
 from crawler.policy.mirrors import Owner
-from crawler.records import LISTINGS, Kind, Note, PageRecord, content_key
+from crawler.records import LISTINGS, Kind, Note, PageRecord
 from indexlib.corpus.reader import scan_corpus, scan_fetches
+from indexlib.interchange.headers import parse_headers
+from pipelines.change import CONTENT_COLUMNS, content_key
 
 Row = dict[str, Any]
 Item = TypeVar("Item")
 
 _BATCH = 1000
-_CONTENT = ("title", "text", "body", "noindex", "canonical", "redirect_to")
+_RECORD_COLUMNS = ["sequence", "category", "sketch", "fingerprint", *CONTENT_COLUMNS]
 _CHANGED = (Outcome.STORED, Outcome.DUPLICATE, Outcome.NOINDEX)
 _ABSENT = (Outcome.NOT_FOUND, Outcome.SOFT_404, Outcome.REFUSED, Outcome.TOO_LARGE)
 
@@ -40,8 +42,7 @@ def rebuild(frontier: Frontier, worker: str, data: Path, admits: Callable[[str],
     """Returns the number of pages recovered."""
     log = _Log(data)
     pages = 0
-    columns = ["fetched_at", "deleted", "category", "headers", "filetype", "fingerprint", *_CONTENT]
-    for rows in _batches(_crawled_rows(data, columns)):
+    for rows in _batches(_crawled_rows(data, _RECORD_COLUMNS)):
         step = Step(worker)
         for row in rows:
             if row["filetype"] in LISTINGS:
@@ -60,6 +61,37 @@ def rebuild(frontier: Frontier, worker: str, data: Path, admits: Callable[[str],
     for tasks in _batches(_link_targets(data)):
         frontier.step(Step(worker, adds=[task for task in tasks if admits(task.url)]))
     return pages
+
+
+def update_records(frontier: Frontier, worker: str, data: Path, since: int) -> None:
+    """Make the frontier's records say what the corpus holds, for the rows from a sequence on.
+
+    A record is behind its row if a worker died between storing the one and settling the other.
+    Left so, a page that then changes back, or is deleted, would count as unchanged.
+    """
+    rows = _crawled_rows(data, _RECORD_COLUMNS, since)
+    updated = {row["url"]: _record(row, None) for row in rows if row["filetype"] not in LISTINGS}
+    if not updated:
+        return
+    for url, encoded in frontier.records():
+        if url in updated:
+            record = PageRecord.decode(encoded)
+            if record.sequence >= updated[url].sequence:
+                del updated[url]
+            else:
+                updated[url] = _with_history_of(record, updated[url])
+    for batch in _batches((url, record.encode()) for url, record in updated.items()):
+        frontier.step(Step(worker, known=batch, records=batch))
+
+
+def _with_history_of(earlier: PageRecord, record: PageRecord) -> PageRecord:
+    """A record without a sequence is of format 1. It isn't behind, and only lacks some fields."""
+    history = earlier.history._replace(gone_at=earlier.history.gone_at or record.history.gone_at)
+    if record.content is not None:
+        history = history._replace(gone_at=0.0)
+    if earlier.sequence:
+        return record._replace(history=history, etag=None, last_modified=None)
+    return record._replace(history=history, etag=earlier.etag, last_modified=earlier.last_modified)
 
 
 class _Log:
@@ -99,21 +131,16 @@ class _Log:
 def _record(row: Row, history: History | None) -> PageRecord:
     moment = row["fetched_at"].timestamp()
     history = history or History.first(moment)
+    record = PageRecord(history, row["depth"], row["category"], sequence=row["sequence"])
     if row["deleted"] and not row["redirect_to"]:
-        return PageRecord(
-            history.gone(max(moment, history.tried_at)), row["depth"], row["category"]
-        )
-    lines = (line.partition(": ") for line in (row["headers"] or "").split("\n"))
-    headers = {name: value for name, _, value in lines}
-    return PageRecord(
-        history,
-        row["depth"],
-        row["category"],
-        content=content_key(**{name: row[name] for name in _CONTENT}),
+        return record._replace(history=history.gone(max(moment, history.tried_at)))
+    headers = parse_headers(row["headers"])
+    record = record._replace(
+        history=history._replace(gone_at=0.0),
         etag=headers.get("etag"),
         last_modified=headers.get("last-modified"),
-        is_page=not row["deleted"],
     )
+    return record.showing(row, content_key(row), headers.get("x-robots-tag"))
 
 
 def _link_targets(data: Path) -> Iterator[Task]:
@@ -130,9 +157,11 @@ def _link_targets(data: Path) -> Iterator[Task]:
             recent.clear()
 
 
-def _crawled_rows(data: Path, columns: list[str]) -> Iterator[Row]:
+def _crawled_rows(data: Path, columns: list[str], since: int = 0) -> Iterator[Row]:
     """Each URL's latest row. Imported rows, which have no depth, are no part of the crawl."""
-    for table in scan_corpus(data, ["url", "depth", *columns], tombstones=True, taken_down=True):
+    for table in scan_corpus(
+        data, ["url", "depth", *columns], tombstones=True, taken_down=True, since=since
+    ):
         for batch in table.to_batches(_BATCH):
             yield from (row for row in batch.to_pylist() if row["url"] and row["depth"] is not None)
 

@@ -1,18 +1,20 @@
 """What a worker keeps in the frontier: a note on each queued URL, a record of each fetched one."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-import xxhash
-
-from crawler.frontier.contract import LAST_PRIORITY, Task
+from crawler.frontier.contract import LAST_PRIORITY, Table, Task
 from crawler.policy.freshness import History
-from pipelines.change import change_fingerprint
+from crawler.policy.gist import Gist
+from pipelines.change import content_key
 
 # Priorities below this are for seeds, revisits and URLs whose PageRank is known.
 FIRST_UNRANKED = 100
+# A counter in the frontier.
+WITNESS_REQUESTS = "witness requests"
+UNSETTLED = "unsettled "
 
 
 class Kind(StrEnum):
@@ -23,6 +25,7 @@ class Kind(StrEnum):
     FEED = "feed"
     ROBOTS = "robots"
     PROBE = "probe"  # a guess, which may well not exist
+    WITNESS = "witness"  # a known page, asked to tell whether its site is well
 
 
 LISTINGS = (Kind.SITEMAP, Kind.FEED)
@@ -40,6 +43,7 @@ class Note(NamedTuple):
     afresh: bool = False  # fetch and store it even if it has not changed
     via: Sequence[str] = ()  # the redirects, or the sitemap indexes, that led here
     address: str | None = None  # the spelling that a redirect asked for, if not the canonical one
+    robots_tag: str | None = None  # the X-Robots-Tag of a 304, which the page may lack
 
     def encode(self) -> str:
         """The fields as a JSON array, without its brackets and its trailing defaults."""
@@ -76,9 +80,19 @@ class PageRecord(NamedTuple):
     etag: str | None = None
     last_modified: str | None = None
     is_page: bool = False  # that row is a document, not a redirect
+    sequence: int = 0  # of that row, which the next must exceed on whatever machine it is written
+    gist: str | None = None  # an encoded Gist of the page's text
+    robots_tag: str | None = None
+    lacks_text: bool = False  # its conversion had a problem, so a revisit tries that again
+    is_noindex: bool = False
+    wall: int | None = None  # the key of the wall that an outage last showed in its place
 
     def encode(self) -> bytes:
-        return json.dumps(self[1:], separators=(",", ":")).encode() + b"\n" + self[0].to_bytes()
+        kept = len(self)
+        while kept > 2 and self[kept - 1] == self._field_defaults[self._fields[kept - 1]]:
+            kept -= 1
+        fields = json.dumps(self[1:kept], separators=(",", ":"))
+        return fields.encode() + b"\n" + self.history.to_bytes()
 
     @classmethod
     def decode(cls, record: bytes) -> Self:
@@ -90,24 +104,35 @@ class PageRecord(NamedTuple):
         """The encoded history alone, for planning over many records."""
         return record.partition(b"\n")[2]
 
+    def showing(self, row: Mapping[str, Any], content: int, robots_tag: str | None) -> Self:
+        """With what it says of the URL's content taken from a corpus row."""
+        return self._replace(
+            content=content,
+            is_page=not row["deleted"],
+            gist=Gist.of(row["sketch"]).encode() if row["sketch"] else None,
+            robots_tag=robots_tag,
+            lacks_text=bool(row["problem"]) and not row["text"],
+            is_noindex=bool(row["noindex"]),
+            wall=None,
+        )
+
+    def history_after(self, now: float, *, changed: bool, is_result: bool) -> History:
+        """A page that turns into a redirect or asks not to be indexed counts as removed."""
+        history = self.history
+        was_result = self.is_page and not self.is_noindex
+        if not is_result and (was_result or history.gone_at not in (0, history.first_seen)):
+            return history._replace(failing_time=-1.0).gone(now)
+        return history.visited(now, changed)
+
     def revisit(self, url: str, priority: int = 1) -> Task:
         return Task(url, priority, Note(self.depth, self.category, kind=self.kind).encode())
 
 
-def content_key(
-    *,
-    title: str | None = None,
-    text: str | None = None,
-    body: bytes | None = None,
-    noindex: bool = False,
-    canonical: str | None = None,
-    redirect_to: str | None = None,
-) -> int:
-    """Equal for two fetches of a URL that need only one row in the corpus.
+def unsettled_entry(worker: str) -> tuple[Table, str]:
+    """Holds the sequence from which a worker's rows may be newer than the frontier's records."""
+    return Table.CRAWL, UNSETTLED + worker
 
-    `body` is looked at only where there is no text.
-    """
-    content = (
-        change_fingerprint(title or "", text) if text else xxhash.xxh3_64(body or b"").digest()
-    )
-    return xxhash.xxh3_64_intdigest(ascii((content, noindex, canonical, redirect_to)).encode())
+
+def redirect_key(target: str) -> int:
+    """The `content` of a URL that redirects to `target`."""
+    return content_key({"redirect_to": target})

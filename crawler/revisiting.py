@@ -10,10 +10,10 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from crawler.frontier.contract import Frontier, Step, Table, Task
+from crawler.frontier.contract import Count, Frontier, Step, Table, Task
 from crawler.policy.freshness import DAY, History, Outlook, Pages, Planner, RevisitSettings, outlook
 from crawler.policy.freshness.hints import HintJudge
-from crawler.records import Kind, PageRecord
+from crawler.records import WITNESS_REQUESTS, Kind, PageRecord
 from indexlib.urls import site_of
 
 _PLANNER = "planner"
@@ -42,7 +42,7 @@ class Revisitor:
         self._data = data
         self._by_importance = by_importance
         self._hints: dict[str, float] = {}
-        self._check_at = -math.inf
+        self._check_at = self._ticked_at = -math.inf
         self._schedule: _Schedule | None = None
 
     def hint(self, url: str, modified_at: float) -> None:
@@ -51,6 +51,9 @@ class Revisitor:
 
     def tick(self, now: float) -> tuple[list[Task], float]:
         """The revisits that are due, and when to call again."""
+        if now < self._ticked_at:  # the clock was set back, so every planned time is wrong
+            self._check_at, self._schedule = -math.inf, None
+        self._ticked_at = now
         if now >= self._check_at:
             self._share_hints(now)
             if not self._is_planner():
@@ -105,6 +108,7 @@ class _Schedule:
         self._due: deque[tuple[float, str, bytes]] = deque()
         self._sent: dict[str, tuple[bytes, float]] = {}  # URL -> its record then, and the time
         self._last_slot = -math.inf
+        self._witness_requests: int | None = None
         self._began_at = math.inf
         self._plan_at = -math.inf
         self._scan: tuple[Iterator[tuple[str, bytes]], dict[str, bytes]] | None = None
@@ -149,13 +153,21 @@ class _Schedule:
             self._began_at = now
             self._last_slot = float(pages.history["tried_at"].max()) if urls else now
             self._last_slot = min(self._last_slot, now)
-        next_slot = self._last_slot + DAY / self._settings.daily_budget(len(pages.living()))
+        spacing = DAY / self._settings.daily_budget(self._planner.followed(pages))
+        if witnesses := self._new_witness_requests():  # they are paid for out of the budget
+            self._last_slot = max(self._last_slot, now - _CATCH_UP_SECONDS) + witnesses * spacing
+        next_slot = self._last_slot + spacing
         planned = self._planner.plan(pages, max(next_slot, now - _CATCH_UP_SECONDS))
         chosen = zip(planned.due.tolist(), planned.pages.tolist(), strict=True)
         self._due = deque((due, urls[row], records[urls[row]]) for due, row in chosen)
         # A young crawl grows fast, so no plan is kept for longer than the watch has run.
         age = now - self._began_at
         self._plan_at = min(max(planned.ends_at, now + 0.1), now + max(age, 1.0))
+
+    def _new_witness_requests(self) -> int:
+        (total,) = self._frontier.step(Step(self._worker, counts=[Count(WITNESS_REQUESTS)])).counts
+        earlier, self._witness_requests = self._witness_requests, total
+        return 0 if earlier is None else max(total - earlier, 0)
 
     def _importance(self, urls: list[str]) -> ArrayLike | None:
         if self._ranked_data is None:

@@ -202,16 +202,15 @@ class FrontierScheduler(BaseScheduler):
             if is_due and (self._flush is None or self._flush.done()):
                 self._flushed_at = time.monotonic()
                 self._flush = asyncio.create_task(self._spider.store_now())
-        elif not reply.leased:
-            crawl.mirrors.settle_doubts()
-            if crawl.mode.ends and not crawl.session.has_news:
-                crawl.end("finished")
+        elif not reply.leased and crawl.mode.ends and not crawl.session.has_news:
+            crawl.end("finished")
 
     def _say_goodbye(self, reason: str) -> None:
         crawl = self._crawl
         for visit in crawl.hosts.visits:
             crawl.hand_back(visit)
         self._spider.acknowledge_buffered_rows()
+        crawl.ledger.close()
         if reason == "finished":
             crawl.mode.finish()
         crawl.tally.queued = crawl.session.step(holding=crawl.tokens).queued

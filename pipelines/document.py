@@ -74,6 +74,8 @@ class Document:
     converter: str | None = None
     problem: str | None = None
     """Why there is no text, or only part of it."""
+    was_interrupted: bool = False
+    """The converter ran out of time or memory, or crashed. Another try may succeed."""
 
     def restrict(
         self,

@@ -14,7 +14,7 @@ from scrapy.exceptions import UsageError as ScrapyUsageError
 from crawler.checks import check_log_level, check_mappings
 from crawler.spiders.web import WebSpider, crawl_of
 from crawler.worker.progress import ProgressLine
-from crawler.worker.summary import seeds_error, summary
+from crawler.worker.summary import outage_error, seeds_error, summary
 from indexlib.errors import FreshdexError, UsageError
 from indexlib.terminal import printable
 
@@ -59,10 +59,13 @@ class Command(scrapy_crawl.Command):
         crawl = crawl_of(crawler)
         if crawl.error:
             raise crawl.error
-        if error := seeds_error(crawl):
+        outage = outage_error(crawl)
+        if not outage and (error := seeds_error(crawl)):
             raise error
-        if settings.getbool("CRAWL_SUMMARY"):
+        if outage or settings.getbool("CRAWL_SUMMARY"):
             _say(summary(crawl, with_next_step=settings.getbool("CRAWL_NEXT_STEP")))
+        if outage:
+            raise outage
 
 
 def _say(text: str) -> None:

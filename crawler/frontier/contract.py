@@ -110,6 +110,7 @@ class Step:
     puts: list[tuple[Table, str, bytes | None]] = field(default_factory=list)  # None deletes
     # (URL, record): marked as seen and finished, unless seen already. For rebuilding a frontier.
     known: list[tuple[str, bytes]] = field(default_factory=list)
+    records: list[tuple[str, bytes]] = field(default_factory=list)  # these replace the URLs' own
     adds: list[Task] = field(default_factory=list)  # queued unless the URL was ever seen
     releases: list[Release] = field(default_factory=list)
     settlements: list[Settlement] = field(default_factory=list)

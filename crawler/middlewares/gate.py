@@ -6,8 +6,6 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from crawler.outcomes import Outcome
-from crawler.policy.mirrors import is_sampled
-from crawler.policy.scope import path_of
 from crawler.policy.traps import Patterns, endless_shape
 from crawler.records import Kind
 from crawler.spiders.web import crawl_of
@@ -44,8 +42,6 @@ class Gate:
             self._check_limits(visit, origin)
             if visit.note.after_barren:
                 await self._check_yield(visit)
-        if origin.mirror_of and not visit.note.seed and visit.record is None:
-            await self._check_mirror(visit, origin.mirror_of)
 
     def _check_scope(self, visit: Visit) -> None:
         """The rules may have changed since the URL was queued."""
@@ -91,11 +87,3 @@ class Gate:
             reply = await self._crawl.session.ask(counts=barren_runs(patterns))
             if pattern := patterns.exhausted(reply.counts, limit):
                 raise Excluded(Outcome.TRAP, pattern)
-
-    async def _check_mirror(self, visit: Visit, original: str) -> None:
-        """A page is skipped only if the crawl has its twin."""
-        reply = await self._crawl.session.ask(lookups=[original + path_of(visit.url)])
-        if reply.seen[0] and self._options.mirror_min_pages:
-            if not is_sampled(visit.url):
-                raise Excluded(Outcome.MIRROR, original)
-            visit.is_spot_check = True

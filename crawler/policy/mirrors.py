@@ -7,7 +7,6 @@ import xxhash
 from crawler.policy.scope import origin_of, path_of
 
 _LEAST_SHARE = 0.9
-_SAMPLE_ONE_IN = 8
 
 
 class Owner(NamedTuple):
@@ -41,8 +40,3 @@ def is_mirror(shared_pages: int, pages: int, least_pages: int, lead: int = 0) ->
     It may be up to `lead` pages ahead, which the other has yet to show.
     """
     return 0 < least_pages <= shared_pages and shared_pages >= _LEAST_SHARE * (pages - lead)
-
-
-def is_sampled(url: str) -> bool:
-    """A mirror's pages are still spot-checked, in case the two sites differ further on."""
-    return Owner.of(url).path % _SAMPLE_ONE_IN == 0

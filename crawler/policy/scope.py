@@ -56,6 +56,21 @@ def roots_after_redirect(seed: str, target: str) -> list[str]:
     return [target, origin_of(target) + folder_of(seed)] if is_same_site else [target]
 
 
+def root_of_landing_page(seed: str, url: str, links: Iterable[str]) -> str:
+    """The folder to crawl where a seed's redirects end at `url`, a page with these links.
+
+    `/manual/intro` may be a page in `/manual/`, or a folder itself. Its links tell which.
+    """
+    own = origin_of(url) + folder_of(url)
+    parent = origin_of(url) + path_of(url).partition("?")[0].rpartition("/")[0] + "/"
+    if own == parent or own.split("/")[-2] == folder_of(seed).split("/")[-2]:
+        return own
+    nearby = [link for link in links if link.startswith(parent)]
+    below = sum(link.startswith(own) for link in nearby)
+    is_at_top = path_of(parent) == "/"
+    return own if below > (0 if is_at_top else len(nearby) - below) or not nearby else parent
+
+
 class Folders(Generic[Value]):
     """Maps the folders of URLs to values. A lookup costs the same however many there are."""
 
@@ -101,13 +116,13 @@ class Scope:
         self._schemes = schemes
         self._filters = filters
         self._sitemaps = sitemaps
-        self._folders: Folders[bool] = Folders()
+        self._folders: Folders[str] = Folders()
         self._domains: set[str] = set()
         for root in roots:
             self.add_root(root)
 
     def add_root(self, url: str) -> None:
-        self._folders.add(url, True)
+        self._folders.add(url, folder_of(url))
         if self.kind == "domain":
             self._domains.add(domain_of(url))
 
@@ -140,6 +155,10 @@ class Scope:
         if not self.has_host(url) or self.refusal(url, is_listing=True):
             return False
         return self.kind != "prefix" or bool(self._folders.closest(url))
+
+    def source_of(self, url: str) -> str:
+        """The closest seed's folder that holds the URL, or else its whole origin."""
+        return origin_of(url) + (self._folders.closest(url) or "/")
 
     def has_host(self, url: str) -> bool:
         if self._folders.first_on_site(url):

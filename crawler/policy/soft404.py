@@ -48,3 +48,22 @@ def signature(url: str, title: str, text: str) -> int:
                     content = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "", content)
         content = _DIGITS.sub("", content)
     return xxhash.xxh3_64_intdigest(" ".join(content.split()).encode(errors="replace"))
+
+
+def sign_beside(url: str, signature: int) -> int:
+    """Stands for a page with this signature being shown for unknown addresses beside `url`."""
+    return _sign(_parents(url)[-1], signature)
+
+
+def signs_above(url: str, signature: int) -> set[int]:
+    """The signs that would make the page at `url` one that is shown for unknown addresses."""
+    return {_sign(folder, signature) for folder in _parents(url)}
+
+
+def _parents(url: str) -> list[str]:
+    segments = path_of(url).partition("?")[0].rstrip("/").split("/")
+    return ["/".join(segments[:end]) for end in range(1, len(segments))] or [""]
+
+
+def _sign(folder: str, signature: int) -> int:
+    return xxhash.xxh3_64_intdigest(folder.encode(), seed=signature)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawler.outcomes import Outcome
+from crawler.outcomes import MIRRORS, Outcome
 from crawler.records import Kind
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import scan_fetches
@@ -109,13 +109,18 @@ def _add_answers(census: Census, requests: pa.Table) -> None:
 def _add_findings(census: Census, rows: pa.Table) -> None:
     census.outcomes.update(dict(commonest(rows["outcome"])))
     notable = [outcome.value for outcome in (Outcome.TRAP, Outcome.MIRROR, *_FAILURES)]
-    found = rows.filter(pc.field("outcome").isin(notable)).select(["url", "outcome", "detail"])
+    is_twin = (pc.field("outcome") == Outcome.DUPLICATE.value) & pc.starts_with(
+        pc.field("detail"), MIRRORS
+    )
+    found = rows.filter(pc.field("outcome").isin(notable) | is_twin).select(
+        ["url", "outcome", "detail"]
+    )
     for url, outcome, detail in (row.values() for row in found.to_pylist()):
         cause, first = detail or "", UrlGroup(0, url)
         if outcome == Outcome.TRAP:
             group = census.traps.setdefault(cause, first)
-        elif outcome == Outcome.MIRROR:
-            group = census.mirrors.setdefault((site_of(url), cause), first)
+        elif outcome in (Outcome.MIRROR, Outcome.DUPLICATE):
+            group = census.mirrors.setdefault((site_of(url), cause.removeprefix(MIRRORS)), first)
         else:
             group = census.failures.setdefault((outcome, cause), first)
         group.urls += 1

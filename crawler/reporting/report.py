@@ -12,6 +12,7 @@ from crawler.policy.freshness import Outlook
 from crawler.reporting.census import Census, UrlGroup, take_census
 from crawler.revisiting import crawl_outlook
 from indexlib.corpus.latest import OnDamage
+from indexlib.corpus.outages import Outage, current_outages
 from indexlib.corpus.reader import read_corpus
 from indexlib.errors import NoIndexError
 from indexlib.indexing.side_files import read_arrays
@@ -39,6 +40,7 @@ class Report:
     pages: Pages
     frontier: Status
     freshness: Outlook
+    outages: list[Outage]
 
     def to_json(self) -> dict[str, Any]:
         census = self.census
@@ -54,6 +56,7 @@ class Report:
             "sizes": dict(census.sizes),
             "hosts": dict(census.hosts.most_common()),
             "pages": asdict(self.pages),
+            "outages": [o._asdict() | {"since": o.since.isoformat()} for o in self.outages],
             "traps": _listed({(deny,): found for deny, found in census.traps.items()}, "deny"),
             "mirrors": _listed(census.mirrors, "host", "mirror_of"),
             "failures": _listed(census.failures, "outcome", "cause"),
@@ -68,7 +71,8 @@ class Report:
 
 def make_report(data: Path, frontier: Frontier, on_damage: OnDamage) -> Report:
     census, pages = take_census(data, on_damage), _pages(data, on_damage)
-    return Report(census, pages, frontier.status(), crawl_outlook(frontier, time.time()))
+    freshness, outages = crawl_outlook(frontier, time.time()), current_outages(data, on_damage)
+    return Report(census, pages, frontier.status(), freshness, outages)
 
 
 def _pages(data: Path, on_damage: OnDamage) -> Pages:

@@ -8,6 +8,7 @@ from crawler.frontier.contract import Status
 from crawler.policy.freshness import Outlook
 from crawler.reporting.census import Census
 from crawler.reporting.report import Report
+from indexlib.corpus.outages import Outage
 from indexlib.server.charts import duration
 
 ROWS_SHOWN = 12
@@ -28,6 +29,7 @@ class Section(NamedTuple):
 
 def sections_of(report: Report) -> list[Section]:
     sections = [
+        _outages(report.outages),
         *_totals(report),
         *_distributions(report.census),
         _chart("Pages that gave no text", report.pages.unconverted),
@@ -36,6 +38,13 @@ def sections_of(report: Report) -> list[Section]:
         *_freshness(report.freshness),
     ]
     return [section for section in sections if section.rows]
+
+
+def _outages(outages: Sequence[Outage]) -> Section:
+    rows = [(o.cause, f"{o.since:%Y-%m-%d %H:%M} UTC", o.urls) for o in outages]
+    section = _worst("Outages", ("Cause", "Since", "URLs"), rows)
+    note = f"{section.note} Their stored pages stay, until REMOVE_AFTER_OUTAGE_DAYS have passed."
+    return section._replace(note=note.lstrip())
 
 
 def _totals(report: Report) -> Iterator[Section]:
@@ -88,7 +97,7 @@ def _findings(census: Census) -> Iterator[Section]:
     yield traps._replace(note=note, command=f"-a deny={shlex.quote(deny)}")
     yield _worst(
         "Mirrors",
-        ("Host", "Mirrors", "URLs skipped"),
+        ("Host", "Mirrors", "Pages repeated"),
         [(*hosts, found.urls) for hosts, found in census.mirrors.items()],
     )
     yield _worst(

@@ -11,6 +11,7 @@ from crawler.definition import load_definition
 from crawler.frontier.contract import Frontier
 from crawler.options import Options
 from crawler.outcomes import Outcome
+from crawler.records import Kind
 from indexlib import open_index
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import latest_record, scan_corpus, scan_fetches
@@ -50,6 +51,11 @@ def tell_story(options: Options, frontier: Frontier, typed: str, on_damage: OnDa
         verdict = Verdict("taken down", f"It was {how}; `freshdex restore` undoes that.")
     elif record and not record["deleted"]:
         verdict = _of_stored(data, url, record)
+        if fetches and fetches[-1]["outcome"] == Outcome.OUTAGE:
+            outage = (
+                f" It is kept as it was, since its site has an outage: {fetches[-1]['detail']}."
+            )
+            verdict = verdict._replace(reason=verdict.reason + outage)
     elif fetches:
         verdict = _of_fetch(fetches[-1])
     elif record and record["redirect_to"]:
@@ -60,9 +66,10 @@ def tell_story(options: Options, frontier: Frontier, typed: str, on_damage: OnDa
 
 
 def _fetches_of(data: Path, urls: list[str], on_damage: OnDamage) -> list[Row]:
-    chunks = scan_fetches(data, _FETCH_COLUMNS, on_damage=on_damage)
-    rows = (row for chunk in chunks for row in chunk.filter(pc.field("url").isin(urls)).to_pylist())
-    return sorted(rows, key=lambda row: row["fetched_at"])
+    chunks = scan_fetches(data, ["kind", *_FETCH_COLUMNS], on_damage=on_damage)
+    is_visit = pc.field("url").isin(urls) & (pc.field("kind") != Kind.WITNESS.value)
+    visits = (chunk.filter(is_visit).select(_FETCH_COLUMNS) for chunk in chunks)
+    return [row for rows in visits for row in rows.to_pylist()]
 
 
 def _of_stored(data: Path, url: str, record: Row) -> Verdict:

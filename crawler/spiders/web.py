@@ -75,14 +75,14 @@ class WebSpider(Spider):
             verdict = Verdict.after_bug(error)
         return self._conclude(trip, verdict)
 
-    def on_failure(self, failure: Failure) -> None:
+    async def on_failure(self, failure: Failure) -> None:
         trip, error = _trip(failure.request), failure.value  # type: ignore[attr-defined]
         if isinstance(error, NotOurTurn) or error is None:
             self.crawl.hand_back(trip.visit)
         elif isinstance(error, IgnoreRequest) and not isinstance(error, Excluded):
             self._conclude(trip, Verdict(Outcome.DROPPED, str(error)))
         else:
-            self._conclude(trip, self.crawl.reader.read_error(trip.visit, error))
+            self._conclude(trip, await self.crawl.reader.read_error(trip.visit, error))
 
     async def store_now(self) -> None:
         """Close the chunk, and acknowledge all that had reached it."""

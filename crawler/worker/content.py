@@ -11,6 +11,7 @@ from crawler.policy.scope import WEB_SCHEMES, path_of, scheme_of
 from crawler.policy.traps import Novelty, Patterns
 from crawler.records import Kind, Note
 from crawler.worker.errands import run_errand
+from crawler.worker.mirrors import Mirrors
 from crawler.worker.origins import Origin
 from crawler.worker.visit import NotOurTurn, Visit
 from pipelines.document import Source
@@ -28,6 +29,7 @@ class Finding(NamedTuple):
     is_copy: bool = False
     is_soft_404: bool = False
     is_barren: bool = False
+    mirror_of: str | None = None  # the origin that has the same page at the same path
 
 
 def barren_runs(patterns: Patterns, add: int = 0, *, reset: bool = False) -> list[Count]:
@@ -39,6 +41,8 @@ class ContentJudge:
     def __init__(self, crawl: "Crawl") -> None:
         self._crawl = crawl
         self._session = crawl.session
+        lead = crawl.run.politeness.most_connections
+        self._mirrors = Mirrors(crawl.session, crawl.options.mirror_min_pages, lead)
         self._novelty = Novelty()
         self._first_seen_at: OrderedDict[int, tuple[str, Note]] = OrderedDict()  # by fingerprint
 
@@ -54,16 +58,14 @@ class ContentJudge:
         )
         origin.pages = reply.counts[0]
         owner = Owner.unpack(reply.owners[0]) if reply.owners else ours
-        if is_new and owner.is_twin_of(ours):
-            await self._crawl.mirrors.count_twin(visit.url, origin, owner.origin)
-        elif visit.is_spot_check:
-            self._crawl.mirrors.doubt(visit.url)
+        if is_twin := is_new and owner.is_twin_of(ours):
+            await self._mirrors.count_twin(origin, owner.origin)
         repeats_own_origin = owner != ours and owner.origin == ours.origin
         if await self._is_soft_404(visit, page, origin, repeats_own_origin):
             return Finding(is_soft_404=True)
         if owner == ours and page.fingerprint is not None:
             self._remember(page.fingerprint, visit)
-        return Finding(is_copy=owner != ours, is_barren=is_barren)
+        return Finding(owner != ours, False, is_barren, origin.mirror_of if is_twin else None)
 
     def _count_yield(self, visit: Visit, page: PageItem) -> bool:
         if not self._crawl.options.trap_barren_pages or scheme_of(visit.url) == "file":
@@ -83,14 +85,17 @@ class ContentJudge:
     ) -> bool:
         if not _may_be_soft_404(visit.url, visit.note) or page.needs_javascript or not page.text:
             return False
-        is_suspect = is_copy or soft404.reads_like_an_error(page.title, page.text)
-        if not is_suspect and not origin.soft_404s:
+        is_error = soft404.reads_like_an_error(page.title, page.text)
+        if not (is_copy or is_error or origin.soft_404s):
             return False
         signature = soft404.signature(visit.url, page.title, page.text)
+        # A site may show a real page for the unknown addresses below that page, as apps do.
+        signs = {signature} if is_error else soft404.signs_above(visit.url, signature)
         async with origin.lock:
-            if is_suspect and signature not in origin.soft_404s:
+            is_suspect = is_copy or is_error or signature in origin.soft_404s
+            if is_suspect and signs.isdisjoint(origin.soft_404s):
                 await self._probe(visit, origin)
-        if signature not in origin.soft_404s:
+        if signs.isdisjoint(origin.soft_404s):
             return False
         # The first showing of the error page passed for a page. A second look removes it.
         url, note = self._first_seen_at.pop(page.fingerprint or 0, (None, visit.note))
@@ -111,7 +116,8 @@ class ContentJudge:
         if errand.status == 200 and errand.exchange:
             source = Source(url, errand.body, errand.exchange.headers)
             shown = await self._crawl.converter.convert_async(source)
-            origin.soft_404s.add(soft404.signature(url, shown.title, shown.text))
+            signature = soft404.signature(url, shown.title, shown.text)
+            origin.soft_404s |= {signature, soft404.sign_beside(url, signature)}
             signatures = json.dumps(sorted(origin.soft_404s)).encode()
             self._session.pending.puts.append((*origin.soft_404_entry, signatures))
 

@@ -12,27 +12,31 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from crawler.definition import Definition
-from crawler.frontier.contract import Frontier, FrontierAwayError, Lease
+from crawler.frontier.contract import Fate, Frontier, FrontierAwayError, Lease
 from crawler.frontier.opening import open_frontier
 from crawler.options import Options
 from crawler.outcomes import Outcome
 from crawler.policy.addresses import Zone
 from crawler.policy.scope import host_of
 from crawler.worker import joining
+from crawler.worker.asking import WitnessAsker
 from crawler.worker.discovery import Discovery
 from crawler.worker.hosts import Hosts
 from crawler.worker.ledger import Ledger
-from crawler.worker.mirrors import Mirrors
 from crawler.worker.modes import MODES
 from crawler.worker.origins import Origins
+from crawler.worker.outages import Outages
 from crawler.worker.reading import Reader
 from crawler.worker.session import Session
 from crawler.worker.suspects import tries_alone
 from crawler.worker.tally import Tally
 from crawler.worker.visit import Exchange, Verdict, Visit, trip_of
 from crawler.worker.walking import WalkDiscovery
+from crawler.worker.witnesses import Witnesses
+from indexlib.corpus.sequence import RecordClock
 from indexlib.corpus.writer import FetchWriter
 from indexlib.errors import FreshdexError
+from indexlib.files import open_store
 from indexlib.versions.takedowns import Takedowns
 from pipelines.stages import converter_of
 
@@ -65,16 +69,27 @@ class Crawl:
         self.session = Session(self._open_frontier(), lease_seconds)
         self._resources.callback(self._leave)
         log = FetchWriter(self.options.data, max_seconds=_LOG_CHUNK_SECONDS)
-        self.ledger = Ledger(self.session, log, self.tally)
+        self.ledger = Ledger(
+            self.session, log, self.tally, RecordClock(open_store(self.options.data))
+        )
         self.takedowns = Takedowns(self.options.data)
         self.run = joining.start_or_join_run(self)
         self.hosts = Hosts(self.session, self.run.politeness, self.is_stopping)
         self.origins = Origins(self)
-        self.mirrors = Mirrors(self)
+        witnesses = Witnesses(self.session.frontier.records, self._source_of)
+        self.outages = Outages(
+            witnesses,
+            WitnessAsker(self),
+            self._source_of,
+            self.ledger.revisit,
+            self.options.longest_outage,
+        )
         self.reader = Reader(self)
         self.discovery = WalkDiscovery(self) if self.is_walk else Discovery(self)
         self.mode = MODES[self.run.mode](self)
+        joining.catch_up_with_corpus(self)
         joining.define(self)
+        self.ledger.mark_unsettled_rows()
         self.session.step()
         self.mode.start()
         self.is_open = True
@@ -85,7 +100,7 @@ class Crawl:
     def begin(self, lease: Lease) -> Visit:
         visit = Visit.of(lease, self.session.epoch)
         url, note = visit.url, visit.note
-        if visit.record and note.afresh:
+        if visit.record and note.afresh and not note.seed:
             note = note._replace(depth=visit.record.depth, category=visit.record.category)
         if url in self.definition.seeds:
             note = note._replace(seed=note.seed or url, depth=0)
@@ -100,6 +115,8 @@ class Crawl:
         self.ledger.log(visit.url, visit.note, exchange, verdict)
         self.tally.count_page(visit, verdict)
         self.ledger.settle(visit, verdict, at_once=self.is_walk)
+        if verdict.record and verdict.fate is Fate.FINISHED:
+            self.outages.note(visit, verdict.record)
         if verdict.row is None or verdict.row.deleted:
             is_retry = verdict.outcome is Outcome.RETRIED
             self.release(visit, _FIRST_RETRY_PAUSE * 4**visit.note.attempt if is_retry else 0.0)
@@ -164,6 +181,9 @@ class Crawl:
         self.error = self.error or error
         self.session.stop_answering()
         self.end("failed")
+
+    def _source_of(self, url: str) -> str:
+        return self.definition.scope.source_of(url)
 
     def _open_frontier(self) -> Frontier:
         settings = self.crawler.settings.copy_to_dict()

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 from crawler.frontier.contract import Table
 from crawler.outcomes import Outcome
-from crawler.policy.scope import WEB_SCHEMES, origin_of, roots_after_redirect, scheme_of
+from crawler.policy.scope import (
+    WEB_SCHEMES,
+    origin_of,
+    root_of_landing_page,
+    roots_after_redirect,
+    scheme_of,
+)
+from crawler.policy.walls import leads_to_a_wall
 from crawler.records import Kind, Note
 from crawler.seeds import Seed
 from crawler.worker.visit import Redirect, Verdict, Visit
@@ -42,13 +49,13 @@ class Discovery:
     def add_seeds(self, seeds: Iterable[Seed]) -> None:
         definition, step = self._crawl.definition, self._session.pending
         for url, category, *_ in seeds:
-            task = Note(category=category, seed=url).task(url)
+            note = Note(category=category, seed=url)
             is_new = url not in definition.seeds
             if is_new or category not in (None, definition.seeds[url]):
                 definition.add_seed(url, category, step)
-            step.adds.append(task)
+            step.adds.append(note.task(url))
             if is_new:  # it may have been fetched as a mere page, whose redirect widens no scope
-                step.revisits.append(task)
+                step.revisits.append(note._replace(afresh=True).task(url))
         self.forget()
 
     def add_pushed_seeds(self, texts: Sequence[str]) -> None:
@@ -87,6 +94,7 @@ class Discovery:
         if verdict.redirect:
             self._follow_redirect(visit, verdict.redirect)
         elif verdict.page and verdict.outcome is not Outcome.SOFT_404:
+            self._land(visit, verdict.page)
             self._follow_listing(visit, verdict.page)
             if not self._is_outside(visit.url, visit.note):
                 self._follow_links(visit, verdict.page, verdict.is_barren)
@@ -120,19 +128,26 @@ class Discovery:
                 self._crawl.mode.hint(entry.url, entry.modified.timestamp())
 
     def _follow_redirect(self, visit: Visit, redirect: Redirect) -> None:
-        target, address = redirect
+        target, address, is_temporary = redirect
         note = visit.note._replace(
             attempt=0,
             afresh=False,
+            robots_tag=None,
             via=(*visit.note.via, visit.url),
             address=None if address == target else address,
         )
-        if note.seed:
-            self._widen_scope(note.seed, target)
+        if is_temporary and visit.record and not visit.note.afresh and not visit.note.via:
+            note = note._replace(seed=None)  # a known seed is only away: it widens no scope
+        # A sign-in page must not join the scope, so that waits until the page has been seen.
+        may_be_wall = note.seed is not None and leads_to_a_wall(note.seed, target)
+        if note.seed and not may_be_wall:
+            self._widen_scope(note.seed, roots_after_redirect(note.seed, target))
         if target in note.via or (target in self._redirecting and visit.record):
             # Once more round: a cookie that was set on the way may end the loop.
             self._redirecting.discard(target)
             self._crawl.ledger.revisit(note._replace(via=(*note.via, target)).task(target))
+        elif may_be_wall:
+            self._crawl.ledger.revisit(note.task(target))
         elif note.seed:
             self._session.pending.adds.append(note.task(target))
         elif note.kind in (Kind.SITEMAP, Kind.PROBE) or self._is_outside(visit.url, note):
@@ -142,9 +157,16 @@ class Discovery:
         if visit.record and visit.record.is_page and len(self._redirecting) < _REMEMBERED_REDIRECTS:
             self._redirecting.add(visit.url)
 
-    def _widen_scope(self, seed: str, target: str) -> None:
+    def _land(self, visit: Visit, page: PageItem) -> None:
+        """The page that a seed's redirects end at brings its folder into the scope."""
+        if (seed := visit.note.seed) and visit.note.via:
+            links = (link.target for link in page.links)
+            root = root_of_landing_page(seed, visit.url, links)
+            self._widen_scope(seed, [*roots_after_redirect(seed, visit.url), root])
+
+    def _widen_scope(self, seed: str, roots: Iterable[str]) -> None:
         definition = self._crawl.definition
-        for root in roots_after_redirect(seed, target):
+        for root in roots:
             if not definition.roots.get(root) and scheme_of(root) != "file":
                 definition.add_root(root, seed, self._session.pending)
                 self.forget()

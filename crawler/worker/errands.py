@@ -1,4 +1,4 @@
-"""Requests that a visit makes on the side, in its host's turn: robots.txt and probes."""
+"""Requests that a visit makes on the side, in its host's turn: robots.txt, probes and witnesses."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from crawler.worker.crawl import Crawl
 
 
+_NO_ANSWER_YET = (202, 206, 429)
+
+
 @dataclass(slots=True)
 class Errand:
     url: str
@@ -27,7 +30,7 @@ class Errand:
 
     @property
     def is_outage(self) -> bool:
-        return self.error is not None or self.status >= 500 or self.status == 429
+        return self.error is not None or self.status >= 500 or self.status in _NO_ANSWER_YET
 
     @property
     def location(self) -> str | None:
@@ -45,15 +48,25 @@ class Errand:
             return Outcome.FAILED
         if self.status >= 400:
             return Outcome.NOT_FOUND if self.status in (404, 410) else Outcome.REFUSED
-        return Outcome.REDIRECTED if self.status >= 300 else Outcome.READ
+        return Outcome.REDIRECTED if self.location else Outcome.READ
 
 
-async def run_errand(crawl: "Crawl", visit: Visit, url: str, kind: Kind, max_bytes: int) -> Errand:
-    """Fetch the start of `url`. Only NotOurTurn is raised."""
+async def run_errand(
+    crawl: "Crawl",
+    visit: Visit,
+    url: str,
+    kind: Kind,
+    max_bytes: int | None = None,
+    headers: dict[str, str] | None = None,
+) -> Errand:
+    """Fetch `url`, or its first `max_bytes`. Only NotOurTurn is raised."""
     trip = Trip(visit, is_errand=True)
-    meta = trip.meta() | {"download_maxsize": max_bytes, "download_truncate": True}
+    meta = trip.meta()
+    if max_bytes:
+        meta |= {"download_maxsize": max_bytes, "download_truncate": True}
+    request = Request(url, NO_CALLBACK, headers=headers, meta=meta)
     try:
-        response = await crawl.crawler.engine.download_async(Request(url, NO_CALLBACK, meta=meta))
+        response = await crawl.crawler.engine.download_async(request)
     except NotOurTurn:
         raise
     except Exception as error:  # whatever a protocol module or a middleware may raise

@@ -7,11 +7,11 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from crawler.checks import is_from_command_line
-from crawler.definition import Definition, load_definition
+from crawler.definition import FORMAT_VERSION, Definition, load_definition
 from crawler.frontier.contract import NEEDS_REBUILD, FrontierOptions, Table
 from crawler.frontier.local import LocalFrontier
 from crawler.policy.politeness import Politeness
-from crawler.records import Note
+from crawler.records import UNSETTLED, Note
 from crawler.seeds import Seed
 from indexlib.corpus.folders import PAGES_FOLDER
 from indexlib.errors import UsageError
@@ -55,6 +55,22 @@ def start_or_join_run(crawl: "Crawl") -> Run:
     return Run(min(started_at, frontier.now()), options.mode or mode, pace, is_ours=False)
 
 
+def catch_up_with_corpus(crawl: "Crawl") -> None:
+    """Bring up to date the records that dead workers left behind, and those of format 1."""
+    session, frontier = crawl.session, crawl.session.frontier
+    living = {UNSETTLED + worker.name for worker in frontier.status(hosts=0).workers}
+    entries = frontier.table(Table.CRAWL)
+    left = [name for name in entries if name.startswith(UNSETTLED) and name not in living]
+    sequences = [int(entries[name]) for name in left]
+    if load_definition(frontier).format < FORMAT_VERSION:
+        sequences.append(0)
+    if sequences and _has_corpus(crawl):
+        from crawler.rebuilding import update_records
+
+        update_records(frontier, session.worker, crawl.options.data, min(sequences))
+    session.pending.puts += [(Table.CRAWL, name, None) for name in left]
+
+
 def define(crawl: "Crawl") -> None:
     """Add this run's seeds and rules to those of earlier runs."""
     options, session = crawl.options, crawl.session
@@ -67,7 +83,7 @@ def define(crawl: "Crawl") -> None:
     if crawl.run.is_ours or options.max_depth:
         rules["depth"] = str(options.max_depth)
     is_wider = bool(stored.seeds) and (rules != stored.rules or _widens(options.seeds, stored))
-    is_changed = not stored.seeds or rules != stored.rules
+    is_changed = not stored.seeds or rules != stored.rules or stored.format < FORMAT_VERSION
     _adopt(crawl, replace(definition, rules=rules))
     if not definition.seeds:
         _require_seeds(crawl)

@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 
 from crawler.frontier.contract import LAST_PRIORITY, Fate, Settlement, Task
 from crawler.outcomes import Outcome
-from crawler.records import Note
+from crawler.records import Note, unsettled_entry
 from crawler.worker.session import Session
 from crawler.worker.tally import Tally
 from crawler.worker.visit import Exchange, Verdict, Visit
+from indexlib.corpus.sequence import RecordClock
 from indexlib.corpus.writer import FetchWriter
 from indexlib.terminal import printable
 
@@ -26,11 +27,15 @@ class _Waiting:
     settlement: Settlement
     needs_row: bool
     is_in_pipelines: bool
+    sequence: int | None  # of its row
     revisits: list[Task] = field(default_factory=list)
 
 
 class Ledger:
-    def __init__(self, session: Session, log: FetchWriter, tally: Tally) -> None:
+    def __init__(
+        self, session: Session, log: FetchWriter, tally: Tally, clock: RecordClock
+    ) -> None:
+        self._clock = clock
         self._session = session
         self._log = log
         self._tally = tally
@@ -67,7 +72,10 @@ class Ledger:
 
     def settle(self, visit: Visit, verdict: Verdict, *, at_once: bool = False) -> None:
         """Tell the frontier now, or once the verdict's row and its line in the log are durable."""
-        record = verdict.record and verdict.record.encode()
+        sequence = visit.record.sequence if visit.record else 0
+        if verdict.row is not None:
+            sequence = verdict.row.sequence = self._clock.next(after=sequence)
+        record = verdict.record and verdict.record._replace(sequence=sequence).encode()
         settlement = Settlement(visit.lease, verdict.fate, _next_task(visit, verdict), record)
         has_row = verdict.row is not None
         # A first visit's line in the log may be all that is ever known of the URL.
@@ -80,7 +88,9 @@ class Ledger:
             self._session.pending.settlements.append(
                 earlier.settlement._replace(fate=Fate.REQUEUED)
             )
-        self._waiting[visit.url] = _Waiting(settlement, has_row, is_in_pipelines=has_row)
+        self._waiting[visit.url] = _Waiting(
+            settlement, has_row, has_row, sequence if has_row else None
+        )
         if not has_row:
             self._flush_log_soon()
 
@@ -125,7 +135,19 @@ class Ledger:
             waiting = self._waiting.pop(url)
             step.settlements.append(waiting.settlement)
             step.revisits += waiting.revisits
+        self.mark_unsettled_rows()
         self._session.hurry()
+
+    def mark_unsettled_rows(self) -> None:
+        """Tell the frontier from which sequence on rows may be stored that its records lack."""
+        waiting = (each.sequence for each in self._waiting.values() if each.sequence)
+        first = min(waiting, default=None) or self._clock.next()
+        entry = unsettled_entry(self._session.worker)
+        self._session.pending.puts.append((*entry, b"%d" % first))
+
+    def close(self) -> None:
+        if not self._waiting:
+            self._session.pending.puts.append((*unsettled_entry(self._session.worker), None))
 
     def _flush_log_soon(self) -> None:
         if self._log_due_at is None:

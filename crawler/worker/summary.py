@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from crawler.outcomes import Outcome
+from crawler.policy.freshness import DAY
 from crawler.worker.crawl import Crawl
 from crawler.worker.tally import ANSWERED, STORED, Tally
 from indexlib.cli.reporting import data_option
@@ -20,6 +21,7 @@ _COUNTED = {
     Outcome.REDIRECTED: "redirected",
     Outcome.NOT_FOUND: "not found",
     Outcome.SOFT_404: "soft 404",
+    Outcome.OUTAGE: "met an outage",
     Outcome.FORBIDDEN: "forbidden by robots.txt",
     Outcome.OUT_OF_SCOPE: "out of scope",
     Outcome.DROPPED: "dropped",
@@ -48,9 +50,18 @@ def seeds_error(crawl: Crawl) -> FreshdexError | None:
     return FreshdexError("\n".join(lines))
 
 
+def outage_error(crawl: Crawl) -> FreshdexError | None:
+    """The error to end with, if the crawl has finished while a site was having an outage."""
+    if crawl.end_reason != "finished" or not crawl.outages.current:
+        return None
+    return FreshdexError(
+        "An outage kept pages from being checked. Run the crawl again once the site is well."
+    )
+
+
 def summary(crawl: Crawl, *, with_next_step: bool) -> str:
     tally = crawl.tally
-    lines = [_headline(crawl), *_counts(tally), *_warnings(tally)]
+    lines = [_headline(crawl), *_counts(tally), *_warnings(tally), *_outages(crawl)]
     if tally.failed_seeds:
         lines += ["These seeds failed:", *_failed_seeds(tally)]
     if with_next_step:
@@ -63,7 +74,7 @@ def _headline(crawl: Crawl) -> str:
     if (
         crawl.end_reason == "finished"
         and crawl.run.mode == "discover"
-        and not tally.total(ANSWERED)
+        and not tally.total((*ANSWERED, Outcome.OUTAGE))
     ):
         return "Nothing new was fetched. To look for changes, add -a mode=refresh."
     ending = "finished" if crawl.end_reason == "finished" else f"stopped ({crawl.end_reason})"
@@ -89,7 +100,7 @@ def _warnings(tally: Tally) -> Iterator[str]:
         if outcome is Outcome.TRAP:
             yield f"Suspected trap, {counted(count, 'URL')} skipped: -a deny={shlex.quote(detail)}"
         else:
-            yield f"Mirror: {counted(count, 'URL')} skipped on {detail}"
+            yield f"Mirror: {counted(count, 'page')} repeated on {detail}"
     if tally.need_javascript:
         yield (
             f"Warning: {tally.need_javascript:,} of {counted(tally.total(STORED), 'page')} had no "
@@ -101,6 +112,19 @@ def _warnings(tally: Tally) -> Iterator[str]:
             f"{counted(tally.beside_the_scope, 'link')} on the same host lay outside the scope. "
             "To crawl the whole host, add -a scope=host."
         )
+
+
+def _outages(crawl: Crawl) -> Iterator[str]:
+    outages = list(crawl.outages.current.values())
+    for outage in outages[:_MOST_EXAMPLES]:
+        yield f"Outage: {outage.cause}."
+        if outage.kept_pages:
+            yield (
+                f"  {counted(outage.kept_pages, 'stored page')} kept, until it has lasted "
+                f"{crawl.options.longest_outage / DAY:g} days (REMOVE_AFTER_OUTAGE_DAYS)."
+            )
+    if (more := len(outages) - _MOST_EXAMPLES) > 0:
+        yield f"And {counted(more, 'more outage')}; freshdex report lists them."
 
 
 def _failed_seeds(tally: Tally) -> Iterator[str]:

@@ -4,16 +4,16 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-from crawler.outcomes import Outcome
+from crawler.outcomes import MIRRORS, Outcome
 from crawler.policy.scope import origin_of
 from crawler.records import Kind, Note
 from crawler.worker.visit import Verdict, Visit
 
 STORED = (Outcome.STORED, Outcome.DUPLICATE)
 ANSWERED = (*STORED, Outcome.UNCHANGED, Outcome.NOINDEX, Outcome.READ, Outcome.TAKEN_DOWN)
-ERRORS = (Outcome.FAILED, Outcome.REFUSED, Outcome.NOT_FOUND, Outcome.TOO_LARGE)
+ERRORS = (Outcome.FAILED, Outcome.REFUSED, Outcome.NOT_FOUND, Outcome.TOO_LARGE, Outcome.OUTAGE)
 
-_HARMLESS_TO_A_SEED = (*ANSWERED, Outcome.REDIRECTED, Outcome.RETRIED, Outcome.MIRROR)
+_HARMLESS_TO_A_SEED = (*ANSWERED, Outcome.REDIRECTED, Outcome.RETRIED)
 
 
 @dataclass
@@ -42,14 +42,14 @@ class Tally:
         self, url: str, note: Note, outcome: Outcome, detail: str | None, *, was_requested: bool
     ) -> None:
         self.requests += was_requested
-        if note.kind in (Kind.ROBOTS, Kind.PROBE):
+        if note.kind in (Kind.ROBOTS, Kind.PROBE, Kind.WITNESS):
             return
         self.outcomes[outcome] += 1
         self.examples.setdefault(outcome, (url, detail))
         if outcome is Outcome.TRAP:
             self.details[outcome, detail or ""] += 1
-        elif outcome is Outcome.MIRROR:
-            self.details[outcome, f"{origin_of(url)}, which mirrors {detail}"] += 1
+        elif outcome is Outcome.DUPLICATE and detail and detail.startswith(MIRRORS):
+            self.details[outcome, f"{origin_of(url)}, which {detail}"] += 1
         if note.seed and outcome in _HARMLESS_TO_A_SEED:
             self.failed_seeds.pop(note.seed, None)
         elif note.seed and outcome is not Outcome.DROPPED:
@@ -64,8 +64,3 @@ class Tally:
             self.unconverted += (
                 row.problem is not None and not row.text and not row.needs_javascript
             )
-
-    def forget_mirror(self, origin: str) -> None:
-        for outcome, detail in list(self.details):
-            if outcome is Outcome.MIRROR and detail.startswith(f"{origin},"):
-                del self.details[outcome, detail]

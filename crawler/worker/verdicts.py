@@ -31,8 +31,24 @@ def outage(visit: Visit, outcome: Outcome, detail: str | None, options: Options)
     return Verdict(outcome, detail, record=record._replace(history=history))
 
 
+def behind_wall(visit: Visit, cause: str, wall: int, options: Options) -> Verdict:
+    """The URL's site has an outage, and showed the wall with this key."""
+    verdict = outage(visit, Outcome.OUTAGE, cause, options)
+    verdict.record = verdict.record and verdict.record._replace(wall=wall)
+    return verdict
+
+
+def sign_in_page(visit: Visit, detail: str, wall: int) -> Verdict:
+    """It is no result. One that a seed led to lies outside the scope, and is forgotten."""
+    if visit.note.seed and visit.record is None:
+        return Verdict(Outcome.REFUSED, detail)
+    verdict = gone(visit, Outcome.REFUSED, detail)
+    verdict.record = verdict.record and verdict.record._replace(wall=wall)
+    return verdict
+
+
 def refusal(visit: Visit, outcome: Outcome, detail: str, options: Options) -> Verdict:
-    """An answer such as 403. It won't change by itself, but doesn't say that the page is gone."""
+    """An answer such as 400. It won't change by itself, but doesn't say that the page is gone."""
     if visit.record is None:
         return gone(visit, outcome, detail)
     return outage(visit, outcome, detail, options)

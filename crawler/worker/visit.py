@@ -27,7 +27,6 @@ class Visit:
     record: PageRecord | None
     epoch: int  # of the session, when the lease was taken
     is_alone: bool = False  # suspected of killing workers
-    is_spot_check: bool = False  # of a mirror
 
     @classmethod
     def of(cls, lease: Lease, epoch: int) -> Self:
@@ -91,6 +90,7 @@ class Verdict:
 class Redirect(NamedTuple):
     target: str  # canonical
     address: str  # as the server spelt it
+    is_temporary: bool = False
 
 
 class Excluded(IgnoreRequest):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from crawler.frontier.contract import Fate
 from crawler.outcomes import Outcome
+from crawler.policy.scope import roots_after_redirect
 from crawler.policy.walk import Walker
 from crawler.records import Note
 from crawler.seeds import Seed
@@ -49,8 +50,11 @@ class WalkDiscovery(Discovery):
         verdict.fate = Fate.FINISHED
         page, redirect = verdict.page, verdict.redirect
         if redirect and visit.note.seed:
-            self._widen_scope(visit.note.seed, redirect.target)
+            self._widen_scope(
+                visit.note.seed, roots_after_redirect(visit.note.seed, redirect.target)
+            )
         if page and not redirect and verdict.outcome is not Outcome.SOFT_404:
+            self._land(visit, page)
             self._misses = 0
             self._steps_left -= 1
             targets = dict.fromkeys(link.target for link in page.links if not link.nofollow)

@@ -40,6 +40,7 @@ class ChunkWinners(NamedTuple):
     rows: npt.NDArray[np.intp]
     keys: npt.NDArray[np.uint64]
     deleted: npt.NDArray[np.bool_]
+    sequences: npt.NDArray[np.int64]
 
 
 def find_winners(store: Store, names: Iterable[str], on_damage: OnDamage) -> list[ChunkWinners]:
@@ -60,7 +61,7 @@ def find_winners(store: Store, names: Iterable[str], on_damage: OnDamage) -> lis
     winners, start = [], 0
     for (name, table), own_keys in zip(tables.items(), keys, strict=True):
         rows = np.flatnonzero(wins[start : start + len(table)])
-        deleted = table["deleted"].to_numpy()[rows]
-        winners.append(ChunkWinners(name, len(table), rows, own_keys[rows], deleted))
+        deleted, own = (table[column].to_numpy()[rows] for column in ("deleted", "sequence"))
+        winners.append(ChunkWinners(name, len(table), rows, own_keys[rows], deleted, own))
         start += len(table)
     return winners

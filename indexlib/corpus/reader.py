@@ -20,7 +20,7 @@ from indexlib.urls import document_key
 from indexlib.versions.takedowns import Takedowns
 
 
-def _warn(damage: DamagedChunkError) -> None:
+def warn_of_damage(damage: DamagedChunkError) -> None:
     warnings.warn(str(damage), stacklevel=2)
 
 
@@ -28,7 +28,7 @@ def read_corpus(
     data: DataFolder | Store = "data",
     columns: Sequence[str] | None = None,
     *,
-    on_damage: OnDamage = _warn,
+    on_damage: OnDamage = warn_of_damage,
 ) -> pa.Table:
     """The live documents as one Arrow table: each page's latest record, unless it is a
     tombstone or the page is taken down. Name the `columns` to leave the raw bytes on disk."""
@@ -42,15 +42,19 @@ def scan_corpus(
     *,
     tombstones: bool = False,
     taken_down: bool = False,
-    on_damage: OnDamage = _warn,
+    since: int = 0,
+    on_damage: OnDamage = warn_of_damage,
 ) -> Iterator[pa.Table]:
-    """The rows of `read_corpus` a chunk at a time, optionally with those that it leaves out."""
+    """The rows of `read_corpus` a chunk at a time, optionally with those that it leaves out.
+
+    `since` leaves out the rows with a lower sequence.
+    """
     store = open_store(data)
     wanted = _empty(PAGES, columns).column_names
     if taken_down or not (takedowns := current_takedowns(store)):
-        yield from _scan_latest(store, wanted, tombstones, on_damage)
+        yield from _scan_latest(store, wanted, tombstones, since, on_damage)
         return
-    for table in _scan_latest(store, sorted({*wanted, "id", "url"}), tombstones, on_damage):
+    for table in _scan_latest(store, sorted({*wanted, "id", "url"}), tombstones, since, on_damage):
         yield table.filter(~taken_down_rows(table, takedowns)).select(wanted)
 
 
@@ -62,7 +66,7 @@ def taken_down_rows(table: pa.Table, takedowns: Takedowns) -> Any:
 
 
 def _scan_latest(
-    store: Store, columns: Sequence[str], tombstones: bool, on_damage: OnDamage
+    store: Store, columns: Sequence[str], tombstones: bool, since: int, on_damage: OnDamage
 ) -> Iterator[pa.Table]:
     given = [np.empty(0, np.uint64)]
     while True:
@@ -70,6 +74,7 @@ def _scan_latest(
         try:
             for winners in find_winners(store, list_chunks(store), on_damage):
                 chosen = (tombstones | ~winners.deleted) & ~np.isin(winners.keys, given_earlier)
+                chosen &= winners.sequences >= since
                 if not chosen.any():
                     continue
                 try:
@@ -91,7 +96,7 @@ def latest_record(
     columns: Sequence[str] | None = None,
     *,
     or_url: bool = False,
-    on_damage: OnDamage = _warn,
+    on_damage: OnDamage = warn_of_damage,
 ) -> dict[str, Any] | None:
     """The latest record with exactly this id, be it a tombstone or taken down.
 
@@ -121,7 +126,10 @@ def _record_at(store: Store, place: Location, columns: Sequence[str] | None) -> 
 
 
 def scan_fetches(
-    data: DataFolder | Store, columns: Sequence[str] | None = None, *, on_damage: OnDamage = _warn
+    data: DataFolder | Store,
+    columns: Sequence[str] | None = None,
+    *,
+    on_damage: OnDamage = warn_of_damage,
 ) -> Iterator[pa.Table]:
     """The log of fetches, a chunk at a time, oldest first."""
     store = open_store(data)
@@ -150,7 +158,7 @@ def read_fetches(
     data: DataFolder | Store = "data",
     columns: Sequence[str] | None = None,
     *,
-    on_damage: OnDamage = _warn,
+    on_damage: OnDamage = warn_of_damage,
 ) -> pa.Table:
     """The whole log of fetches as one Arrow table."""
     tables = [*scan_fetches(data, columns, on_damage=on_damage)]

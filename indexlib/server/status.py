@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from indexlib.clicks.tables import CLICKS, QUERIES, read_log
 from indexlib.corpus.folders import list_chunks
+from indexlib.corpus.outages import current_outages
 from indexlib.corpus.reader import read_corpus, read_fetches
 from indexlib.files import open_store
 from indexlib.tallies import commonest, epoch_seconds, histogram, running_total
@@ -40,6 +41,7 @@ def read_figures(data: str) -> dict[str, Any]:
     fetches = read_fetches(data, ["url", "fetched_at", "outcome"])
     return {
         "versions": list_versions(data),
+        "outages": current_outages(data)[:ROWS_SHOWN],
         "outcomes": commonest(fetches["outcome"]),
         "takedowns": [*_takedown_rows(Takedowns(data))],
         "clicks": len(read_log(data, CLICKS, RECENT_ROWS)),

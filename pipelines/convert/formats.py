@@ -66,7 +66,7 @@ def run_converter(function: str, source: Source, options: Options) -> Document:
     except ConversionError as error:
         return Document(problem=str(error))
     except MemoryError:
-        return Document(problem=over_memory(options))
+        return Document(problem=over_memory(options), was_interrupted=True)
     except Exception as error:  # whatever one file causes must cost only that file
         return Document(problem=f"the converter failed: {type(error).__name__}: {error}")
 

@@ -30,7 +30,7 @@ class WorkerPool:
         except (EOFError, BrokenPipeError):
             with self._lock:
                 self._busy.discard(worker)
-            return Document(problem=self._cause_of_death(worker.end()))
+            return Document(problem=self._cause_of_death(worker.end()), was_interrupted=True)
         with self._lock:
             self._busy.discard(worker)
             self._idle.append(worker)

@@ -8,10 +8,10 @@ import pytest
 from pytest import approx
 
 import indexlib
-from crawler.frontier.contract import Settlement, Step
+from crawler.frontier.contract import Count, Settlement, Step
 from crawler.frontier.opening import open_frontier
 from crawler.policy.freshness import DAY, History, RevisitSettings
-from crawler.records import PageRecord
+from crawler.records import WITNESS_REQUESTS, PageRecord
 from crawler.revisiting import Revisitor, crawl_outlook
 from tests.support.corpora import add, page
 from tests.support.histories import START
@@ -120,3 +120,20 @@ def test_a_large_crawl_is_read_in_slices_and_planned_whole(frontier, tmp_path, m
     know(frontier)
     revisitor = Revisitor(frontier, "a", RevisitSettings("uniform", 2 * DAY), tmp_path)
     assert sorted(watch(frontier, [revisitor], START, START + 10.2)) == sorted(URLS)
+
+
+def test_revisits_go_on_when_the_clock_is_set_back(frontier, tmp_path):
+    know(frontier)
+    revisitor = Revisitor(frontier, "a", TWO_A_SECOND, tmp_path)
+    watch(frontier, [revisitor], START, START + 20)
+    visits = watch(frontier, [revisitor], START - 3600, START - 3600 + 40)
+    assert len(visits) == approx(80, abs=2)
+    assert set(visits) == set(URLS)
+
+
+def test_witnesses_are_paid_for_out_of_the_budget(frontier, tmp_path):
+    know(frontier)
+    revisitor = Revisitor(frontier, "a", TWO_A_SECOND, tmp_path)
+    watch(frontier, [revisitor], START, START + 20)
+    frontier.step(Step("fetcher", counts=[Count(WITNESS_REQUESTS, 30)]))
+    assert len(watch(frontier, [revisitor], START + 20, START + 60)) == approx(50, abs=2)

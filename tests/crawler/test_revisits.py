@@ -55,6 +55,7 @@ def web(tmp_path_factory):
         impatient = {"mode": "refresh", "DOWNLOAD_TIMEOUT": 1.5, "RETRY_TIMES": 0}
         first = crawl(data, **impatient)
         web = SimpleNamespace(site=site, asked=site.paths, first=first, paths=first.paths(site))
+        web.witnesses = sum(row["kind"] == "witness" for row in first.fetches)
         web.statuses = {p: first.last_fetch(site.url(p))["status"] for p in ("/etag", "/dated")}
         pages["/timeout"], pages["/404"] = status(504), page("404")
         web.after_two = crawl(data, **impatient).paths(site)
@@ -63,7 +64,7 @@ def web(tmp_path_factory):
 
 
 def test_a_refresh_asks_for_each_known_page_once(web):
-    assert len(web.asked) == len(set(web.asked)) == 15
+    assert len(web.asked) - web.witnesses == len(set(web.asked)) == 15
 
 
 def test_requests_are_conditional(web):
@@ -83,8 +84,8 @@ def test_a_changed_page_is_replaced_and_its_new_links_are_followed(web):
 
 
 def test_pages_that_are_gone_or_withdrawn_are_removed(web):
-    assert not web.paths & {"/404", "/410", "/noindex", "/banned", "/moved"}
-    assert "5 removed" in web.first.output
+    assert not web.paths & {"/404", "/410", "/noindex", "/banned", "/moved", "/403"}
+    assert "6 removed" in web.first.output
 
 
 def test_pages_that_appear_or_come_back_are_stored(web):
@@ -92,8 +93,8 @@ def test_pages_that_appear_or_come_back_are_stored(web):
     assert "/404" in web.after_two
 
 
-def test_an_outage_removes_a_page_only_after_the_stated_time(web):
-    failing = {"/503", "/timeout", "/403"}
+def test_a_failure_removes_a_page_only_after_the_stated_time(web):
+    failing = {"/503", "/timeout"}
     assert failing <= web.paths & web.after_two
     assert not failing & web.last.paths(web.site)
 
@@ -115,7 +116,7 @@ def test_a_refresh_that_was_cut_short_goes_on(tmp_path):
     assert sorted(site.paths) == sorted(site.pages)
 
 
-def test_a_takedown_gets_no_new_copy_and_a_purged_page_is_fetched_when_restored(tmp_path):
+def test_a_purged_page_gets_no_new_copy_and_is_fetched_when_restored(tmp_path):
     data = tmp_path / "data"
     with Site(tree(2)) as site:
         url = site.url("/page/1")

@@ -52,6 +52,9 @@ def make_sites():
             {"/": page("real", "/real", "/missing/"), "/real": page("also real")},
             page("Welcome", "more/", "other/", text="Have a look around."),
         ),
+        "app": Site(
+            {"/": page("shell", "/app/")}, below("/app/", lambda _: page("the app", "/app/route"))
+        ),
         "echoing": Site(
             {"/": page("echo", "/gone", "/404-guide"), "/404-guide": page("About 404 errors")},
             lambda asked: page("Oops", "more/", text=f"Sorry, {asked.path} was not found."),
@@ -103,6 +106,10 @@ def test_the_page_for_any_unknown_path_is_no_result(web):
     assert web.crawl.paths(web.catch_all) == {"/", "/real"}
 
 
+def test_a_page_that_is_also_shown_for_the_unknown_paths_below_it_stays(web):
+    assert web.crawl.paths(web.app) == {"/", "/app/"}
+
+
 def test_an_error_page_that_repeats_its_address_is_no_result(web):
     assert web.crawl.paths(web.echoing) == {"/", "/404-guide"}
     assert web.crawl.outcome(web.echoing.url("/gone")) == "soft 404"
@@ -137,24 +144,15 @@ def test_a_host_stops_at_its_cap_and_goes_on_when_that_is_raised(tmp_path):
         assert len(crawl(tmp_path / "data").pages) == 30
 
 
-def test_a_mirror_is_reported_and_not_crawled_twice(tmp_path):
-    pages = {"/": page("index", *(f"/{n}" for n in range(120)))}
-    pages |= {f"/{n}": page(f"page {n}") for n in range(120)}
-    with Site(pages) as one, Site(pages) as other:
-        done = crawl(tmp_path / "data", one, other)
-    assert done.paths(one) | done.paths(other) == pages.keys()
-    assert min(len(one.paths), len(other.paths)) < 70
-    assert "which mirrors" in done.output
-
-
-def test_a_host_that_only_begins_like_a_mirror_loses_no_page(tmp_path):
-    index = page("index", *(f"/{n}" for n in range(60)))
-    pages = {"/": index, **{f"/{n}": page(f"page {n}") for n in range(60)}}
-    own = {f"/{n}": page(f"own {n}") for n in range(40, 60)}
+def test_a_mirror_is_reported_and_loses_no_page_of_its_own(tmp_path):
+    pages = {"/": page("index", *(f"/{n}" for n in range(60)))}
+    pages |= {f"/{n}": page(f"page {n}") for n in range(60)}
+    own = {f"/{n}": page(f"own {n}") for n in (41, 50, 57)}
     with Site(pages) as one, Site(pages | own) as other:
         crawl(tmp_path / "data", one)
         done = crawl(tmp_path / "data", other)
-    assert done.paths(other) >= own.keys()
+    assert done.paths(other) == pages.keys()
+    assert f"on {other.origin}, which mirrors {one.origin}" in done.output
 
 
 def test_a_slow_host_holds_up_no_other(tmp_path):

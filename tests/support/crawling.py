@@ -94,7 +94,7 @@ class Crawl:
         return {url[len(site.origin) :] for url in self.pages if url.startswith(site.url())}
 
     def last_fetch(self, url):
-        return [row for row in self.fetches if row["url"] == url][-1]
+        return [row for row in self.fetches if row["url"] == url and row["kind"] != "witness"][-1]
 
     def outcome(self, url):
         return self.last_fetch(url)["outcome"]

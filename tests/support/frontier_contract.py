@@ -173,6 +173,11 @@ class FrontierContract:
         assert drain(frontier) == [task.url]
         assert list(frontier.records()) == [(task.url, b"\0one\n")]
 
+    def test_a_record_can_be_replaced_without_a_lease(self, frontier):
+        frontier.step(Step("w", known=[("http://a/0", b"old")]))
+        frontier.step(Step("w", records=[("http://a/0", b"new")]))
+        assert list(frontier.records()) == [("http://a/0", b"new")]
+
     def test_known_urls_are_seen_and_finished(self, frontier):
         frontier.step(Step("w", known=[("http://a/0", b"old")], adds=tasks("a", 2)))
         frontier.step(Step("w", known=[("http://a/0", b"other"), ("http://a/1", b"other")]))

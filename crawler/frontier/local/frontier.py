@@ -128,6 +128,8 @@ class LocalFrontier(Frontier):
         for url, record in step.known:
             if queues.mark_seen(url) and record:
                 queues.keep_record(url, record)
+        for url, record in step.records:
+            queues.keep_record(url, record)
         for task in step.adds:
             if queues.mark_seen(task.url):
                 queues.enqueue(task)

@@ -51,6 +51,7 @@ def step_request(step: Step) -> dict[str, object]:
         "holding": step.holding is not None and [str(token) for token in step.holding],
         "puts": [(table.value, name, _or_false(value)) for table, name, value in step.puts],
         "known": [(url_id(url), url, record) for url, record in step.known],
+        "records": step.records,
         "adds": [_task(task) for task in step.adds],
         "releases": [_release(release) for release in step.releases],
         "settlements": [_settlement(settlement) for settlement in step.settlements],

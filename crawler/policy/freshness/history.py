@@ -47,8 +47,13 @@ class History(NamedTuple):
     def visited(self, now: float, changed: bool) -> Self:
         """After a visit that got the page, and found its main content changed or not."""
         interval = max(now - self.visited_at, _SHORTEST_INTERVAL)
-        # A page that comes back says nothing about how often it is edited.
-        learnt = self if self.gone_at else self._with_evidence(interval, changed)
+        # A page that comes back says nothing about how often it is edited. Nor does an interval
+        # in which the clock was set back.
+        learnt = (
+            self
+            if self.gone_at or now < self.visited_at
+            else self._with_evidence(interval, changed)
+        )
         return learnt._replace(
             visited_at=now,
             changed_at=now if changed else self.changed_at,

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crawler.policy.freshness.estimation import Estimator, Rows, WaitTable
 from crawler.policy.freshness.model import Floats, checked_policy, urgency
@@ -20,6 +21,8 @@ DAY = 86_400.0
 _ROUNDS_PER_INTERVAL = 16
 _SHORTEST_ROUND = 0.25
 _LONGEST_IN_MEAN_INTERVALS = 16
+# For this many mean intervals, a page that was removed is looked for once in each.
+_INTERVALS_TO_COME_BACK = 64
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,9 @@ class Planner:
 
     def plan(self, pages: Pages, now: float) -> Round:
         """The round that starts now. Its visits are evenly spaced, at the budget's rate."""
-        living = len(pages.living())
-        spacing = DAY / self._settings.daily_budget(living)
-        wanted = self._settings.mean_interval(living) / _ROUNDS_PER_INTERVAL
+        followed = self.followed(pages)
+        spacing = DAY / self._settings.daily_budget(followed)
+        wanted = self._settings.mean_interval(followed) / _ROUNDS_PER_INTERVAL
         visits = math.ceil(max(min(wanted, self._longest_round), _SHORTEST_ROUND) / spacing)
         length = visits * spacing
 
@@ -81,12 +84,28 @@ class Planner:
         due = now + np.arange(len(chosen)) * (length / max(len(chosen), 1))
         return Round(chosen, due, now + length)
 
+    def followed(self, pages: Pages) -> int:
+        """How many pages share the budget. One that was removed counts for less as time passes."""
+        removed = self._waits_of_removed(pages, _was_removed(pages))
+        return len(pages.living()) + math.ceil(float((1 / removed).sum()))
+
+    def _waits_of_removed(self, pages: Pages, removed: NDArray[np.bool_]) -> Floats:
+        """In mean intervals."""
+        history = pages.history[removed]
+        interval = self._settings.mean_interval(len(pages.living()) + len(history))
+        absent = (history["tried_at"] - history["gone_at"]) / interval
+        waits: Floats = np.maximum(absent / _INTERVALS_TO_COME_BACK, 1.0)
+        return waits
+
     def _ranked(self, pages: Pages, moment: float, length: float, visits: int) -> Rows:
         """The candidates, best first: the overdue, then the hinted, then all by urgency."""
         history, living = pages.history, pages.living()
+        followed = self.followed(pages)
         waited = moment - history["tried_at"]
+        # A visit in the future was made before the clock was set back: nobody knows how long ago.
+        waited[waited < 0] = self._settings.mean_interval(followed)
         is_gone = history["gone_at"] > 0
-        overdue = waited + length > self._longest_waits(pages, len(living))
+        overdue = waited + length > self._longest_waits(pages, followed)
 
         worth = np.zeros(len(pages))
         worth[living] = self._worth(pages.take(living), waited[living])
@@ -102,17 +121,20 @@ class Planner:
         keys = (waited[candidates], worth[candidates], tier[candidates])
         return candidates[np.lexsort([-key for key in keys])]
 
-    def _longest_waits(self, pages: Pages, living: int) -> Floats:
-        history, longest = pages.history, self._settings.longest(living)
+    def _longest_waits(self, pages: Pages, followed: int) -> Floats:
+        history, longest = pages.history, self._settings.longest(followed)
         waits = np.full(len(pages), longest)
         sources = history["is_source"]
         # Feeds change often, which would count against them, but new pages are found there.
         # They get the mean interval, or a longer one if that would take over half the budget.
-        stretch = max(1.0, 2 * np.count_nonzero(sources) / max(living, 1))
-        waits[sources] = min(longest, stretch * self._settings.mean_interval(living))
-        # A page that is gone is checked at doubling intervals.
-        gone = history["gone_at"] > 0
-        waits[gone] = np.maximum(longest, (history["tried_at"] - history["gone_at"])[gone])
+        stretch = max(1.0, 2 * np.count_nonzero(sources) / max(followed, 1))
+        waits[sources] = min(longest, stretch * self._settings.mean_interval(followed))
+        interval = min(longest, self._settings.mean_interval(followed))
+        waits[history["failing_time"] >= 0] = interval
+        # A URL that never had a page is checked at doubling intervals.
+        gone, removed = history["gone_at"] > 0, _was_removed(pages)
+        waits[gone] = np.maximum(interval, (history["tried_at"] - history["gone_at"])[gone])
+        waits[removed] = interval * self._waits_of_removed(pages, removed)
         return waits
 
     def _worth(self, pages: Pages, waited: Floats) -> Floats:
@@ -123,6 +145,13 @@ class Planner:
         for rows, beliefs in self._estimator.beliefs(pages, interval):
             worth[rows] = self._urgency.expected(beliefs, waited[rows])
         return worth * pages.importance
+
+
+def _was_removed(pages: Pages) -> NDArray[np.bool_]:
+    """Which URLs had a page once, and have none now."""
+    gone_at = pages.history["gone_at"]
+    removed: NDArray[np.bool_] = (gone_at > 0) & (gone_at != pages.history["first_seen"])
+    return removed
 
 
 def _within_host_limit(pages: Pages, ranked: Rows, most: int) -> Rows:

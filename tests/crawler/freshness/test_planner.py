@@ -49,7 +49,19 @@ def test_a_feed_is_not_given_up_for_changing_often():
     assert list(plan([SOMETIMES, NEVER, ALWAYS._replace(is_source=True)]).pages) == [2]
 
 
-def test_a_page_that_is_gone_is_checked_ever_more_rarely():
+@pytest.mark.parametrize("days_gone", [0, 30])
+def test_a_page_that_was_removed_is_looked_for_within_a_mean_interval(days_gone):
+    removed = NEVER.gone(SOON).gone(SOON + days_gone * DAY)
+    others = [ALWAYS._replace(tried_at=removed.tried_at)] * 15
+    assert 0 not in plan([removed, *others], now=removed.tried_at + DAY / 2).pages
+    assert 0 in plan([removed, *others], now=removed.tried_at + DAY).pages
+
+
+def test_a_site_that_was_removed_whole_keeps_its_share_of_the_budget():
+    assert len(plan([NEVER.gone(SOON)] * 48, now=SOON + DAY).pages) == 2
+
+
+def test_a_url_that_never_had_a_page_is_checked_ever_more_rarely():
     settings = RevisitSettings(budget=24, longest_interval=DAY)
     gone = History.first(START).gone(START).gone(START + 10 * DAY)
     assert len(plan([gone], settings, START + 19 * DAY).pages) == 0

@@ -37,9 +37,13 @@ local function put_in_table(name, field, value)
   end
 end
 
+local function keep_record(url, record)
+  call('HSET', key('records'), url, record)
+end
+
 local function mark_known(id, url, record)
   if not seen.claim(id, '') and record ~= '' then
-    call('HSET', key('records'), url, record)
+    keep_record(url, record)
   end
 end
 
@@ -208,6 +212,7 @@ call('HSET', key('meta'), 'format', request.format)
 renew_leases()
 each(request.puts, put_in_table)
 each(request.known, mark_known)
+each(request.records, keep_record)
 each(request.adds, add)
 each(request.releases, release)
 local finished = before.finished
