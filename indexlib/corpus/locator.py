@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -91,6 +92,19 @@ def lost_records(store: Store, damaged: Collection[str]) -> pa.Table:
         with suppress(DamagedChunkError), ParquetChunk(store, name) as chunk:
             tables.append(chunk.read(["key", "sequence"]))
     return pa.concat_tables(tables)
+
+
+def superseded_by(
+    lost: pa.Table, keys: npt.NDArray[np.uint64], sequences: npt.NDArray[np.int64]
+) -> npt.NDArray[np.bool_]:
+    """Which records are older than one of `lost_records`.
+
+    They don't count again, since the lost one may have said that the page is gone or is private.
+    """
+    newest = lost.group_by("key").aggregate([("sequence", "max")])
+    rivals = newest["sequence_max"].take(pc.index_in(keys, newest["key"]))
+    is_older = pc.less(sequences, rivals).fill_null(False)
+    return np.asarray(is_older, np.bool_)
 
 
 def _sound_runs(store: Store) -> list[_Run]:

@@ -17,6 +17,7 @@ from indexlib.versions.manifest import (
     FILES_FOLDER,
     Layout,
     Manifest,
+    list_manifests,
     read_manifest,
     read_sources,
     write_sources,
@@ -79,7 +80,7 @@ def build(
             earlier.seed_bias if seed_bias is None else float(seed_bias),
         )
         job = Job(store, {}, layout, _popularity(data), None, {}, progress or (lambda *_: None))
-        manifest, indexed = _update(job, runner, current, full, warnings)
+        manifest, indexed = _update_and_publish(job, runner, current, full, warnings)
         tidy(store, keep, is_alone, verify=full or bool(warnings))
     return BuildReport(
         version=manifest.version,
@@ -88,7 +89,7 @@ def build(
         indexed=indexed,
         chunks=len(manifest.chunks),
         seconds=round(time.monotonic() - started, 3),
-        warnings=warnings,
+        warnings=[*dict.fromkeys(warnings)],
     )
 
 
@@ -131,10 +132,30 @@ def _popularity(data: DataFolder) -> bytes | None:
     return popularity_from_logs(Path(data))
 
 
+def _update_and_publish(
+    job: Job, runner: "Runner", current: Manifest | None, full: bool, warnings: list[str]
+) -> tuple[Manifest, int]:
+    """Gives the version that is current afterwards, and the number of documents encoded.
+
+    In a bucket another build may publish meanwhile, perhaps from a newer corpus. This one then
+    adds what is new to its own result, so that the index never goes back in time.
+    """
+    known = list_manifests(job.store)
+    manifest, indexed = _update(job, runner, current, full, warnings)
+    if manifest is current:
+        return manifest, indexed
+    while not publish(job.store, manifest, known):
+        known = list_manifests(job.store)
+        manifest, more = _update(job, runner, manifest, False, warnings)
+        manifest = manifest._replace(version=next_version(job.store))
+        indexed += more
+    return manifest, indexed
+
+
 def _update(
     job: Job, runner: "Runner", current: Manifest | None, full: bool, warnings: list[str]
 ) -> tuple[Manifest, int]:
-    """Bring the index up to date, stepping around damage. Gives the documents encoded too."""
+    """Write the files of an up-to-date version, stepping around damage."""
     store = job.store
     last_purge = Takedowns(store).last_purge
     is_purging = current is not None and current.last_purge != last_purge
@@ -142,7 +163,7 @@ def _update(
     full = full or is_purging or not is_reusable
     unreadable: set[str] = set()
     while True:
-        corpus = {name: size for name, size in list_chunks(store).items() if name not in unreadable}
+        corpus = list_chunks(store)
         if not corpus and not is_purging and (current is None or current.live):
             raise _empty_corpus(store)
         # After the listing, so that no copy among those records is published before it is hidden.
@@ -153,11 +174,13 @@ def _update(
                 job = _on_top_of(current, job)
                 if current.inputs == _inputs(job):
                     return current, 0
+                # Left out here, a chunk is verified again, and is then reported as damaged.
+                trusted = {n: d for n, d in job.earlier_sources.items() if n not in unreadable}
+                job = job._replace(earlier_sources=trusted)
             from indexlib.indexing.dataflow import run_stages  # imports Arrow and NumPy
 
             built = run_stages(job, runner)
         except DamagedChunkError as damage:
-            warnings.append(str(damage))
             unreadable.add(damage.name)
         except DamagedError as damage:
             if full:
@@ -175,7 +198,7 @@ def _update(
             warnings += built.damage
             if not built.chunks and current is None:
                 raise _empty_corpus(store, has_records=True, damage=built.damage)
-            return _publish(job, built, last_purge), built.indexed
+            return _manifest(job, built, last_purge), built.indexed
 
 
 def _on_top_of(current: Manifest, job: Job) -> Job:
@@ -195,7 +218,7 @@ def _inputs(job: Job) -> str:
     return checksum([inputs.encode(), job.popularity or b""])
 
 
-def _publish(job: Job, built: "Built", last_purge: int) -> Manifest:
+def _manifest(job: Job, built: "Built", last_purge: int) -> Manifest:
     manifest = Manifest(
         version=next_version(job.store),
         analyzer=ANALYZER_VERSION,
@@ -215,7 +238,6 @@ def _publish(job: Job, built: "Built", last_purge: int) -> Manifest:
     if job.base and all(getattr(job.base, n) == getattr(manifest, n) for n in answering):
         # Records moved or were repeated, but no answer changes: it is still the same version.
         manifest = manifest._replace(version=job.base.version, created_at=job.base.created_at)
-    publish(job.store, manifest)
     return manifest
 
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from indexlib.corpus.folders import DamagedChunkError
 from indexlib.corpus.latest import latest_records
+from indexlib.corpus.locator import lost_records, superseded_by
 from indexlib.corpus.parquet import ParquetChunk
 from indexlib.corpus.schema import PAGES
 from indexlib.files import Store
@@ -44,6 +45,7 @@ class Survey(NamedTuple):
     sources: list[Source]
     damage: list[str]
     records: list[pa.Table]
+    lost: list[pa.Table]  # what is known of the damaged chunks' records
 
 
 class Catalogue(NamedTuple):
@@ -87,7 +89,7 @@ class Catalogue(NamedTuple):
 
 def survey(store: Store, is_trusted: dict[str, bool], taken_down: Names | None = None) -> Survey:
     """Read the catalogue's columns of some chunks, verifying those that no build has verified."""
-    found = Survey([], [], [])
+    found = Survey([], [], [], [])
     for name, trusted in is_trusted.items():
         try:
             with ParquetChunk(store, name, dictionaries=["lang"]) as chunk:
@@ -100,6 +102,7 @@ def survey(store: Store, is_trusted: dict[str, bool], taken_down: Names | None =
                         is_hidden |= np.fromiter(map(taken_down.has, names.to_pylist()), np.bool_)
         except DamagedChunkError as damage:
             found.damage.append(str(damage))
+            found.lost.append(lost_records(store, [name]))
             continue
         has_links = chunk.notes.get("links") != 0
         may_have_duplicates = not records["has_own_id"].to_numpy().all()
@@ -110,7 +113,7 @@ def survey(store: Store, is_trusted: dict[str, bool], taken_down: Names | None =
 
 def findings(surveyed: Survey) -> Survey:
     """A survey without its bulk, for the driver."""
-    return surveyed._replace(records=[])
+    return surveyed._replace(records=[], lost=[])
 
 
 def compile_catalogue(surveys: list[Survey]) -> Catalogue:
@@ -118,8 +121,11 @@ def compile_catalogue(surveys: list[Survey]) -> Catalogue:
     tables = [table for part in surveys for table in part.records]
     records = pa.concat_tables(tables) if tables else pa.Table.from_batches([], _SCHEMA)
     keys = records["key"].to_numpy()
-    latest = latest_records(keys, records["sequence"].to_numpy())
+    sequences = records["sequence"].to_numpy()
+    latest = latest_records(keys, sequences)
     is_present = ~records["deleted"].to_numpy().take(latest)
+    if lost := [table for part in surveys for table in part.lost]:
+        is_present &= ~superseded_by(pa.concat_tables(lost), keys[latest], sequences[latest])
     return Catalogue(
         sources=sources,
         starts=np.cumsum([0, *(source.records for source in sources)]),

@@ -1,5 +1,6 @@
 """The versions in order: publishing one, listing them, and going back to one."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -32,9 +33,19 @@ def next_version(store: Store) -> int:
     return max(list_manifests(store).values(), default=0) + 1
 
 
-def publish(store: Store, manifest: Manifest) -> None:
-    """Make a version current. Its files must be durable; the pointer is written last."""
-    store.write(POINTER, [write_manifest(store, manifest).encode()])
+def publish(store: Store, manifest: Manifest, known: Iterable[str]) -> bool:
+    """Make a version current. Its files must be durable; the pointer is written last.
+
+    `known` are the manifests that there were before its build listed the corpus. False means that
+    another build has written one since, so that this version may be the older of the two.
+    """
+    if list_manifests(store).keys() - known:
+        return False
+    name = write_manifest(store, manifest)
+    store.write(POINTER, [name.encode()])
+    # A bucket can't compare and swap. Of two builds, at least the one that wrote the pointer last
+    # sees the other's manifest here.
+    return not list_manifests(store).keys() - known - {name}
 
 
 def manifests_by_version(store: Store) -> dict[int, str]:

@@ -14,9 +14,9 @@ from indexlib.upkeep.checking import check
 from indexlib.upkeep.compaction import compact
 from indexlib.upkeep.removal import take_down
 from indexlib.versions.history import INDEX_LOCK, list_versions, rollback
-from indexlib.versions.opening import open_version
+from indexlib.versions.opening import POINTER, open_version
 from tests.support.buckets import SECRET, s3_server
-from tests.support.corpora import add, answers, command, found, page, random_record
+from tests.support.corpora import add, answers, command, found, page, random_record, tombstone
 from tests.support.serving import running
 
 A, B = "http://a.test/a", "http://a.test/b"
@@ -81,6 +81,26 @@ def test_two_builds_at_once_waste_work_but_corrupt_nothing(tmp_path, bucket, mon
     add(tmp_path, *rows)
     build(tmp_path)
     assert in_bucket == answers(tmp_path)
+
+
+@pytest.mark.parametrize("moment", ["while it indexes", "as it writes the pointer"])
+def test_of_two_builds_the_newer_corpus_wins(tmp_path, bucket, monkeypatch, moment):
+    add(tmp_path, page(A))
+    write, waiting = buckets.BucketStore.write, [True]
+
+    def write_after_another_build(store, name, parts):
+        is_due = name.endswith(".chunk") if moment == "while it indexes" else name == POINTER
+        if is_due and waiting and waiting.pop():
+            add(tmp_path, tombstone(A), page(B))
+            build(tmp_path / "quick")
+        write(store, name, parts)
+
+    monkeypatch.setattr(buckets.BucketStore, "write", write_after_another_build)
+    report = build(tmp_path / "slow")
+    assert not waiting
+    assert found(tmp_path) == [B]
+    assert report.version == list_versions(tmp_path)[-1].version
+    assert not check(tmp_path).problems
 
 
 def test_a_reader_holds_its_version_and_a_dead_process_only_for_a_time(

@@ -63,12 +63,13 @@ def imports_in(folder):
 
 
 def names(requirements):
-    return {re.match(r"[\w-]+", line)[0].lower().replace("_", "-") for line in requirements}
+    return {re.sub("[_.]", "-", re.match(r"[\w.-]+", line)[0].lower()) for line in requirements}
 
 
 def test_all_that_is_imported_is_declared():
     extras, owners = PROJECT["optional-dependencies"], packages_distributions()
     known = {*sys.stdlib_module_names, *PACKAGES, "benchmarks", "tests"}
+    known.add("compression" if sys.version_info < (3, 14) else "backports")  # two homes of zstd
     declared = names(PROJECT["dependencies"] + extras["cluster"])
     needs = dict.fromkeys(PACKAGES, declared)
     needs["notebooks"] = declared | names(extras["notebooks"])

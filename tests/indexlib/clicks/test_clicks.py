@@ -79,6 +79,12 @@ def test_old_clicks_lapse_and_order_does_not_matter(tmp_path):
     assert popularity_from_logs(tmp_path / "a") == popularity_from_logs(tmp_path / "b")
 
 
+def test_a_click_from_the_future_does_not_make_the_others_lapse(tmp_path):
+    rows = clicks(1, range(9)) + clicks(2, range(9), at=50_000 * DAY_IN_MICROSECONDS)
+    liked = popularity(tmp_path, rows)
+    assert liked.score("red kite", key_of(1)) == liked.score("red kite", key_of(2)) > 0
+
+
 def test_damaged_and_newer_popularity_is_refused(tmp_path):
     write(tmp_path, clicks(1, range(3)))
     stored = popularity_from_logs(tmp_path)

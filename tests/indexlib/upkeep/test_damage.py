@@ -19,7 +19,7 @@ from indexlib.upkeep.removal import take_down
 from indexlib.upkeep.status import read_status
 from indexlib.versions import manifest, takedowns
 from indexlib.versions.opening import open_version
-from tests.support.corpora import add, command, found, page
+from tests.support.corpora import add, command, found, page, tombstone
 
 URLS = [f"http://a.test/{number}" for number in range(8)]
 FLIPS_PER_FILE = 60 if os.environ.get("FRESHDEX_TEST_ALL_FAULTS") else 3
@@ -146,6 +146,23 @@ def test_one_damaged_corpus_chunk_does_not_block_the_rest(data, capsys, full):
         assert path.name in compact(data).warnings[0]
     build(data)
     assert set(found(data)) == {*URLS, "http://a.test/new"}
+
+
+@pytest.mark.parametrize("is_known_to_the_index", [False, True])
+def test_a_damaged_chunk_brings_no_deleted_page_back(data, is_known_to_the_index):
+    add(data, tombstone(URLS[1]), page(URLS[2], noindex=True), page(URLS[3], "edited page"))
+    path = files(data / "corpus/pages")[-1]
+    if is_known_to_the_index:
+        build(data)
+    add(data, page("http://a.test/new"))
+    with replaced(path, b""):
+        for _ in ("before a compaction", "after it"):
+            assert path.name in build(data).warnings[0]
+            assert set(found(data)) == {URLS[0], *URLS[4:], "http://a.test/new"}
+            compact(data)
+    build(data)
+    assert found(data, "edited") == [URLS[3]]
+    assert set(URLS) - set(found(data)) == set(URLS[1:3])
 
 
 @pytest.mark.parametrize("module", [parquet, manifest, takedowns, side_files])
