@@ -5,6 +5,7 @@ query catches it where it still has something to give. Nothing half-made is retu
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from math import inf
 from time import monotonic
@@ -15,6 +16,8 @@ from indexlib.kernels import _native
 
 _ITEMS_BETWEEN_CHECKS = 1024
 _ends_at: ContextVar[float] = ContextVar("ends_at", default=inf)
+
+_NO_CHANGE = nullcontext()
 
 T = TypeVar("T")
 
@@ -34,19 +37,19 @@ class _Scope:
         _native.set_deadline(seconds_left())
 
 
-def until(ends_at: float) -> _Scope:
+def until(ends_at: float) -> AbstractContextManager[None]:
     """Within the `with`, this time on the monotonic clock replaces any outer deadline."""
-    return _Scope(ends_at)
+    return _NO_CHANGE if ends_at == _ends_at.get() else _Scope(ends_at)
 
 
-def within(seconds: float | None) -> _Scope:
+def within(seconds: float | None) -> AbstractContextManager[None]:
     """Like `until`, counted from now. None means no deadline."""
-    return _Scope(inf if seconds is None else monotonic() + seconds)
+    return until(inf if seconds is None else monotonic() + seconds)
 
 
-def share_of_time_left(share: float) -> _Scope:
+def share_of_time_left(share: float) -> AbstractContextManager[None]:
     """An earlier deadline, which leaves the rest of the time for later phases."""
-    return within(share * seconds_left())
+    return _NO_CHANGE if _ends_at.get() == inf else within(share * seconds_left())
 
 
 def seconds_left() -> float:
