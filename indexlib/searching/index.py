@@ -1,7 +1,9 @@
 """The searcher that programs use."""
 
+from collections.abc import Sequence
 from functools import partial
 from math import inf
+from threading import local
 from time import monotonic
 from typing import Self
 
@@ -18,6 +20,7 @@ from indexlib.searching.local import DEFAULT_CACHE_BYTES, LocalShards
 from indexlib.searching.presenting import Presenter
 from indexlib.searching.ranker import Effort, Ranker
 from indexlib.searching.shards import ALL_MATCHES
+from indexlib.searching.snapshot import Snapshot
 from indexlib.urls import typed_url
 
 # Unless an exact total is asked for, counting stops here and pruning begins.
@@ -53,6 +56,13 @@ def open_index(
     return Index(Follower(data, version, weights, partial(LocalShards, cache_bytes=cache_bytes)))
 
 
+class _LastResults(local):
+    """What this thread was last given, so that its numbers aren't read in a later version."""
+
+    version: int = 0
+    numbered: Sequence[tuple[int, float]] = ()
+
+
 class Index:
     """Made by `open_index`. Threads may share it.
 
@@ -62,6 +72,7 @@ class Index:
 
     def __init__(self, follower: Follower) -> None:
         self._follower = follower
+        self._last = _LastResults()
 
     def __enter__(self) -> Self:
         return self
@@ -137,6 +148,7 @@ class Index:
                     suggestion = suggesting.correction(snapshot, query, ranker.clauses)
                 except OutOfTimeError:
                     timed_out = True
+        self._remember(snapshot, [(hit.number, hit.score) for hit in hits])
         return Answer(
             query,
             sum(reply.total for reply in replies),
@@ -183,9 +195,18 @@ class Index:
             return suggesting.completions(snapshot, prefix, _count("k", k))
 
     def document(self, number: int) -> Document:
-        """Numbers hold within one version. KeyError if there is none, or it is taken down."""
-        shards = self._follower.snapshot().shards
-        if 0 <= number < 2**32 and (document := shards.document(number)):
+        """KeyError if there is none, or it is taken down.
+
+        Numbers hold within one version: UsageError for one that this thread's last search gave
+        before a new version came.
+        """
+        snapshot, last = self._follower.snapshot(), self._last
+        if last.version != snapshot.version.manifest.version and number in dict(last.numbered):
+            raise UsageError(
+                f"the number {number} is from version {last.version}, and the index has moved on. "
+                "Search again, or open the index with a `version`."
+            )
+        if 0 <= number < 2**32 and (document := snapshot.shards.document(number)):
             return document
         raise KeyError(f"no document has the number {number} in this version")
 
@@ -204,13 +225,19 @@ class Index:
             and shortcut
             and (found := shortcut.top(query, k, match, effort.count_up_to))
         ):
+            self._remember(snapshot, found[0])
             return found
         groups = Ranker(snapshot, query, ranking).rank(match, k, effort)
         best, total = [], 0
         for _, reply, ranked, lift in groups:
             best += [(number, score + lift) for score, _, number in ranked]
             total += reply.total
-        return best[:k], total
+        del best[k:]
+        self._remember(snapshot, best)
+        return best, total
+
+    def _remember(self, snapshot: Snapshot, numbered: list[tuple[int, float]]) -> None:
+        self._last.version, self._last.numbered = snapshot.version.manifest.version, numbered
 
 
 def _count(name: str, value: int, least: int = 0) -> int:
