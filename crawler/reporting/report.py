@@ -96,7 +96,7 @@ def _index_counts(data: Path) -> tuple[int, int]:
         with open_version(data) as version:
             duplicates = version.manifest.duplicates
             merged = len(read_arrays(version.store, duplicates)["keys"]) if duplicates else 0
-            return version.manifest.live, merged
+            return version.manifest.distinct, merged
     except NoIndexError:
         return 0, 0
 

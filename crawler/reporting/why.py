@@ -80,7 +80,8 @@ def _of_stored(data: Path, url: str, record: Row) -> Verdict:
         return Verdict(Outcome.NOINDEX, reason)
     ranks = load_ranks(data)
     if ranks and (original := ranks.representative(url)) not in (None, url):
-        return Verdict(Outcome.DUPLICATE, "Another page stands for it in the results.", original)
+        reason = "Another page stands for it in the results, unless only this copy matches."
+        return Verdict(Outcome.DUPLICATE, reason, original)
     problem = f" It gave no text: {record['problem']}" if record["problem"] else ""
     with suppress(NoIndexError), open_index(data) as index:
         if index.find(url):

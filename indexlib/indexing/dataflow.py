@@ -158,7 +158,7 @@ def _scores(
 
     Each copy has the share of its whole group, which counts once in the sum.
     """
-    is_result = catalogue.is_indexable & (groups.places == 0)
+    is_result = catalogue.is_indexable
     scores = np.full(len(is_result), np.nan)
     own = np.ones(is_result.sum())
     if nodes is not None and ranks is not None:

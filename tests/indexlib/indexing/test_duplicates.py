@@ -5,6 +5,7 @@ import pytest
 from indexlib.indexing.build import build
 from indexlib.indexing.ranks import load_ranks
 from indexlib.sketches import are_near_duplicates
+from indexlib.versions.takedowns import Takedowns
 from tests.support.corpora import add, found, page, prose, tombstone, unpack
 
 TEXT = f"page {prose(0, 300)}"
@@ -29,6 +30,28 @@ def test_copies_are_one_result_that_inherits_their_links(tmp_path):
     assert found(tmp_path, "outward") == [url("hub")]
     ranks = load_ranks(tmp_path)
     assert [ranks.representative(url(p)) for p in ("copy", "near", "a")] == [url("a")] * 2 + [None]
+
+
+def test_no_anchor_word_of_a_copy_is_lost(tmp_path):
+    mirror, words = "http://b.test/a", [f"label{number}" for number in range(21)]
+    rows = [
+        page(url("a"), TEXT, [(mirror, words[0]), (url("a"), "itself")], canonical=url("a")),
+        page(mirror, TEXT),
+        page("http://b.test/", "index", [(mirror, word) for word in words[1:13]]),
+        page("http://c.test/", "index", [(url("a"), word) for word in words[13:17]]),
+        page("http://c.test/more", "more", [(mirror, word) for word in words[17:]]),
+    ]
+    assert results(tmp_path, *rows) == {url("a")}
+    for word in words:
+        assert found(tmp_path, f"{word} site:b.test") == [mirror]
+    assert found(tmp_path, "itself") == []
+
+
+def test_a_page_that_is_taken_down_stands_for_no_other(tmp_path):
+    results(tmp_path, page(url("a"), "page"), page(url("b"), "page"))
+    Takedowns(tmp_path).add(url("a"))  # the text is too short for its copy to follow
+    build(tmp_path)
+    assert load_ranks(tmp_path).representative(url("b")) is None
 
 
 @pytest.mark.parametrize(
