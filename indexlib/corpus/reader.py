@@ -17,6 +17,7 @@ from indexlib.errors import UsageError
 from indexlib.files import DataFolder, Store, open_store
 from indexlib.takedowns.following import current_takedowns
 from indexlib.urls import document_key
+from indexlib.versions.takedown_rules import Names
 from indexlib.versions.takedowns import Takedowns
 
 
@@ -51,18 +52,21 @@ def scan_corpus(
     """
     store = open_store(data)
     wanted = _empty(PAGES, columns).column_names
-    if taken_down or not (takedowns := current_takedowns(store)):
+    if taken_down or not Takedowns(store):
         yield from _scan_latest(store, wanted, tombstones, since, on_damage)
         return
+    hidden = None
     for table in _scan_latest(store, sorted({*wanted, "id", "url"}), tombstones, since, on_damage):
-        yield table.filter(~taken_down_rows(table, takedowns)).select(wanted)
+        # Only once the chunks are listed, since a crawl may be storing copies.
+        hidden = hidden or current_takedowns(store).hidden
+        yield table.filter(~taken_down_rows(table, hidden)).select(wanted)
 
 
-def taken_down_rows(table: pa.Table, takedowns: Takedowns) -> Any:
+def taken_down_rows(table: pa.Table, hidden: Names) -> Any:
     """A NumPy mask of the rows whose id or URL is taken down."""
     names = zip(table["id"].to_pylist(), table["url"].to_pylist(), strict=True)
-    hidden = (takedowns.hides(id_) or (url and takedowns.hides(url)) for id_, url in names)
-    return np.fromiter(map(bool, hidden), np.bool_, len(table))
+    rows = (hidden.has(id_) or hidden.has(url) for id_, url in names)
+    return np.fromiter(rows, np.bool_, len(table))
 
 
 def _scan_latest(

@@ -14,6 +14,7 @@ from indexlib.corpus.folders import DamagedChunkError
 from indexlib.corpus.latest import latest_records
 from indexlib.corpus.locator import lost_records, superseded_by
 from indexlib.corpus.parquet import ParquetChunk
+from indexlib.corpus.reader import taken_down_rows
 from indexlib.corpus.schema import PAGES
 from indexlib.files import Store
 from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers
@@ -98,8 +99,7 @@ def survey(store: Store, is_trusted: dict[str, bool], taken_down: Names | None =
                 records = chunk.read([*_COLUMNS, "lang"])
                 is_hidden = np.zeros(len(records), np.bool_)
                 if taken_down:
-                    for names in chunk.read(["id", "url"]).columns:
-                        is_hidden |= np.fromiter(map(taken_down.has, names.to_pylist()), np.bool_)
+                    is_hidden = taken_down_rows(chunk.read(["id", "url"]), taken_down)
         except DamagedChunkError as damage:
             found.damage.append(str(damage))
             found.lost.append(lost_records(store, [name]))
