@@ -21,9 +21,11 @@ from pipelines.change import CONTENT_COLUMNS, content_key
 
 Row = dict[str, Any]
 Item = TypeVar("Item")
+Admits = Callable[[str], bool]
 
 _BATCH = 1000
 _RECORD_COLUMNS = ["sequence", "category", "sketch", "fingerprint", *CONTENT_COLUMNS]
+_LINK_COLUMNS = ["links", "canonical", "redirect_to"]
 _CHANGED = (Outcome.STORED, Outcome.DUPLICATE, Outcome.NOINDEX)
 _ABSENT = (Outcome.NOT_FOUND, Outcome.SOFT_404, Outcome.REFUSED, Outcome.TOO_LARGE)
 
@@ -38,7 +40,7 @@ def recover_seeds(data: Path) -> dict[str, str | None]:
     }
 
 
-def rebuild(frontier: Frontier, worker: str, data: Path, admits: Callable[[str], bool]) -> int:
+def rebuild(frontier: Frontier, worker: str, data: Path, admits: Admits, max_depth: int) -> int:
     """Returns the number of pages recovered."""
     log = _Log(data)
     pages = 0
@@ -58,9 +60,18 @@ def rebuild(frontier: Frontier, worker: str, data: Path, admits: Callable[[str],
     # What sitemaps and feeds listed is not kept, so they are read again.
     for tasks in _batches(note.task(url) for url, note in log.listings.items()):
         frontier.step(Step(worker, adds=tasks))
-    for tasks in _batches(_link_targets(data)):
+    for tasks in _batches(_link_targets(data, {}, max_depth)):
         frontier.step(Step(worker, adds=[task for task in tasks if admits(task.url)]))
     return pages
+
+
+def queue_by_shortest_paths(
+    frontier: Frontier, worker: str, data: Path, admits: Admits, max_depth: int
+) -> None:
+    """Queue the links that are within `max_depth` by a shorter path than the crawl took."""
+    if shorter := _shorter_depths(data):
+        for tasks in _batches(_link_targets(data, shorter, max_depth)):
+            frontier.step(Step(worker, adds=[task for task in tasks if admits(task.url)]))
 
 
 def update_records(frontier: Frontier, worker: str, data: Path, since: int) -> None:
@@ -143,16 +154,39 @@ def _record(row: Row, history: History | None) -> PageRecord:
     return record.showing(row, content_key(row), headers.get("x-robots-tag"))
 
 
-def _link_targets(data: Path) -> Iterator[Task]:
+def _shorter_depths(data: Path) -> dict[str, int]:
+    """The true depths of the pages that were stored with a greater one.
+
+    The links are read again for each round, since they may not fit in memory.
+    """
+    stored = {row["url"]: row["depth"] for row in _crawled_rows(data, [])}
+    depths, is_settled = stored.copy(), False
+    while not is_settled:
+        is_settled = True
+        for row in _crawled_rows(data, _LINK_COLUMNS):
+            for target, depth in _links(row, depths):
+                if depth < depths.get(target, 0):
+                    depths[target], is_settled = depth, False
+    return {url: depth for url, depth in depths.items() if depth < stored[url]}
+
+
+def _links(row: Row, depths: dict[str, int]) -> Iterator[tuple[str, int]]:
+    """Where a row leads, and at what depth. `depths` overrides the row's own."""
+    depth = depths.get(row["url"], row["depth"])
+    if row["redirect_to"]:
+        yield row["redirect_to"], depth
+    if row["canonical"]:
+        yield row["canonical"], depth + 1
+    yield from ((link["target"], depth + 1) for link in row["links"] or () if not link["nofollow"])
+
+
+def _link_targets(data: Path, depths: dict[str, int], max_depth: int) -> Iterator[Task]:
     recent: set[str] = set()  # most links are a site's menu
-    for row in _crawled_rows(data, ["category", "links", "canonical", "redirect_to"]):
-        links = [link["target"] for link in row["links"] or () if not link["nofollow"]]
-        for steps, targets in [(0, [row["redirect_to"]]), (1, [row["canonical"], *links])]:
-            note = Note(row["depth"] + steps, row["category"])
-            for target in targets:
-                if target and target not in recent:
-                    recent.add(target)
-                    yield note.task(target)
+    for row in _crawled_rows(data, ["category", *_LINK_COLUMNS]):
+        for target, depth in _links(row, depths):
+            if target not in recent and not 0 < max_depth < depth:
+                recent.add(target)
+                yield Note(depth, row["category"]).task(target)
         if len(recent) > 100 * _BATCH:
             recent.clear()
 

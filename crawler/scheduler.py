@@ -202,8 +202,11 @@ class FrontierScheduler(BaseScheduler):
             if is_due and (self._flush is None or self._flush.done()):
                 self._flushed_at = time.monotonic()
                 self._flush = asyncio.create_task(self._spider.store_now())
-        elif not reply.leased and crawl.mode.ends and not crawl.session.has_news:
-            crawl.end("finished")
+        elif not reply.leased and not crawl.session.has_news:
+            if crawl.discovery.queue_cut_links():
+                self._hurry()
+            elif crawl.mode.ends:
+                crawl.end("finished")
 
     def _say_goodbye(self, reason: str) -> None:
         crawl = self._crawl

@@ -78,7 +78,8 @@ class Gate:
             raise Excluded(Outcome.LIMIT, "it is deeper than DEPTH_LIMIT")
         if 0 < self._options.max_pages_per_host <= origin.pages:
             raise Excluded(Outcome.LIMIT, "its host has MAX_PAGES_PER_HOST pages")
-        if self._options.trap_barren_pages and (pattern := endless_shape(visit.url)):
+        pattern = endless_shape(visit.url, after_barren=visit.note.after_barren)
+        if pattern and self._options.trap_barren_pages:
             raise Excluded(Outcome.TRAP, pattern)
 
     async def _check_yield(self, visit: Visit) -> None:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from crawler.frontier.contract import Count
 from crawler.policy import soft404
 from crawler.policy.mirrors import Owner
+from crawler.policy.novelty import Novelty, Yield
 from crawler.policy.scope import WEB_SCHEMES, path_of, scheme_of
-from crawler.policy.traps import Novelty, Patterns
+from crawler.policy.traps import Patterns
 from crawler.records import Kind, Note
 from crawler.worker.errands import run_errand
 from crawler.worker.mirrors import Mirrors
@@ -34,7 +35,8 @@ class Finding(NamedTuple):
 
 def barren_runs(patterns: Patterns, add: int = 0, *, reset: bool = False) -> list[Count]:
     """How many barren pages in a row each pattern has yielded."""
-    return [Count(f"barren {pattern}", add, reset) for pattern in patterns]
+    # Format 1 counted pages of figures too, under another name. Its runs start again.
+    return [Count(f"barren run {pattern}", add, reset) for pattern in patterns]
 
 
 class ContentJudge:
@@ -74,11 +76,10 @@ class ContentJudge:
         # A scan or a drawing has no text to judge by, and leads nowhere.
         if page.problem and not page.links:
             return False
-        is_barren = self._novelty.is_barren(
-            patterns.section, visit.url, page.text, page.fingerprint
-        )
-        self._session.pending.counts += barren_runs(patterns, int(is_barren), reset=not is_barren)
-        return is_barren
+        found = self._novelty.judge(patterns.section, visit.url, page.text, page.fingerprint)
+        runs = barren_runs(patterns, int(found is Yield.BARREN), reset=found is Yield.NEW)
+        self._session.pending.counts += runs
+        return found in (Yield.BARREN, Yield.THIN)
 
     async def _is_soft_404(
         self, visit: Visit, page: PageItem, origin: Origin, is_copy: bool

@@ -1,6 +1,8 @@
 """Queues the URLs that seeds, pages, redirects, sitemaps and feeds lead to."""
 
 import logging
+import math
+import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -28,6 +30,7 @@ logger = logging.getLogger(__name__)
 _REMEMBERED_URLS = 200_000
 _REMEMBERED_REDIRECTS = 10_000
 _DEEPEST_SITEMAP_INDEX = 5
+_BETWEEN_DEPTH_CHECKS = 60.0  # seconds, in a crawl that never ends
 
 
 class Discovery:
@@ -40,6 +43,9 @@ class Discovery:
         self._offered: set[str] = set()
         self._offered_as_listings: set[str] = set()
         self._redirecting: set[str] = set()  # pages that have turned into redirects in this run
+        # An earlier run may have been stopped before it checked.
+        self._has_cut_links = bool(self._options.max_depth) and not crawl.is_walk
+        self._depth_check_at = -math.inf
 
     def forget(self) -> None:
         """The scope has changed, or the frontier may have lost what it was told."""
@@ -98,6 +104,22 @@ class Discovery:
             self._follow_listing(visit, verdict.page)
             if not self._is_outside(visit.url, visit.note):
                 self._follow_links(visit, verdict.page, verdict.is_barren)
+
+    def queue_cut_links(self) -> bool:
+        """Check the links that DEPTH_LIMIT cut, when the crawl is idle. Says whether it did.
+
+        A page may have been reached by a long path first, and by a short one later.
+        """
+        crawl, started = self._crawl, time.monotonic()
+        if not self._has_cut_links or (not crawl.mode.ends and started < self._depth_check_at):
+            return False
+        from crawler.rebuilding import queue_by_shortest_paths
+
+        frontier, worker, options = self._session.frontier, self._session.worker, self._options
+        queue_by_shortest_paths(frontier, worker, options.data, self.admits, options.max_depth)
+        self._has_cut_links, ended = False, time.monotonic()
+        self._depth_check_at = ended + max(_BETWEEN_DEPTH_CHECKS, 20 * (ended - started))
+        return True
 
     def admits(self, url: str) -> bool:
         return not self._is_too_long(url) and self._crawl.definition.scope.refusal(url) is None
@@ -167,7 +189,11 @@ class Discovery:
     def _widen_scope(self, seed: str, roots: Iterable[str]) -> None:
         definition = self._crawl.definition
         for root in roots:
-            if not definition.roots.get(root) and scheme_of(root) != "file":
+            # A new root makes every worker read all seeds again, so none is added in vain.
+            is_known = (
+                definition.roots.get(root) or definition.provenance.seed_holding(root) == seed
+            )
+            if not is_known and scheme_of(root) != "file":
                 definition.add_root(root, seed, self._session.pending)
                 self.forget()
 
@@ -201,7 +227,10 @@ class Discovery:
         is_listing = note.kind != Kind.PAGE
         offered = self._offered_as_listings if is_listing else self._offered
         fresh = [url for url in urls if url not in offered]
-        if not fresh or 0 < self._options.max_depth < note.depth:
+        if not fresh:
+            return
+        if 0 < self._options.max_depth < note.depth:
+            self._has_cut_links = True
             return
         if len(offered) > _REMEMBERED_URLS:
             offered.clear()

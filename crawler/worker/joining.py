@@ -167,8 +167,8 @@ def _queue_stored_links(crawl: "Crawl") -> None:
     if _has_corpus(crawl):
         from crawler.rebuilding import rebuild
 
-        session = crawl.session
-        rebuild(session.frontier, session.worker, crawl.options.data, crawl.discovery.admits)
+        session, options, admits = crawl.session, crawl.options, crawl.discovery.admits
+        rebuild(session.frontier, session.worker, options.data, admits, options.max_depth)
 
 
 def _has_corpus(crawl: "Crawl") -> bool:

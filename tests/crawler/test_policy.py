@@ -2,7 +2,6 @@
 
 import base64
 import json
-import random
 from datetime import datetime
 
 import pytest
@@ -12,9 +11,8 @@ from crawler.policy.hours import CrawlHours
 from crawler.policy.politeness import REST, Pace, Politeness, retry_after
 from crawler.policy.robots import MAX_BYTES, Robots
 from crawler.policy.scope import Folders, Scope
-from crawler.policy.traps import Novelty, Patterns, endless_shape
+from crawler.policy.traps import endless_shape
 from pipelines.robot_name import product_token
-from tests.support.web import prose
 
 
 @pytest.mark.parametrize(
@@ -192,38 +190,15 @@ def test_crawl_hours_span_midnight(hour, hours_left):
     )
 
 
-@pytest.mark.parametrize("path", ["/x/a/a/a/a/", "/a/b" * 4, "/?p=1" + "&q=2" * 4, "/1/2" * 17])
+@pytest.mark.parametrize("path", ["/a/a/a/a", "/a/b" * 4, "/?p=1" + "&q=2" * 4 + "&", "/1/2" * 17])
 def test_endless_shapes(path):
-    assert endless_shape(f"http://a.org{path}")
+    assert endless_shape(f"http://a.org{path}", after_barren=True)
+    assert endless_shape(f"http://a.org{path}", after_barren=False) is None
+    assert endless_shape(f"http://a.org{path * 5}", after_barren=False)
 
 
 @pytest.mark.parametrize(
     "path", ["/std/std/std/x", "/0/0/0/0/7", "/a/aa/aaa/aaaa", "/?t=1&t=2&t=3&t=4"]
 )
 def test_honest_shapes(path):
-    assert endless_shape(f"http://a.org{path}") is None
-
-
-def barren_share(texts):
-    novelty, section = Novelty(), Patterns.of("http://a.org/p/1").section
-    verdicts = [
-        novelty.is_barren(section, f"http://a.org/p/{number}", text, hash(text))
-        for number, text in enumerate(texts)
-    ]
-    return sum(verdicts) / len(verdicts)
-
-
-def test_pages_of_few_words_or_one_new_sentence_are_not_barren():
-    rng, template = random.Random(1), prose("template", 400)
-    words = prose("vocabulary", 40).split()
-    assert barren_share(" ".join(rng.choices(words, k=25)) for _ in range(5000)) == 0
-    assert barren_share(f"{template} {prose(n, 8)} {template}" for n in range(200)) == 0
-    assert barren_share(f"This is the page about item{n}" for n in range(200)) == 0
-
-
-def test_pages_that_differ_in_counters_dates_and_tokens_are_barren():
-    rng, template = random.Random(1), prose("template", 400)
-    stamps = (
-        f"Week {n}, {rng.choice(['May', 'June'])} {rng.getrandbits(64):016x}" for n in range(200)
-    )
-    assert barren_share(f"{stamp} {template}" for stamp in stamps) > 0.98
+    assert endless_shape(f"http://a.org{path}", after_barren=True) is None

@@ -1,5 +1,6 @@
 """Traps, soft 404s, duplicates and mirrors."""
 
+import random
 import re
 from contextlib import ExitStack, closing
 from datetime import date, timedelta
@@ -39,6 +40,24 @@ def chain(path):
     return page(f"Entry {number}", *[f"/entry/{number + 1}"] * (number < 300))
 
 
+def catalogue(path):
+    number, rng = int(path.rpartition("/")[2]), random.Random(path)
+    rows = "".join(
+        f"<tr><td>PN-{rng.randrange(10**6)}<td>{rng.uniform(1, 99):.2f}" for _ in range(20)
+    )
+    following = [f"/parts/{number + 1}"] * (number < 300)
+    return page(f"Parts, page {number}", *following, text=f"<table>{rows}</table>")
+
+
+def versions():
+    """Twelve versions of a chain of 21 pages. Only the last page differs."""
+    pages = {"/": page("versions", *(f"/1.{version}/0" for version in range(12)))}
+    for version in range(12):
+        pages |= {f"/1.{version}/{n}": page(f"part {n}", str(n + 1)) for n in range(20)}
+        pages[f"/1.{version}/20"] = page(f"news of {version}")
+    return pages
+
+
 def make_sites():
     menu = "<nav>" + "".join(f'<a href="#{n}">{prose(n, 3)}</a>' for n in range(80)) + "</nav>"
     home = {"/": page("home", "/cal?day=2030-01-01", "/about"), "/about": page("about")}
@@ -48,6 +67,9 @@ def make_sites():
         "maze": Site({"/": page("maze", "/maze/in")}, below("/maze/", random_names)),
         "repeating": Site({"/": page("r", "/a/b/")}, below("/a/", lambda p: page(p, "a/b/"))),
         "honest": Site({"/": page("honest", "/entry/1")}, below("/entry/", chain)),
+        "catalogue": Site({"/": page("parts", "/parts/1")}, below("/parts/", catalogue)),
+        "versions": Site(versions()),
+        "deep": Site({"/" + "src/" * n: page(f"level {n}", "src/") for n in range(8)}),
         "catch_all": Site(
             {"/": page("real", "/real", "/missing/"), "/real": page("also real")},
             page("Welcome", "more/", "other/", text="Have a look around."),
@@ -99,6 +121,12 @@ def test_the_summary_gives_the_pattern(web):
 
 def test_an_honest_run_under_one_pattern_is_crawled_whole(web):
     assert len(web.crawl.paths(web.honest)) == 301
+
+
+def test_figures_versions_and_repeated_folders_are_no_traps(web):
+    assert len(web.crawl.paths(web.catalogue)) == 301
+    assert web.crawl.paths(web.versions) == web.versions.pages.keys()
+    assert web.crawl.paths(web.deep) == web.deep.pages.keys()
 
 
 def test_the_page_for_any_unknown_path_is_no_result(web):
