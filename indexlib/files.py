@@ -224,7 +224,10 @@ class FolderStore(Store):
 
     def list(self, folder: str) -> dict[str, int]:
         lengths = {}
-        with suppress(FileNotFoundError), os.scandir(self.root / folder) as entries:
+        with (
+            suppress(FileNotFoundError, NotADirectoryError),
+            os.scandir(self.root / folder) as entries,
+        ):
             for entry in entries:
                 with suppress(FileNotFoundError):
                     if not entry.name.startswith(".") and entry.is_file():

@@ -17,6 +17,7 @@ from crawler.worker.progress import ProgressLine
 from crawler.worker.summary import outage_error, seeds_error, summary
 from indexlib.errors import FreshdexError, UsageError
 from indexlib.terminal import printable
+from indexlib.upkeep.demo import discard_old_demo
 
 
 class Command(scrapy_crawl.Command):
@@ -41,6 +42,8 @@ class Command(scrapy_crawl.Command):
     def _crawl(self, crawler: Crawler, arguments: dict[str, str]) -> None:
         process, settings = self.crawler_process, crawler.settings
         assert isinstance(process, AsyncCrawlerProcess)
+        if settings["DATA_DIR"]:
+            discard_old_demo(settings["DATA_DIR"])
         # Scrapy filters in its handler, so a line for each URL would be made and thrown away.
         logging.getLogger("crawler").setLevel(settings["LOG_LEVEL"])
         # A crawl makes few cycles and a great many short-lived objects.

@@ -1,5 +1,6 @@
 """Appending to the corpus. Rows are buffered, then published together as one chunk."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Self
@@ -21,6 +22,8 @@ CHUNK_SECONDS = 5.0
 
 _ROWS_PER_BATCH = 256  # Python objects take several times the room of Arrow's columns
 _CHUNKS_PER_LOCATOR_RUN = 16
+# The locator also tells which pages a damaged chunk had, so no chunk waits long for its run.
+_SECONDS_PER_LOCATOR_RUN = 60
 
 
 class ChunkWriter:
@@ -171,6 +174,12 @@ class PageWriter(ChunkWriter):
 
     folder = PAGES_FOLDER
     schema = PAGES
+    _locator_due_at = math.inf
+
+    def flush_if_due(self) -> None:
+        super().flush_if_due()
+        if self._clock() >= self._locator_due_at:
+            self._update_locator()
 
     def close(self) -> None:
         super().close()
@@ -181,8 +190,13 @@ class PageWriter(ChunkWriter):
         write_pages(self.store, table)
 
     def _after_chunk(self) -> None:
+        self._locator_due_at = min(self._locator_due_at, self._clock() + _SECONDS_PER_LOCATOR_RUN)
         if self.chunks_written % _CHUNKS_PER_LOCATOR_RUN == 0:
-            update_locator(self.store)
+            self._update_locator()
+
+    def _update_locator(self) -> None:
+        self._locator_due_at = math.inf
+        update_locator(self.store)
 
     def _fill(self, columns: dict[str, pa.Array], count: int) -> None:
         super()._fill(columns, count)

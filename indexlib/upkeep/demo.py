@@ -45,15 +45,15 @@ def discard_old_demo(data: DataFolder) -> None:
 
 
 def _is_old_demo(store: Store) -> bool:
-    names = list_chunks(store)
-    return bool(names) and all(_is_of_old_demo(store, name) for name in reversed(names))
+    try:
+        names = list_chunks(store)
+        return bool(names) and all(_is_of_old_demo(store, name) for name in reversed(names))
+    except (DamagedChunkError, OSError):
+        return False  # the crawl or the import explains what is wrong with the folder
 
 
 def _is_of_old_demo(store: Store, name: str) -> bool:
-    try:
-        with ParquetChunk(store, name) as chunk:
-            return chunk.notes["format"] == 1 and all(
-                map(_DEMO_URL.match, chunk.read(["id"])["id"].to_pylist())
-            )
-    except (DamagedChunkError, FileNotFoundError):
-        return False
+    with ParquetChunk(store, name) as chunk:
+        return chunk.notes["format"] == 1 and all(
+            map(_DEMO_URL.match, chunk.read(["id"])["id"].to_pylist())
+        )

@@ -109,3 +109,13 @@ def test_an_unknown_column_is_refused_with_the_choices(tmp_path):
 def test_keys_of_a_column_are_the_keys_of_its_ids():
     ids = ["", "http://a.test/é", "図書館"]
     assert keys_of(pa.array([*ids, None])).tolist() == [*map(document_key, [*ids, ""])]
+
+
+def test_an_idle_writer_soon_adds_its_last_chunk_to_the_locator(tmp_path):
+    now = 0
+    writer = PageWriter(tmp_path, max_seconds=0, clock=lambda: now)
+    writer.add(page(A))
+    assert not (tmp_path / "corpus/keys").exists()
+    now = 60
+    writer.flush_if_due()
+    assert len([*(tmp_path / "corpus/keys").iterdir()]) == 1

@@ -5,6 +5,7 @@ from indexlib.indexing.build import build
 from indexlib.upkeep.checking import check
 from tests.support.corpora import add, command, found, page
 from tests.support.old_formats import add_in_format_1
+from tests.support.serving import FULL_SPEED, freshdex, html_page, static_site
 
 MANUAL = "http://127.0.0.1:8000/freshdex-manual/"
 
@@ -23,6 +24,13 @@ def test_the_demo_of_the_first_release_gives_way(tmp_path, capsys):
     assert found(tmp_path) == ["own"]
     assert not (tmp_path / "frontier").exists()
     assert not check(tmp_path).problems
+
+
+def test_it_gives_way_to_a_crawl_too(tmp_path):
+    add_in_format_1(tmp_path, page(MANUAL))
+    with static_site(tmp_path / "site", {"index.html": html_page("Own", "<p>mine")}) as site:
+        freshdex("crawl", site, *FULL_SPEED, "--data", tmp_path)
+    assert read_corpus(tmp_path)["id"].to_pylist() == [site]
 
 
 @pytest.mark.parametrize(
