@@ -66,10 +66,11 @@ def tell_story(options: Options, frontier: Frontier, typed: str, on_damage: OnDa
 
 
 def _fetches_of(data: Path, urls: list[str], on_damage: OnDamage) -> list[Row]:
-    chunks = scan_fetches(data, ["kind", *_FETCH_COLUMNS], on_damage=on_damage)
+    chunks = scan_fetches(data, ["kind", "sequence", *_FETCH_COLUMNS], on_damage=on_damage)
     is_visit = pc.field("url").isin(urls) & (pc.field("kind") != Kind.WITNESS.value)
-    visits = (chunk.filter(is_visit).select(_FETCH_COLUMNS) for chunk in chunks)
-    return [row for rows in visits for row in rows.to_pylist()]
+    visits = [row for chunk in chunks for row in chunk.filter(is_visit).to_pylist()]
+    visits.sort(key=lambda row: row["sequence"])  # the chunks of several workers overlap
+    return [{name: row[name] for name in _FETCH_COLUMNS} for row in visits]
 
 
 def _of_stored(data: Path, url: str, record: Row) -> Verdict:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from indexlib.corpus.folders import FETCHES_FOLDER, DamagedChunkError, list_chunks
 from indexlib.corpus.latest import OnDamage, find_winners
-from indexlib.corpus.locator import Location, locate
+from indexlib.corpus.locator import Location, locate, lost_records, superseded_by
 from indexlib.corpus.parquet import ParquetChunk
 from indexlib.corpus.schema import FETCHES, PAGES
 from indexlib.errors import UsageError
@@ -76,9 +76,16 @@ def _scan_latest(
     while True:
         given_earlier = np.concatenate(given)
         try:
-            for winners in find_winners(store, list_chunks(store), on_damage):
+            damaged: list[DamagedChunkError] = []
+            chunks = find_winners(store, list_chunks(store), damaged.append)
+            for error in damaged:
+                on_damage(error)
+            lost = lost_records(store, [error.name for error in damaged])
+            for winners in chunks:
                 chosen = (tombstones | ~winners.deleted) & ~np.isin(winners.keys, given_earlier)
                 chosen &= winners.sequences >= since
+                if len(lost):
+                    chosen &= ~superseded_by(lost, winners.keys, winners.sequences)
                 if not chosen.any():
                     continue
                 try:

@@ -159,6 +159,8 @@ def test_a_damaged_chunk_brings_no_deleted_page_back(data, is_known_to_the_index
         for _ in ("before a compaction", "after it"):
             assert path.name in build(data).warnings[0]
             assert set(found(data)) == {URLS[0], *URLS[4:], "http://a.test/new"}
+            ids = read_corpus(data, ["id"], on_damage=lambda _: None)["id"].to_pylist()
+            assert set(URLS) - set(ids) == set(URLS[1:4])
             compact(data)
     build(data)
     assert found(data, "edited") == [URLS[3]]
