@@ -21,7 +21,7 @@ from pipelines.change import CONTENT_COLUMNS, content_key
 
 Row = dict[str, Any]
 Item = TypeVar("Item")
-Admits = Callable[[str], bool]
+Admits = Callable[[str, bool], bool]  # given a URL, and whether it is a sitemap or a feed
 
 _BATCH = 1000
 _RECORD_COLUMNS = ["sequence", "category", "sketch", "fingerprint", *CONTENT_COLUMNS]
@@ -58,10 +58,12 @@ def rebuild(frontier: Frontier, worker: str, data: Path, admits: Admits, max_dep
     for known in _batches(log.absent()):
         frontier.step(Step(worker, known=known))
     # What sitemaps and feeds listed is not kept, so they are read again.
-    for tasks in _batches(note.task(url) for url, note in log.listings.items()):
+    # One on another host is left until a robots.txt names it again.
+    listings = (note.task(url) for url, note in log.listings.items() if admits(url, True))
+    for tasks in _batches(listings):
         frontier.step(Step(worker, adds=tasks))
     for tasks in _batches(_link_targets(data, {}, max_depth)):
-        frontier.step(Step(worker, adds=[task for task in tasks if admits(task.url)]))
+        frontier.step(Step(worker, adds=[task for task in tasks if admits(task.url, False)]))
     return pages
 
 
@@ -71,7 +73,7 @@ def queue_by_shortest_paths(
     """Queue the links that are within `max_depth` by a shorter path than the crawl took."""
     if shorter := _shorter_depths(data):
         for tasks in _batches(_link_targets(data, shorter, max_depth)):
-            frontier.step(Step(worker, adds=[task for task in tasks if admits(task.url)]))
+            frontier.step(Step(worker, adds=[task for task in tasks if admits(task.url, False)]))
 
 
 def update_records(frontier: Frontier, worker: str, data: Path, since: int) -> None:
@@ -172,7 +174,7 @@ def _shorter_depths(data: Path) -> dict[str, int]:
 
 def _links(row: Row, depths: dict[str, int]) -> Iterator[tuple[str, int]]:
     """Where a row leads, and at what depth. `depths` overrides the row's own."""
-    depth = depths.get(row["url"], row["depth"])
+    depth = depths.get(row["url"], int(row["depth"]))
     if row["redirect_to"]:
         yield row["redirect_to"], depth
     if row["canonical"]:

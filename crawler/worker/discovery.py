@@ -121,8 +121,9 @@ class Discovery:
         self._depth_check_at = ended + max(_BETWEEN_DEPTH_CHECKS, 20 * (ended - started))
         return True
 
-    def admits(self, url: str) -> bool:
-        return not self._is_too_long(url) and self._crawl.definition.scope.refusal(url) is None
+    def admits(self, url: str, is_listing: bool = False) -> bool:
+        scope = self._crawl.definition.scope
+        return not self._is_too_long(url) and scope.refusal(url, is_listing=is_listing) is None
 
     def _follow_links(self, visit: Visit, page: PageItem, is_barren: bool) -> None:
         note = Note(visit.note.depth + 1, visit.note.category, is_barren)

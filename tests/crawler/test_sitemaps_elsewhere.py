@@ -1,5 +1,7 @@
 """Sitemaps on a host outside the scope, such as a CDN."""
 
+import shutil
+
 import pytest
 
 from tests.support.crawling import crawl
@@ -44,6 +46,10 @@ def test_it_is_read_under_its_hosts_rules_for_the_naming_hosts_urls(tmp_path, si
     done = crawl(tmp_path / "data", mode="refresh")
     assert "/new" in done.paths(a)
     assert done.paths(b) == {"/"}
+
+    shutil.rmtree(tmp_path / "data" / "frontier")
+    cdn.pages["/part.xml"] = sitemap(a.url("/newer"))
+    assert "/newer" in crawl(tmp_path / "data", mode="refresh").paths(a)
 
 
 def test_two_hosts_may_share_one(tmp_path, sites):
