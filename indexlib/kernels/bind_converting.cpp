@@ -41,7 +41,7 @@ void bind_converting(nb::module_& module) {
   });
   module.def("nesting_of", [](const nb::bytes& markup) {
     Nesting found = nesting_of(view_of(markup));
-    return nb::make_tuple(found.tags, found.depth, found.squared_gaps);
+    return nb::make_tuple(found.tags, found.depth, found.squared_gaps, found.copied_bytes);
   });
 }
 

@@ -1,5 +1,7 @@
 #include "converting.hpp"
 
+#include <vector>
+
 #include "tokenizer.hpp"
 
 namespace freshdex {
@@ -69,6 +71,39 @@ u32 band_from(const Buffer<u32>& hashes, u32 start) {
   return sum;
 }
 
+// The elements that a parser opens again in each block for as long as they are unclosed.
+constexpr std::string_view kFormatting[] = {"a",    "b", "big",   "code",   "em",     "font", "i",
+                                            "nobr", "s", "small", "strike", "strong", "tt",   "u"};
+constexpr size_t kElementBytes = 500;
+
+// Follows the formatting elements that are open, and the memory that copies of them take.
+class OpenFormatting {
+ public:
+  // `tag` runs from after the "<" or "</" to the next "<".
+  void read(std::string_view tag, bool closes) {
+    char name[7];
+    size_t size = 0;
+    for (; size < std::min(tag.size(), sizeof name) && u8((tag[size] | 32) - 'a') < 26; ++size)
+      name[size] = char(tag[size] | 32);
+    std::string_view lowered(name, size);
+    auto kind = std::find(std::begin(kFormatting), std::end(kFormatting), lowered);
+    if (kind == std::end(kFormatting)) return;
+    std::vector<size_t>& open = sizes_[kind - kFormatting];
+    // A link closes the one before it.
+    if ((closes || *kind == "a") && !open.empty()) {
+      bytes_ -= open.back();
+      open.pop_back();
+    }
+    if (!closes) bytes_ += open.emplace_back(kElementBytes + std::min(tag.find('>'), tag.size()));
+  }
+
+  size_t bytes() const { return bytes_; }
+
+ private:
+  std::vector<size_t> sizes_[std::size(kFormatting)];
+  size_t bytes_ = 0;
+};
+
 }  // namespace
 
 std::string join_blocks(std::string_view text, char separator) {
@@ -128,12 +163,15 @@ Nesting nesting_of(std::string_view markup) {
   Nesting nesting{};
   // Counted by the name's first letter too, since a stray end tag closes nothing.
   std::int64_t open = 0, deepest = 0, open_by_letter[256] = {}, unclosed = 0;
+  OpenFormatting formatting;
   for (size_t at = markup.find('<'); at != markup.npos && at + 2 < markup.size(); ++nesting.tags) {
     bool closes = markup[at + 1] == '/';
     open_by_letter[u8(markup[at + 1 + closes])] += closes ? -1 : 1;
     deepest = std::max(deepest, open += closes ? -1 : 1);
     size_t next = markup.find('<', at + 1), gap = std::min(next, markup.size()) - at;
     nesting.squared_gaps += gap * gap;
+    formatting.read(markup.substr(at + 1 + closes, gap - 1 - closes), closes);
+    nesting.copied_bytes += formatting.bytes();
     at = next;
   }
   for (std::int64_t count : open_by_letter) unclosed += std::max<std::int64_t>(count, 0);

@@ -27,6 +27,7 @@ Features features_of(std::string_view text);
 
 struct Nesting {
   u64 tags, depth, squared_gaps;
+  u64 copied_bytes;  // if the unclosed <b>, <font> and the like were copied at every tag
 };
 
 // A quick upper estimate, from each "<" and the bytes after it.

@@ -1,11 +1,13 @@
 """Word, PowerPoint, Excel, OpenDocument, RTF and EPUB, through anydoc's local parser."""
 
 import io
+import re
 import zipfile
 from itertools import groupby
 
 import anydoc
 
+from pipelines.convert import large_office
 from pipelines.convert.dates import parse_date
 from pipelines.convert.links import LinkCollector
 from pipelines.convert.options import Options
@@ -29,33 +31,55 @@ _CONTENT_TYPES = {
     "epub": "application/epub+zip",
 }
 _MAX_PROPERTIES_BYTES = 1024 * 1024
+_MOST_XLS_TREE_BYTES = 4 << 20
+_TABLE_SYNTAX = re.compile(r"\\(.)|^\|(?: --- \|)+$|^## |\||<br>", re.M)
 
 
 def convert(source: Source, options: Options) -> Document:
     kind = anydoc.format_from_bytes(source.body)
     if kind is None:
         return Document(noindex=True, problem="it is damaged, or an archive that isn't a document")
+    filetype = "xls" if kind == "xlsx" and not source.body.startswith(b"PK") else kind
+    try:
+        document = _content(source, kind, filetype)
+    except anydoc.ConvertError as error:
+        raise ConversionError(f"the {filetype} file can't be read: {error}") from error
+    stated = _properties(source.body)
+    document.title = best_title(stated.get("title", ""), document.text)
+    document.description = stated.get("description", "")
+    document.date = parse_date(stated.get("created") or stated.get("date"))
+    document.filetype, document.content_type = filetype, _CONTENT_TYPES[filetype]
+    return document
+
+
+def _content(source: Source, kind: anydoc.Format, filetype: str) -> Document:
+    if filetype == "xls" and len(source.body) > _MOST_XLS_TREE_BYTES:
+        return _large_xls(source.body)
+    text_bytes = large_office.text_bytes(source.body)
+    if text_bytes > large_office.MOST_TREE_BYTES:
+        return large_office.read(source.body, source.url)
     try:
         parsed = anydoc.to_document(source.body, kind)
-    except anydoc.ConvertError as error:
-        raise ConversionError(f"the {kind} file can't be read: {error}") from error
+    except anydoc.ResourceLimitError:
+        if not text_bytes:
+            raise
+        return large_office.read(source.body, source.url)
     reader = _Reader(LinkCollector(source.url))
     blocks = [*parsed.blocks, *(block for note in parsed.notes for block in note.blocks)]
-    text = tidy_text(reader.blocks(blocks))
-    stated = _properties(source.body)
-    filetype = "xls" if kind == "xlsx" and not source.body.startswith(b"PK") else kind
     return Document(
-        title=best_title(stated.get("title", ""), text),
-        description=stated.get("description", ""),
-        date=parse_date(stated.get("created") or stated.get("date")),
-        text=text,
+        text=tidy_text(reader.blocks(blocks)),
         headings=tidy_lines(reader.headings),
         emphasis=tidy_lines(reader.emphasis),
         links=reader.links.links(),
         contains=sorted(reader.contains),
-        filetype=filetype,
-        content_type=_CONTENT_TYPES[filetype],
     )
+
+
+def _large_xls(body: bytes) -> Document:
+    """By way of Markdown, which needs no Python object for each cell."""
+    markdown = anydoc.to_markdown_bytes(body, "xlsx")
+    text = _TABLE_SYNTAX.sub(lambda found: found[1] or " ", markdown)
+    return Document(text=tidy_text(text), contains=["table"])
 
 
 class _Reader:

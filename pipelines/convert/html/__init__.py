@@ -49,7 +49,8 @@ def convert_xhtml(source: Source, options: Options) -> Document:
 def convert_markup(
     markup: bytes, url: str | None, options: Options, encoding: str = "utf-8"
 ) -> Document:
-    tree = _parsed(flattened(markup.decode()).encode() if options.in_worker else markup)
+    parsed = flattened(markup.decode()).encode() if options.in_worker else markup
+    tree = _parsed(parsed)
     metadata = read_metadata(tree)
     links = LinkCollector(url, metadata.base, encoding)
     sheet = "\n".join(node.text() for node in tree.root.find("style"))
@@ -64,6 +65,8 @@ def convert_markup(
     passages = marked.passages(content)
     document = read_text(content)
     document.nosnippet = passages
+    if parsed is not markup and _nosnippet_marks(parsed) < _nosnippet_marks(markup):
+        document.restrict(max_snippet=0)  # flattening lost a tag that marked a passage
     document.advert_links = advert_targets(tree, in_adverts, links)
     document.link_characters = sum([size for node, size in anchors if not node.is_removed])
     for reference in metadata.related:
@@ -77,6 +80,10 @@ def convert_markup(
             apply_robots_rules(document, rules, options.robot_name)
     document.needs_javascript = _is_shell(document, tree)
     return document
+
+
+def _nosnippet_marks(markup: bytes) -> int:
+    return markup.lower().count(b"data-nosnippet")
 
 
 def _with_end_tags(markup: bytes) -> bytes:

@@ -1,17 +1,19 @@
 import asyncio
 import gzip
+import io
 import os
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
 from indexlib.errors import UsageError
-from pipelines.convert import formats
+from pipelines.convert import formats, large_office, office
 from pipelines.convert.converter import Converter
 from pipelines.convert.options import Options
 from pipelines.document import Source
-from tests.support.documents import URL, convert
+from tests.support.documents import URL, convert, docx, odt, pptx, xlsx, zipped
 
 PLUGIN = "tests.support.documents.convert_by_command"
 
@@ -78,6 +80,34 @@ def test_xml_that_is_nested_too_deeply_says_so():
     assert (document.text, "256 levels" in document.problem) == ("start", True)
 
 
+@pytest.mark.parametrize("make", [docx, odt, pptx, xlsx])
+def test_a_large_office_file_is_streamed_and_gives_the_same_words(make, monkeypatch):
+    source = Source(URL, make("Tide tables &amp; charts"))
+    whole = office.convert(source, Options())
+    monkeypatch.setattr(large_office, "MOST_TREE_BYTES", 0)
+    streamed = office.convert(source, Options())
+    assert "Tide tables & charts" in streamed.text
+    assert streamed.text.removeprefix("One\n") == whole.text
+
+
+def test_a_sheet_of_a_million_cells_gives_its_text_in_little_memory():
+    with zipfile.ZipFile(io.BytesIO(xlsx("x"))) as small:
+        parts = {name: small.read(name).decode() for name in small.namelist()}
+    row = "<row>" + "<c><v>7</v></c>" * 9 + '<c t="s"><v>0</v></c></row>'
+    last = '<row><c t="s"><v>1</v></c><c s="1"><v>46447</v></c></row></sheetData>'
+    parts["xl/sheet.xml"] = parts["xl/sheet.xml"].replace("</sheetData>", row * 100_000 + last)
+    strings = "<si><t>rope</t></si><si><r><t>an</t></r><r><t>chor</t></r></si>"
+    parts["xl/sharedStrings.xml"] = f'<sst xmlns="main">{strings}</sst>'
+    parts["xl/styles.xml"] = '<s><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></s>'
+    document = convert(zipped(parts), memory_mb=300)
+    assert (document.problem, document.filetype) == (None, "xlsx")
+    assert document.text.endswith("\n7 7 7 7 7 7 7 7 7 rope\nanchor 2027-03-01")
+
+
+def test_a_passage_stays_withheld_if_its_tag_lies_too_deep():
+    assert convert("<div>" * 2000 + "<span data-nosnippet>kite").max_snippet == 0
+
+
 UNDER_CAPS = """
 import resource, sys
 from pathlib import Path
@@ -104,6 +134,9 @@ def test_extreme_pages_under_caps_on_memory_and_time(tmp_path, pytestconfig):
         "many-hidden": b"<p hidden>x</p>" * 5000 + b"kite",
         "open-tags": b"<a " * 3000 + b"><!--" * 3000 + b"-->kite",
         "reopened": b"".join(b"<p><b a=%d></p>" % n for n in range(1500)) + b"kite",
+        "unclosed": b"".join(b"<p><b id=%d>x " % n for n in range(30_000)) + b"kite",
+        "unclosed-few": b"".join(b"<p><I a=%d></p>" % n for n in range(300)) + b"<p>kite" * 12_000,
+        "unclosed-long": b"<p><font a='" + b"x" * 60_000 + b"'>" + b"<p>kite" * 30_000,
     }
     for name, body in pages.items():
         (tmp_path / name).write_bytes(body)
