@@ -23,12 +23,15 @@ from indexlib.chunk.inverting import (
     string_buffers,
 )
 from indexlib.chunk.profiles import Profile, encode_profiles
+from indexlib.chunk.restrictions import encode_rules, rule_and_shown_text
 from indexlib.chunk.stored import SEPARATOR, STORED_COLUMNS, encode_stored
+from indexlib.text import restrictions
 from indexlib.text.tokens import PIECE_SEPARATOR
 
 COLUMNS = (
     *STORED_COLUMNS,
     *("headings", "emphasis", "lang", "filetype", "contains", "category", "date", "links"),
+    *restrictions.COLUMNS,
 )
 
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
@@ -141,7 +144,29 @@ def _encode_profiles(column: dict[str, pa.Array]) -> dict[str, Bytes]:
 
 
 def _encode_records(column: dict[str, pa.Array]) -> dict[str, Bytes]:
-    return encode_stored(*string_buffers(_join([column[name] for name in STORED_COLUMNS])))
+    shown, sections = _restrict(column)
+    records = _join([shown[name] for name in STORED_COLUMNS])
+    return sections | encode_stored(*string_buffers(records))
+
+
+def _restrict(column: dict[str, pa.Array]) -> tuple[dict[str, pa.Array], dict[str, Bytes]]:
+    """The columns without the text that may never be shown, and the sections with the rules."""
+    has_limit = pc.or_(column["max_snippet"].is_valid(), column["unavailable_after"].is_valid())
+    has_passages = pc.greater(pc.list_value_length(column["nosnippet"]).fill_null(0), 0)
+    is_restricted = pc.or_(has_limit, pc.or_(has_passages, column["noarchive"].fill_null(False)))
+    if not is_restricted.true_count:
+        return column, {}
+    names = ("description", "text")
+    rows = pa.table({name: column[name] for name in (*names, *restrictions.COLUMNS)})
+    rules, *texts = zip(
+        *map(rule_and_shown_text, rows.filter(is_restricted).to_pylist()), strict=True
+    )
+    shown = {
+        name: pc.replace_with_mask(column[name], is_restricted, pa.array(new, column[name].type))
+        for name, new in zip(names, texts, strict=True)
+    }
+    documents = pc.indices_nonzero(is_restricted).to_pylist()
+    return column | shown, encode_rules(len(rows), dict(zip(documents, rules, strict=True)))
 
 
 def _join(arrays: list[pa.Array]) -> pa.Array:

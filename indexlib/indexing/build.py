@@ -73,6 +73,10 @@ def build(
     warnings: list[str] = []
     with _runner(store, cluster, threads) as runner, store.lock(INDEX_LOCK) as is_alone:
         current = _current(store, warnings)
+        if current is None or current.is_outdated:
+            from indexlib.indexing.upgrading import upgrade_corpus
+
+            upgrade_corpus(store)
         earlier = current.layout if current else Layout()
         layout = Layout(
             earlier.shards if shards is None else shards,

@@ -43,8 +43,9 @@ def tidy_lines(blocks: Iterable[str], longest: int = ...) -> list[str]:
 def features_of(text: bytes, /) -> tuple[list[int], int, bytes]:
     """A sketch's four bands, its number of features, and its parity bits."""
 
-def nesting_of(markup: bytes, /) -> tuple[int, int, int]:
-    """About how many tags, how deep they nest, and the sum of their squared distances."""
+def nesting_of(markup: bytes, /) -> tuple[int, int, int, int]:
+    """About how many tags there are, how deep they nest, the sum of their squared distances, and
+    the bytes that the parser's copies of unclosed formatting elements could take."""
 
 class Lexbor:
     def __init__(self, path: str, /) -> None:
@@ -165,6 +166,8 @@ class Shard:
     def count_profiles(
         self, documents: DocumentSet, hidden: DocumentSet | None
     ) -> list[list[int]]: ...
+    def with_numbers(self, numbers: list[int], others: DocumentSet | None) -> DocumentSet:
+        """The documents with these numbers, and `others`."""
     def with_grouped(self, others: DocumentSet | None) -> DocumentSet:
         """The documents that are in a group of copies, and `others`."""
     def hide_copies(
@@ -225,5 +228,9 @@ class Shard:
         numbers: list[int],
         marks: Sequence[tuple[_Phrase, float]] | None,
         hidden: DocumentSet | None,
+        gaps: Sequence[Sequence[tuple[int, int]]],
     ) -> list[_Document]:
-        """Those that are visible, with snippets for texts if there are `marks`; or IndexError."""
+        """Those that are visible, with snippets for texts if there are `marks`; or IndexError.
+
+        `gaps` is empty, or has for each document the positions that its stored text lacks.
+        """

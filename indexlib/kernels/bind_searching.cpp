@@ -158,7 +158,7 @@ auto read_hits(const Shard& shard, const Weights& weights, nb::handle terms, u32
 }
 
 auto read_documents(const Shard& shard, const std::vector<u32>& numbers, nb::handle given_marks,
-                    nb::handle given_hidden) {
+                    nb::handle given_hidden, const std::vector<Gaps>& gaps) {
   using std::string;
   const DocumentSet* hidden = to_set(given_hidden);
   std::optional<std::vector<Mark>> marks;
@@ -169,12 +169,16 @@ auto read_documents(const Shard& shard, const std::vector<u32>& numbers, nb::han
       rows;
   rows.reserve(numbers.size());
   Bytes buffer;
-  for (u32 number : numbers) {
+  const Gaps none;
+  for (size_t place = 0; place < numbers.size(); ++place) {
+    u32 number = numbers[place];
     auto [index, document] = locate(shard, number);
     if (!shard.is_visible(index, document, hidden)) continue;
     const Chunk& chunk = shard.chunks[index];
     auto [id, url, title, description, text] = chunk.stored.read(document, buffer);
-    Excerpt shown = marks ? excerpt(shard, index, document, *marks, text) : Excerpt{text, {}};
+    Excerpt shown{text, {}};
+    if (marks)
+      shown = excerpt(shard, index, document, *marks, text, gaps.empty() ? none : gaps.at(place));
     rows.emplace_back(id, url, title, description, shown.text, std::move(shown.highlights), number,
                       index, chunk.profiles[document], chunk.dates[document],
                       chunk.pagerank(document));
@@ -201,7 +205,8 @@ void bind_searching(nb::module_& module) {
            "count_up_to"_a)
       .def("evaluate", run_evaluate)
       .def("weighted_hits", read_hits)
-      .def("documents", read_documents, "numbers"_a, "marks"_a.none(), "hidden"_a.none());
+      .def("documents", read_documents, "numbers"_a, "marks"_a.none(), "hidden"_a.none(),
+           "gaps"_a);
 }
 
 }  // namespace freshdex

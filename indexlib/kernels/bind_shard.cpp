@@ -82,6 +82,17 @@ DocumentSet with_date(const Shard& shard, u32 first, u32 last) {
   });
 }
 
+DocumentSet with_numbers(const Shard& shard, const std::vector<u32>& numbers,
+                         const DocumentSet* others) {
+  DocumentSet set = others ? *others : DocumentSet{std::vector<Bits>(shard.chunks.size())};
+  for (u32 number : numbers) {
+    auto [index, document] = locate(shard, number);
+    set.chunks.at(index).resize(words_for(shard.chunks[index].documents));
+    set_bit(set.chunks[index].data(), document);
+  }
+  return set;
+}
+
 u64 count(const Shard& shard, const DocumentSet& set, const DocumentSet* hidden) {
   u64 total = 0;
   for_each_visible(shard, set, hidden,
@@ -160,6 +171,7 @@ nb::class_<Shard> bind_shard(nb::module_& module) {
       .def("with_property", &Shard::with_property, InKernel())
       .def("with_profile", with_profile, InKernel())
       .def("with_date", with_date, InKernel())
+      .def("with_numbers", with_numbers, nb::arg("numbers"), nb::arg("others").none(), InKernel())
       .def("count", count, set, hidden, InKernel())
       .def("count_profiles", count_profiles, set, hidden, InKernel())
       .def("with_grouped", with_grouped, nb::arg("others").none(), InKernel())

@@ -32,6 +32,19 @@ std::vector<Match> find_matches(const Shard& shard, size_t chunk, u32 document,
   return matches;
 }
 
+// Drops the matches that touch a gap, and gives the others their positions in the stored text.
+void close_gaps(std::vector<Match>& matches, const Gaps& gaps) {
+  size_t kept = 0, gap = 0;
+  u32 skipped = 0;
+  for (Match match : matches) {
+    for (; gap < gaps.size() && gaps[gap].second <= match.start; ++gap)
+      skipped += gaps[gap].second - gaps[gap].first;
+    if (gap == gaps.size() || match.end <= gaps[gap].first)
+      matches[kept++] = {match.start - skipped, match.end - skipped, match.mark};
+  }
+  matches.resize(kept);
+}
+
 // The first match of the window with the weightiest distinct marks; of those, the one where
 // most stand side by side; of those, the earliest.
 size_t best_window(const std::vector<Match>& matches, const std::vector<Mark>& marks) {
@@ -115,8 +128,9 @@ u32 code_points_in(std::string_view text) {
 }  // namespace
 
 Excerpt excerpt(const Shard& shard, size_t chunk, u32 document, const std::vector<Mark>& marks,
-                std::string_view text) {
+                std::string_view text, const Gaps& gaps) {
   std::vector<Match> matches = find_matches(shard, chunk, document, marks);
+  if (!gaps.empty()) close_gaps(matches, gaps);
   std::vector<Span> spans;
   size_t start = 0, least_end = 0;
   if (!matches.empty()) {

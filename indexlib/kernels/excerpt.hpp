@@ -13,6 +13,9 @@ struct Mark {
 
 using Highlights = std::vector<std::pair<u32, u32>>;  // in code points
 
+// The ranges of positions that were indexed, but are left out of the stored text; in order.
+using Gaps = std::vector<std::pair<u32, u32>>;
+
 struct Excerpt {
   std::string_view text;
   Highlights highlights;
@@ -20,6 +23,6 @@ struct Excerpt {
 
 // `text` is the document's body; it gives its opening where nothing in it matches.
 Excerpt excerpt(const Shard& shard, size_t chunk, u32 document, const std::vector<Mark>& marks,
-                std::string_view text);
+                std::string_view text, const Gaps& gaps);
 
 }  // namespace freshdex

@@ -73,3 +73,4 @@ class Document(NamedTuple):
     site: str
     category: str
     pagerank: float
+    withheld: bool = False  # the page forbids showing some or all of its text, so `text` lacks it

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from indexlib.chunk.file import ChunkFile
 from indexlib.chunk.profiles import Profile, read_profiles
+from indexlib.chunk.restrictions import Rules, read_rules
 from indexlib.kernels import _native
 from indexlib.text.stemming import language_tag
 from indexlib.versions.manifest import ChunkEntry
@@ -27,6 +28,10 @@ class OpenChunk:
     @cached_property
     def profiles(self) -> list[Profile]:
         return read_profiles(self._files[0])
+
+    @cached_property
+    def rules(self) -> Rules:
+        return read_rules(self._files[0])
 
     def add_to(self, shard: _native.Shard) -> None:
         data, anchors, signals = self._files

@@ -5,24 +5,28 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from indexlib.chunk import NAME_MARK
+from indexlib.chunk.restrictions import NO_RULE
 from indexlib.errors import OutOfTimeError
 from indexlib.kernels import _native
 from indexlib.query import deadline
 from indexlib.query.plan import INTERSECT, Plan
 from indexlib.query.planner import Frequencies
 from indexlib.query.ranking import Ranking
-from indexlib.query.tree import Node
+from indexlib.query.tree import Node, Word
 from indexlib.results.answer import Document, Hit
 from indexlib.results.facets import Facets, merge_facets, tally_facets
 from indexlib.retrieval.chunks import open_chunks
 from indexlib.retrieval.conditions import Binder
 from indexlib.retrieval.copies import Copies
+from indexlib.retrieval.restricted import Mask, Restricted
 from indexlib.searching.shards import ALL_MATCHES, NOTHING_IN_TIME, SPELLINGS, Mark, Reply, Request
+from indexlib.text.folding import fold
 from indexlib.text.stemming import language_tag
 from indexlib.versions.opening import Version
 from indexlib.versions.takedowns import Takedowns
 
 DEFAULT_CACHE_BYTES = 64 << 20
+_PAGES_TRIED_FOR_A_WORD = 16
 
 
 class LocalShards:
@@ -36,7 +40,8 @@ class LocalShards:
     ) -> None:
         self._chunks = open_chunks(version, shards)
         self._cache_bytes = cache_bytes
-        self.hidden: _native.DocumentSet | None = None
+        self._restricted = Restricted(self._chunks)
+        self._mask = Mask(self._restricted, None)
         self.live = sum(chunk.entry.live for chunk in self._chunks)
         self.has_copies = any(chunk.entry.copies for chunk in self._chunks)
 
@@ -49,11 +54,17 @@ class LocalShards:
     def _copies(self) -> Copies:
         return Copies(self.binder, self._chunks)
 
+    @property
+    def hidden(self) -> _native.DocumentSet | None:
+        """The documents that are taken down, or have expired."""
+        return self._mask.now(self.binder.native)
+
     def load(self) -> None:
         _ = self.binder
 
     def hide(self, takedowns: Takedowns) -> None:
-        self.hidden = self._named(takedowns.exact, takedowns.prefixes) if takedowns else None
+        named = self._named(takedowns.exact, takedowns.prefixes) if takedowns else None
+        self._mask = Mask(self._restricted, named)
 
     def frequencies(self, forms: list[str]) -> Frequencies:
         word = self.binder.word
@@ -66,6 +77,8 @@ class LocalShards:
             request.count_up_to == ALL_MATCHES and (plan.join != INTERSECT or plan.required == 1)
         )
         try:
+            if request.proposed and not self._shows(request.proposed, plan.fields, hidden):
+                return Reply([], 0, True, self.live, [], None)
             left_out = self._left_out(request, hidden)
             reply = self._search(request, left_out, 0 if counts_apart else request.count_up_to)
         except OutOfTimeError:
@@ -83,24 +96,32 @@ class LocalShards:
     ) -> list[Hit]:
         bound = [(self.binder.phrase(leaf), weight) for leaf, weight in marks]
         hits = []
-        for row in self.binder.native.documents(numbers, bound, self.hidden):
+        rules = self._restricted.rules(numbers)
+        gaps = [rules.get(number, NO_RULE).gaps for number in numbers] if rules else []
+        for row in self.binder.native.documents(numbers, bound, self.hidden, gaps):
             id_, url, title, description, snippet, highlights, number, chunk, profile, day, _ = row
             site, lang, filetype, category, _ = self._chunks[chunk].profiles[profile]
-            shown = id_, url or None, title, snippet or description, highlights, scores[number]
+            snippet = snippet or description
+            if number in rules:
+                snippet, highlights = rules[number].restrictions.snippet(snippet, highlights)
+            shown = id_, url or None, title, snippet, highlights, scores[number]
             hits.append(Hit(*shown, number, _iso_date(day), filetype, lang, site, category))
         return hits
 
     def document(self, number: int) -> Document | None:
         try:
-            rows = self.binder.native.documents([number], None, self.hidden)
+            rows = self.binder.native.documents([number], None, self.hidden, [])
         except IndexError:
             return None
         if not rows:
             return None
         id_, url, title, description, text, _, _, chunk, profile, day, pagerank = rows[0]
         site, lang, filetype, category, _ = self._chunks[chunk].profiles[profile]
-        stored = id_, url or None, title, description, text
-        return Document(*stored, number, _iso_date(day), filetype, lang, site, category, pagerank)
+        restrictions, gaps = self._restricted.rules([number]).get(number, NO_RULE)
+        copy = restrictions.stored_copy(text)
+        stored = id_, url or None, title, description, copy, number, _iso_date(day)
+        withheld = bool(gaps) or copy != text
+        return Document(*stored, filetype, lang, site, category, pagerank, withheld)
 
     def find(self, name: str) -> Document | None:
         numbers = self.binder.native.numbers(self._named([name], []), self.hidden)
@@ -169,6 +190,18 @@ class LocalShards:
         matches = self.binder.matches(plan.tree, plan.fields)
         counts = self.binder.native.count_profiles(matches, hidden)
         return tally_facets([chunk.profiles for chunk in self._chunks], counts)
+
+    def _shows(self, form: str, fields: int, hidden: _native.DocumentSet | None) -> bool:
+        """False if the word is found only in text that pages withhold."""
+        if not self._restricted.withholding:
+            return True
+        native, word = self.binder.native, Word(form)
+        matches = self.binder.matches(word, fields)
+        if native.count(matches, native.with_numbers(self._restricted.withholding, hidden)):
+            return True
+        sample = native.numbers(matches, hidden)[:_PAGES_TRIED_FOR_A_WORD]
+        hits = self.hits(sample, dict.fromkeys(sample, 0.0), [(word, 1.0)])
+        return any(hit.highlights or form in fold(hit.title) for hit in hits)
 
     def _named(self, names: Collection[str], prefixes: Collection[str]) -> _native.DocumentSet:
         keys, starts = ([NAME_MARK + name for name in given] for given in (names, prefixes))

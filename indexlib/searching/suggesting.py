@@ -1,6 +1,7 @@
 """Corrections and completions, from the index's own words.
 
-A lexicon also holds the words of replaced and removed pages, so each proposal is tried first.
+A lexicon also holds the words of replaced and removed pages, and words that pages ask us not to
+show, so each proposal is tried first.
 """
 
 from contextlib import suppress
@@ -61,7 +62,7 @@ def completions(snapshot: Snapshot, typed: str, k: int) -> list[str]:
     matches: dict[str, int] = {}
     with suppress(OutOfTimeError):
         for word, _ in snapshot.shards.completions(fold(endings[0]), 4 * k):
-            matches[word] = _matches(snapshot, all_of([*clauses, Word(word)]))
+            matches[word] = _matches(snapshot, clauses, word)
     best = sorted(matches, key=lambda word: -matches[word])[:k]
     return [start + word for word in best if matches[word]]
 
@@ -73,14 +74,16 @@ def _respell(snapshot: Snapshot, form: str, known: list[Node]) -> str | None:
         words = [word for word, _ in snapshot.shards.near_spellings(form, prefix, edits)]
         for company in (known, []):
             for word in words:
-                if _matches(snapshot, all_of([*company, Word(word)])):
+                if _matches(snapshot, company, word):
                     return word
     return None
 
 
-def _matches(snapshot: Snapshot, tree: Node) -> int:
+def _matches(snapshot: Snapshot, company: list[Node], word: str) -> int:
+    """How many pages have the word in this company; 0 if no page may show the word."""
     planner = snapshot.planner("bm25")
-    request = Request(planner.plan(tree), planner.ranking, 0, _PLENTY)
+    plan = planner.plan(all_of([*company, Word(word)]))
+    request = Request(plan, planner.ranking, 0, _PLENTY, proposed=word)
     # A search keeps some of its time back, so one that was cut short may not have used it all.
     while True:
         deadline.check()

@@ -12,6 +12,8 @@ from indexlib.corpus.reader import latest_record, scan_corpus
 from indexlib.files import open_store
 from indexlib.query import deadline
 from indexlib.takedowns.following import unsaved_findings
+from indexlib.text import restrictions
+from indexlib.text.restrictions import Restrictions, snippet_source
 from indexlib.urls import site_of
 from indexlib.versions.takedowns import FindingsByRule, Takedowns
 
@@ -33,7 +35,7 @@ class Site(NamedTuple):
 class Directory:
     def __init__(self, data: str) -> None:
         self._data = data
-        self._sites: list[tuple[Site, str]] = []  # each with its folded text
+        self._sites: list[tuple[Site, Restrictions, str]] = []  # each with its folded text
         self._unbuilt_copies: FindingsByRule = {}
         self._version: int | None = None
         self._keep_until = 0.0
@@ -55,7 +57,7 @@ class Directory:
         started = time.monotonic()
         sites, store = _read_sites(self._data), open_store(self._data)
         self._unbuilt_copies = unsaved_findings(store, Takedowns(store))
-        self._sites = [(site, _folded(" ".join(site))) for site in sites]
+        self._sites = [(site, allowed, _folded(" ".join(site))) for site, allowed in sites]
         self._version = version
         if (took := time.monotonic() - started) > SLOW_SCAN_SECONDS:
             self._keep_until = time.monotonic() + took * KEEP_FOR_SCANS
@@ -66,28 +68,39 @@ class Directory:
         takedowns = Takedowns(self._data)
         takedowns.learn(self._unbuilt_copies)
         found: dict[str, list[Site]] = {}
-        for site, text in deadline.checked(self._sites):
+        now = time.time()
+        for site, allowed, text in deadline.checked(self._sites):
+            if allowed.has_expired(now):
+                continue
             if all(word in text for word in wanted) and not takedowns.hides(site.url):
                 found.setdefault(site.category, []).append(site)
         return found
 
 
-def _read_sites(data: str) -> list[Site]:
+def _read_sites(data: str) -> list[tuple[Site, Restrictions]]:
     is_listed = (pc.field("depth") == 0) & ~pc.field("noindex") & pc.field("url").is_valid()
-    sites = []
-    for chunk in scan_corpus(data, [*Site._fields, "depth", "noindex"], taken_down=True):
+    sites, allowed = [], {}
+    columns = [*Site._fields, "depth", "noindex", *restrictions.COLUMNS]
+    for chunk in scan_corpus(data, columns, taken_down=True):
         for row in chunk.filter(is_listed).to_pylist():
             site = Site(*(row[name] or "" for name in Site._fields))
+            allowed[site.url] = Restrictions.of(row)
             sites.append(site._replace(title=site.title or site_of(site.url) or site.url))
     sites.sort(key=lambda site: (not site.category, _folded(site.category), _folded(site.title)))
     for at in [at for at, site in enumerate(sites) if not site.description][:MOST_OPENINGS]:
         sites[at] = sites[at]._replace(description=_opening(data, sites[at].url))
-    return sites
+    return [(_within_limit(site, allowed[site.url]), allowed[site.url]) for site in sites]
+
+
+def _within_limit(site: Site, allowed: Restrictions) -> Site:
+    return site._replace(description=allowed.snippet(site.description)[0])
 
 
 def _opening(data: str, url: str) -> str:
-    record = latest_record(data, url, ["text"]) or {}
-    text = " ".join((record.get("text") or "")[: 5 * OPENING_CHARACTERS].split())
+    record = latest_record(data, url, ["text", *restrictions.COLUMNS])
+    # The page may have been stored again since the scan, with other restrictions.
+    shown = Restrictions.of(record).snippet(snippet_source(record))[0] if record else ""
+    text = " ".join(shown[: 5 * OPENING_CHARACTERS].split())
     if len(text) <= OPENING_CHARACTERS:
         return text
     return text[:OPENING_CHARACTERS].rsplit(" ", 1)[0] + " …"

@@ -110,7 +110,7 @@ def robots_header(row: Mapping[str, Any], *, with_markup: bool) -> str:
         limit is not None and f"max-snippet:{limit}",
         until and f"unavailable_after: {until.isoformat()}",
     ]
-    return ", ".join(filter(None, rules))
+    return ", ".join(rule for rule in rules if rule)
 
 
 def _occurrences(text: str, passage: str) -> Iterator[Span]:

@@ -113,8 +113,7 @@ class Converter:
         document.converter = job.format.converter
         apply_headers(document, job.source, self._options.robot_name)
         document.lang = document.lang or job.source.headers.get("content-language")
-        if _title_shows_too_much(document):
-            document.title = file_name(job.source).name
+        withhold_title(document, job.source)
         return finished(document)
 
 
@@ -130,12 +129,13 @@ def finished(document: Document, *, needs_sketch: bool = True) -> Document:
     return document
 
 
-def _title_shows_too_much(document: Document) -> bool:
-    """Whether the title is only the text's first line, and longer than a snippet may be."""
+def withhold_title(document: Document, source: Source) -> None:
+    """Use the file's name if the title is just the text's first line, and too long a snippet."""
     if document.max_snippet is None or len(document.title) <= document.max_snippet:
-        return False
+        return
     is_stated = document.filetype == "html" or document.title in document.headings
-    return not is_stated and document.title == first_line(document.text)
+    if not is_stated and document.title == first_line(document.text):
+        document.title = file_name(source).name
 
 
 def _unzipped(source: Source) -> Source:

@@ -1,0 +1,67 @@
+"""Release 0.1.0 stored a page's snippet, archive and expiry rules only in its bytes and headers."""
+
+import math
+from typing import Any
+
+import pyarrow.compute as pc
+
+from indexlib.corpus.reader import scan_corpus
+from indexlib.corpus.writer import PageWriter
+from indexlib.files import Store
+from indexlib.interchange.headers import parse_headers
+from indexlib.text.restrictions import COLUMNS
+from pipelines.convert.converter import Converter, withhold_title
+from pipelines.convert.directives import apply_headers
+from pipelines.convert.options import Options
+from pipelines.document import Document, Source
+
+_MAY_HAVE_RULES = (
+    "(?i)nosnippet|max-snippet|max-image|max-video|noarchive|nocache|unavailable.after"
+)
+_ROWS_PER_BATCH = 64
+
+
+def record_old_restrictions(store: Store) -> int:
+    """Give a new row to each page whose rules were passed over. Returns how many there were.
+
+    Only the rules are taken from the bytes. The text stays, whatever selectors it was made with.
+    """
+    count = 0
+    # With the whole page as content, no marked passage is left out as boilerplate.
+    with (
+        Converter(Options(content_selector="body")) as converter,
+        PageWriter(store, max_seconds=math.inf) as writer,
+    ):
+        # The build that follows reports any damage.
+        for table in scan_corpus(store, taken_down=True, on_damage=lambda _: None):
+            suspects = [
+                pc.match_substring_regex(table[name], _MAY_HAVE_RULES).fill_null(False)
+                for name in ("headers", "body")
+            ]
+            is_old = pc.ends_with(table["converter"], "/1")
+            for batch in table.filter(pc.and_(is_old, pc.or_(*suspects))).to_batches(
+                _ROWS_PER_BATCH
+            ):
+                for stored in batch.to_pylist():
+                    if changes := _rules_missed(stored, converter):
+                        writer.add(stored | changes | {"sequence": stored["sequence"] + 1})
+                        count += 1
+    return count
+
+
+def _rules_missed(stored: dict[str, Any], converter: Converter) -> dict[str, Any]:
+    source = Source(stored["url"], stored["body"] or b"", parse_headers(stored["headers"]))
+    page = converter.convert(source) if stored["filetype"] in ("html", "md") else Document()
+    apply_headers(page, source, Options.robot_name)
+    page.noindex = stored["noindex"] or page.noindex
+    page.restrict(stored["max_snippet"], stored["noarchive"], stored["unavailable_after"])
+    lines = (line for passage in page.nosnippet for line in passage.split("\n"))
+    text = (stored["text"] or "").replace("\n", " ")
+    page.nosnippet = stored["nosnippet"] or [line for line in lines if line in text]
+    before = stored | {"nosnippet": stored["nosnippet"] or []}
+    page.title, page.text, page.filetype = (stored[n] or "" for n in ("title", "text", "filetype"))
+    page.headings = stored["headings"] or []
+    withhold_title(page, source)
+    before["title"] = stored["title"] or ""
+    found = {name: getattr(page, name) for name in ("title", "noindex", *COLUMNS)}
+    return {name: value for name, value in found.items() if value != before[name]}
