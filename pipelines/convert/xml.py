@@ -14,7 +14,7 @@ from pipelines.document import ConversionError, Document, Source
 
 Element = Any
 
-_MAX_DEPTH = 256  # libxml2's
+_MARKUP = re.compile(r"<!--.*?(?:-->|\Z)|<[^<>]*+>", re.S)
 _AMPERSAND = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|&(?:(#\w{1,9};)|(\w+;))?", re.S)
 _DECLARATION = re.compile(r"\s*(?:<\?xml\s[^>]*>)?")
 
@@ -22,27 +22,32 @@ _DECLARATION = re.compile(r"\s*(?:<\?xml\s[^>]*>)?")
 def convert(source: Source, options: Options) -> Document:
     root = parse_xml(source)
     log = root.getroottree().parser.error_log
-    is_cut = any("depth" in error.message for error in log)
+    is_too_deep = any("depth" in error.message for error in log)
     titles = [one_line(text_of(title)) for title in root.iter("{*}title")]
     for element in root.iter(etree.Element):
         # Elements amid text are inline; the others are fields, each on a line of its own.
         if not (element.text or "").strip() and not any((e.tail or "").strip() for e in element):
             for child in element:
                 child.tail = "\u2029"
+    # The parser stops at its greatest depth. Such a file gives a line for each run of text.
+    pieces = map(html.unescape, _MARKUP.split(_mended(source))) if is_too_deep else None
     return Document(
         title=titles[0] if titles else "",
         headings=titles,
-        text="\n".join(tidy_lines(text_of(root).split("\u2029"))),
-        problem=f"only what lies within {_MAX_DEPTH} levels was kept" if is_cut else None,
+        text="\n".join(tidy_lines(pieces or text_of(root).split("\u2029"))),
         lang=root.get("{http://www.w3.org/XML/1998/namespace}lang"),
     )
 
 
 def parse_xml(source: Source) -> Element:
-    text = decode(source.body, source.headers.get("content-type", "")).text
-    text = _AMPERSAND.sub(_escaped, _DECLARATION.sub("", text, count=1))
+    text = _mended(source)
     parser = etree.XMLParser(
-        recover=True, resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
+        recover=True,
+        huge_tree=True,
+        resolve_entities=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
     )
     root = etree.fromstring(text.encode(), parser) if text.strip() else None
     if root is None:
@@ -52,6 +57,11 @@ def parse_xml(source: Source) -> Element:
 
 def text_of(element: Element) -> str:
     return "".join(element.itertext())
+
+
+def _mended(source: Source) -> str:
+    text = decode(source.body, source.headers.get("content-type", "")).text
+    return _AMPERSAND.sub(_escaped, _DECLARATION.sub("", text, count=1))
 
 
 def _escaped(match: re.Match[str]) -> str:

@@ -75,9 +75,10 @@ def test_past_a_limit_the_start_is_kept_and_the_page_says_so(monkeypatch):
     assert (len(linked.links), linked.problem) == (3, "only its first 3 links were kept")
 
 
-def test_xml_that_is_nested_too_deeply_says_so():
-    document = convert("<r>start" + "<e>" * 300 + "deep", "text/xml")
-    assert (document.text, "256 levels" in document.problem) == ("start", True)
+def test_xml_that_is_nested_too_deeply_or_has_a_huge_text_loses_nothing():
+    document = convert("<r>start" + "<e>" * 3000 + "deep &amp; <!-- <no> -->down", "text/xml")
+    assert (document.text, document.problem) == ("start\ndeep &\ndown", None)
+    assert convert(f"<r><a>{' ' * 10_100_000}</a><b>end</b></r>", "text/xml").text == "end"
 
 
 @pytest.mark.parametrize("make", [docx, odt, pptx, xlsx])
