@@ -100,6 +100,8 @@ def test_a_users_pipeline_and_feeds_keep_their_meaning(crawled, folder):
     feed = [json.loads(line) for line in (folder / "feed.jsonl").read_text().splitlines()]
     assert {row["url"] for row in crawled.values()} <= {item["url"] for item in feed}
     assert {row["description"] for row in [*feed, *crawled.values()]} == {"edited"}
+    marks = {"noindex", "max_snippet", "nosnippet", "noarchive", "unavailable_after"}
+    assert all(marks <= item.keys() for item in feed)
     assert "Tide tables" in (folder / "feed.csv").read_text()
 
 
