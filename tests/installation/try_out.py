@@ -84,6 +84,16 @@ def reach_the_rarer_dependencies():
     assert output("python", "-c", domain) == "b.co.uk\n"
 
 
+def merge_copies():
+    """This takes NumPy's set operations on 64-bit hashes."""
+    links = [f"http://a.test/{name}/guide" for name in ("1.0", "2.0", "latest")]
+    rows = [{"url": url, "text": "The same guide to herons.", "links": links} for url in links]
+    rows.append({"url": "http://a.test/", "text": "The front page.", "links": links[-1:]})
+    Path("copies.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    output("freshdex", "import", "copies.jsonl", "--data", "copies")
+    assert pages_in("copies") == 2
+
+
 if __name__ == "__main__":
     assert "site-packages" in output("python", "-c", "import indexlib; print(indexlib.__file__)")
     with running("freshdex", "up", "--port", "0") as lines:
@@ -93,3 +103,4 @@ if __name__ == "__main__":
         crawl_in_each_way(f"{site}freshdex-manual/")
     import_and_export()
     reach_the_rarer_dependencies()
+    merge_copies()
