@@ -9,6 +9,7 @@ import duckdb
 import pyarrow as pa
 import pytest
 
+from crawler.cli import main
 from indexlib.corpus import parquet, schema, sequence
 from indexlib.corpus.folders import PAGES_FOLDER, list_chunks
 from indexlib.corpus.reader import latest_record, read_corpus, read_fetches
@@ -17,6 +18,7 @@ from indexlib.corpus.writer import FetchWriter
 from indexlib.files import open_store
 from indexlib.indexing.build import build
 from indexlib.upkeep.compaction import compact
+from pipelines.convert.converter import Converter
 from tests.compatibility.facts import RELEASES, copy_of
 from tests.support.corpora import add, command, found, page
 from tests.support.old_formats import add_in_format_1
@@ -115,3 +117,22 @@ def test_old_chunks_get_the_defaults_of_new_columns_and_are_joined_with_new_ones
     with parquet.ParquetChunk(store, name) as chunk:
         rows = chunk.read(["flag", "note"]).to_pylist()
     assert rows == [{"flag": True, "note": None}] * chunk.metadata.num_rows
+
+
+def test_a_reconversion_loses_to_a_fetch_that_is_stored_meanwhile(tmp_path, monkeypatch):
+    html = {"headers": "content-type: text/html\n", "status": 200, "body": b"<p>dunlin"}
+    with clock_off_by(YEAR):  # from now on, sequence numbers are as close together as they get
+        add(tmp_path, page(A, "heron", **html))
+    assert main(["reconvert", "--all", "--data", str(tmp_path)]) == 0
+    assert_counts(tmp_path, "dunlin")
+
+    add(tmp_path, page(A, "heron", **html))
+    convert = Converter.convert
+
+    def convert_after_a_fetch(converter, source):
+        add(tmp_path, page(A, "curlew"))
+        return convert(converter, source)
+
+    monkeypatch.setattr(Converter, "convert", convert_after_a_fetch)
+    assert main(["reconvert", "--all", "--data", str(tmp_path)]) == 0
+    assert_counts(tmp_path, "curlew")
