@@ -26,8 +26,8 @@ from benchmarks.measuring import bytes_in, print_table, run_python
 from benchmarks.querying import sample_queries
 from indexlib.cluster import connect
 from indexlib.query.batches import read_queries
+from indexlib.takedowns.log import Takedowns
 from indexlib.versions.opening import open_version
-from indexlib.versions.takedowns import Takedowns
 
 SHARDS = 4
 _TIMES = ["median ms", "mean ms", "p99 ms", "CPU ms"]

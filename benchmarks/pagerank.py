@@ -15,7 +15,7 @@ from scipy import sparse
 
 from benchmarks.measuring import print_table
 from indexlib.indexing.arrays import Numbers, Scores
-from indexlib.indexing.pagerank import DAMPING, pagerank
+from indexlib.indexing.graph.pagerank import DAMPING, pagerank
 
 PAGES_PER_SITE = 1000
 

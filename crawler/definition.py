@@ -9,7 +9,7 @@ from crawler.frontier.contract import NEEDS_REBUILD, Count, Frontier, Step, Tabl
 from crawler.policy.addresses import Zone
 from crawler.policy.provenance import Provenance
 from crawler.policy.scope import WEB_SCHEMES, Folders, Scope, UrlFilter
-from indexlib.files import refuse_newer
+from indexlib.storage.store import refuse_newer
 
 # Of everything that workers keep in a frontier: this, notes, records and hosts' paces.
 FORMAT_VERSION = 2

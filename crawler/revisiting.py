@@ -172,7 +172,7 @@ class _Schedule:
     def _importance(self, urls: list[str]) -> ArrayLike | None:
         if self._ranked_data is None:
             return None
-        from indexlib.indexing.ranks import load_ranks  # slow to import, and seldom needed
+        from indexlib.indexing.graph.ranks import load_ranks  # slow to import, and seldom needed
 
         ranks = load_ranks(self._ranked_data)
         return ranks.pagerank(urls) if ranks else None

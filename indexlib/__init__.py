@@ -22,21 +22,21 @@ if TYPE_CHECKING:
     from indexlib.indexing.build import build
     from indexlib.links import RankedPage, hubs_and_authorities, top_pages
     from indexlib.query.rewrite import Context
-    from indexlib.query.weights import Weights
-    from indexlib.results.answer import Answer, Document, Hit
-    from indexlib.searching.index import Index, open_index
+    from indexlib.ranking.weights import Weights
+    from indexlib.search.index import Index, open_index
+    from indexlib.search.results import Answer, Document, Hit
 
 _HOMES = {
-    "Answer": "results.answer",
+    "Answer": "search.results",
     "Context": "query.rewrite",
-    "Document": "results.answer",
-    "Hit": "results.answer",
-    "Index": "searching.index",
+    "Document": "search.results",
+    "Hit": "search.results",
+    "Index": "search.index",
     "RankedPage": "links",
-    "Weights": "query.weights",
+    "Weights": "ranking.weights",
     "build": "indexing.build",
     "hubs_and_authorities": "links",
-    "open_index": "searching.index",
+    "open_index": "search.index",
     "read_corpus": "corpus.reader",
     "read_fetches": "corpus.reader",
     "top_pages": "links",

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from indexlib.errors import UsageError
-from indexlib.files import DataFolder
 from indexlib.indexing.arrays import Numbers, Scores
-from indexlib.indexing.ranks import LinkGraph, load_graph
-from indexlib.searching.index import Index, open_index
+from indexlib.indexing.graph.ranks import LinkGraph, load_graph
+from indexlib.search.index import Index, open_index
+from indexlib.storage.store import DataFolder
 from indexlib.versions.opening import open_version
 
 # Kleinberg's sizes: the query's best pages, and how many of the pages that link to each.

@@ -13,9 +13,9 @@ from indexlib.corpus.writer import PageWriter
 from indexlib.interchange.records import Entry, Record, Rejected, Remark, Revisit, Skipped
 from indexlib.interchange.revisits import Revisits
 from pipelines.convert.converter import Converter, finished
+from pipelines.convert.language import language_code
 from pipelines.document import Document, Link
 from pipelines.items import PageItem
-from pipelines.language import language_code
 
 
 @dataclass

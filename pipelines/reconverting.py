@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import scan_corpus
 from indexlib.corpus.writer import PageWriter
-from indexlib.files import DataFolder
 from indexlib.interchange.headers import parse_headers
+from indexlib.storage.store import DataFolder
 from pipelines.analyzers import Analyzers
 from pipelines.convert.converter import Converter, finished
 from pipelines.convert.formats import is_plugged_in

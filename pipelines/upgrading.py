@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 
 from indexlib.corpus.reader import scan_corpus
 from indexlib.corpus.writer import PageWriter
-from indexlib.files import Store
 from indexlib.interchange.headers import parse_headers
+from indexlib.storage.store import Store
 from indexlib.text.restrictions import COLUMNS
 from pipelines.convert.converter import Converter, withhold_title
 from pipelines.convert.directives import apply_headers

@@ -11,8 +11,8 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from indexlib.maintenance.demo import MANUAL_PATH
 from indexlib.server.rendering import render
-from indexlib.upkeep.demo import MANUAL_PATH
 
 # A wheel has the pages inside this package; a checkout has them at its top.
 _PACKED = Path(__file__).parent / "docs"

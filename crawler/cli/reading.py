@@ -13,7 +13,7 @@ from crawler.frontier.opening import open_frontier
 from crawler.options import Options, add_default_handlers
 from indexlib.corpus.folders import FETCHES_FOLDER, list_chunks
 from indexlib.errors import FreshdexError
-from indexlib.files import open_store
+from indexlib.storage.store import open_store
 
 
 @contextmanager

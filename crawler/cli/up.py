@@ -26,11 +26,11 @@ from crawler.frontier.opening import open_frontier
 from indexlib.cli.serve import add_server_arguments, server_options
 from indexlib.corpus.folders import list_chunks
 from indexlib.errors import UsageError
-from indexlib.files import open_store
+from indexlib.maintenance.demo import DEMO_FOLDER, MANUAL_PATH, discard_old_demo
 from indexlib.server.app import create_app
 from indexlib.server.running import address_of, listen, stoppable_server
 from indexlib.server.service import Service
-from indexlib.upkeep.demo import DEMO_FOLDER, MANUAL_PATH, discard_old_demo
+from indexlib.storage.store import open_store
 
 _FOR_THE_MANUAL = {"DOWNLOAD_DELAY": "0", "AUTOTHROTTLE_ENABLED": "0", "CRAWL_SUMMARY": "0"}
 

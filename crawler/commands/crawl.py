@@ -16,8 +16,8 @@ from crawler.spiders.web import WebSpider, crawl_of
 from crawler.worker.progress import ProgressLine
 from crawler.worker.summary import outage_error, seeds_error, summary
 from indexlib.errors import FreshdexError, UsageError
+from indexlib.maintenance.demo import discard_old_demo
 from indexlib.terminal import printable
-from indexlib.upkeep.demo import discard_old_demo
 
 
 class Command(scrapy_crawl.Command):

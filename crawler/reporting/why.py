@@ -16,9 +16,9 @@ from indexlib import open_index
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import latest_record, scan_corpus, scan_fetches
 from indexlib.errors import NoIndexError
-from indexlib.indexing.ranks import load_ranks
+from indexlib.indexing.graph.ranks import load_ranks
 from indexlib.takedowns.following import current_takedowns
-from indexlib.upkeep.removal import how_hidden, spellings
+from indexlib.takedowns.removal import how_hidden, spellings
 from indexlib.urls import typed_url
 
 Row = dict[str, Any]

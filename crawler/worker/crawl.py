@@ -36,8 +36,8 @@ from crawler.worker.witnesses import Witnesses
 from indexlib.corpus.sequence import RecordClock
 from indexlib.corpus.writer import FetchWriter
 from indexlib.errors import FreshdexError
-from indexlib.files import open_store
-from indexlib.versions.takedowns import Takedowns
+from indexlib.storage.store import open_store
+from indexlib.takedowns.log import Takedowns
 from pipelines.stages import converter_of
 
 logger = logging.getLogger(__name__)

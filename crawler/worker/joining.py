@@ -15,7 +15,7 @@ from crawler.records import UNSETTLED, Note
 from crawler.seeds import Seed
 from indexlib.corpus.folders import PAGES_FOLDER
 from indexlib.errors import UsageError
-from indexlib.files import open_store
+from indexlib.storage.store import open_store
 
 if TYPE_CHECKING:
     from crawler.worker.crawl import Crawl

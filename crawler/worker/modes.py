@@ -13,7 +13,7 @@ from crawler.frontier.contract import Step, Table, Task
 from crawler.policy.freshness import DAY
 from crawler.policy.politeness import REST
 from crawler.records import FIRST_UNRANKED, Note, PageRecord
-from indexlib.files import open_store
+from indexlib.storage.store import open_store
 from indexlib.urls import canonical_url
 from indexlib.versions.opening import current_name
 
@@ -78,7 +78,7 @@ class Discover:
         started = time.monotonic()
         version = current_name(self._store) if self._crawl.run.is_ours else None
         if version != self._ranked_by and self._session.frontier.status(hosts=0).queued > 1:
-            from indexlib.indexing.ranks import load_ranks
+            from indexlib.indexing.graph.ranks import load_ranks
 
             if ranks := load_ranks(self._store):
                 self._session.frontier.rerank(

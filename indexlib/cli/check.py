@@ -5,9 +5,9 @@ from pathlib import Path
 
 from indexlib.cli.reporting import add_json_option, report
 from indexlib.errors import FreshdexError
-from indexlib.files import open_store
+from indexlib.maintenance.checking import check
+from indexlib.storage.store import open_store
 from indexlib.terminal import counted
-from indexlib.upkeep.checking import check
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from indexlib.cli.reporting import add_json_option, report, size, warn
+from indexlib.maintenance.compaction import compact
 from indexlib.terminal import counted
-from indexlib.upkeep.compaction import compact
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from indexlib.cli.reporting import add_json_option, report
-from indexlib.upkeep.differences import compare_versions
+from indexlib.maintenance.differences import compare_versions
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -10,10 +10,10 @@ from indexlib.cli.reporting import add_json_option, warn
 from indexlib.corpus.reader import latest_record
 from indexlib.corpus.schema import PAGES
 from indexlib.errors import FreshdexError, UsageError
-from indexlib.files import Store, open_store
+from indexlib.storage.store import Store, open_store
 from indexlib.takedowns.following import current_takedowns
+from indexlib.takedowns.removal import how_hidden, spellings
 from indexlib.terminal import printable
-from indexlib.upkeep.removal import how_hidden, spellings
 
 _MAX_REDIRECTS = 32
 _INTERNAL = ("key", "sketch", "body", "text_length", "revision")

@@ -13,8 +13,8 @@ from indexlib.errors import InputError
 from indexlib.interchange.dates import DATE_ORDERS
 from indexlib.interchange.reading import FORMATS, FileReader
 from indexlib.interchange.records import Entry, Rejected, Remark
+from indexlib.maintenance.demo import discard_old_demo
 from indexlib.terminal import counted, printable
-from indexlib.upkeep.demo import discard_old_demo
 from pipelines.convert.converter import Converter
 from pipelines.importing import Importer, Tally
 

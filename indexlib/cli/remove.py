@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from indexlib.cli.reporting import add_json_option, report, warn
+from indexlib.takedowns.removal import Removal, take_down
 from indexlib.terminal import counted
-from indexlib.upkeep.removal import Removal, take_down
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from indexlib.files import DataFolder, default_data_folder
+from indexlib.storage.store import DataFolder, default_data_folder
 from indexlib.terminal import printable
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from indexlib.cli.reporting import add_json_option, report, warn
 from indexlib.errors import FreshdexError
+from indexlib.takedowns.removal import Restoration, restore
 from indexlib.terminal import counted
-from indexlib.upkeep.removal import Restoration, restore
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,13 +8,13 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
+from indexlib.cli.printing import as_text, as_trec
 from indexlib.errors import QueryError, UsageError
 from indexlib.query.rewrite import Context
-from indexlib.results.answer import Answer
-from indexlib.results.printing import as_text, as_trec
-from indexlib.searching.index import Index, open_index
-from indexlib.searching.ranker import MATCHES
-from indexlib.searching.snapshot import RANKINGS
+from indexlib.search.coordinator import MATCHES
+from indexlib.search.index import Index, open_index
+from indexlib.search.results import Answer
+from indexlib.search.snapshot import RANKINGS
 from indexlib.terminal import printable
 
 

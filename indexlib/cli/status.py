@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from indexlib.cli.reporting import add_json_option, report, size, warn
+from indexlib.maintenance.status import Status, read_status
 from indexlib.terminal import counted
-from indexlib.upkeep.status import Status, read_status
 
 _TAKEDOWNS_SHOWN = 10
 

@@ -13,7 +13,7 @@ from collections.abc import Mapping
 import xxhash
 
 from indexlib.errors import DamagedError
-from indexlib.files import refuse_newer
+from indexlib.storage.store import refuse_newer
 
 FORMAT_VERSION = 2
 # A click says much about the query that led to it, and little about others.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from indexlib.files import refuse_newer
+from indexlib.storage.store import refuse_newer
 
 FORMAT_VERSION = 1
 

@@ -1,7 +1,7 @@
 """Where the corpus's chunks are. Light enough to import before knowing there is work to do."""
 
 from indexlib.errors import DamagedError
-from indexlib.files import Store
+from indexlib.storage.store import Store
 
 PAGES_FOLDER = "corpus/pages"
 FETCHES_FOLDER = "corpus/fetches"

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from indexlib.corpus.folders import DamagedChunkError, list_chunks
 from indexlib.corpus.parquet import ParquetChunk
 from indexlib.corpus.schema import PAGES
-from indexlib.files import Store
+from indexlib.storage.store import Store
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _COLUMNS = ["key", "sequence", "fetched_at", "deleted"]

@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from indexlib.corpus.folders import DamagedChunkError
 from indexlib.corpus.parquet import ParquetChunk
-from indexlib.files import Store
+from indexlib.storage.store import Store
 
 OnDamage = Callable[[DamagedChunkError], None]
 

@@ -20,7 +20,7 @@ from indexlib.corpus.keys import keys_of
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.parquet import ParquetChunk, write_parquet
 from indexlib.corpus.schema import KEYS
-from indexlib.files import Store
+from indexlib.storage.store import Store
 
 _ROWS_PER_GROUP = 16_384
 _MAX_RUN_ROWS = 2_000_000  # a run is sorted in memory

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import scan_fetches, warn_of_damage
-from indexlib.files import DataFolder
+from indexlib.storage.store import DataFolder
 
 _COLUMNS = ["url", "fetched_at", "kind", "outcome", "detail"]
 

@@ -14,7 +14,14 @@ import pyarrow.parquet as pq
 
 from indexlib.corpus.folders import FETCHES_FOLDER, KEYS_FOLDER, PAGES_FOLDER, DamagedChunkError
 from indexlib.corpus.schema import DEFAULTS, FETCHES, FORMAT_VERSION, KEYS, PAGES
-from indexlib.files import FileReference, StorageError, Store, checksum, refuse_newer, unique_stem
+from indexlib.storage.store import (
+    FileReference,
+    StorageError,
+    Store,
+    checksum,
+    refuse_newer,
+    unique_stem,
+)
 
 _NOTES = b"freshdex"
 _NOTES_CHECKSUM = b"freshdex.checksum"

@@ -14,11 +14,11 @@ from indexlib.corpus.locator import Location, locate, lost_records, superseded_b
 from indexlib.corpus.parquet import ParquetChunk
 from indexlib.corpus.schema import FETCHES, PAGES
 from indexlib.errors import UsageError
-from indexlib.files import DataFolder, Store, open_store
+from indexlib.storage.store import DataFolder, Store, open_store
 from indexlib.takedowns.following import current_takedowns
+from indexlib.takedowns.log import Takedowns
+from indexlib.takedowns.rules import Names
 from indexlib.urls import document_key
-from indexlib.versions.takedown_rules import Names
-from indexlib.versions.takedowns import Takedowns
 
 
 def warn_of_damage(damage: DamagedChunkError) -> None:

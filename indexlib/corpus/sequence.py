@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from indexlib.corpus.folders import PAGES_FOLDER, DamagedChunkError, list_chunks
 from indexlib.corpus.parquet import ParquetChunk
-from indexlib.files import Store, time_in_name
+from indexlib.storage.store import Store, time_in_name
 
 _REFRESH_SECONDS = 2.0
 _READER_THREADS = 8

@@ -15,7 +15,7 @@ from indexlib.corpus.locator import update_locator
 from indexlib.corpus.parquet import write_parquet
 from indexlib.corpus.schema import DEFAULTS, FETCHES, INDEXED, PAGES, TIMESTAMP
 from indexlib.corpus.sequence import RecordClock
-from indexlib.files import DataFolder, FileReference, Store, open_store
+from indexlib.storage.store import DataFolder, FileReference, Store, open_store
 
 CHUNK_BYTES = 48 << 20
 CHUNK_SECONDS = 5.0

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from indexlib.corpus.folders import PAGES_FOLDER, DamagedChunkError, list_chunks
 from indexlib.errors import DamagedError, NoIndexError, UsageError
-from indexlib.files import DataFolder, StorageError, Store, checksum, open_store
 from indexlib.indexing.job import Job, Progress
+from indexlib.storage.store import DataFolder, StorageError, Store, checksum, open_store
 from indexlib.takedowns.following import follow
+from indexlib.takedowns.log import Takedowns
 from indexlib.text import ANALYZER_VERSION
 from indexlib.versions.history import INDEX_LOCK, next_version, publish
 from indexlib.versions.manifest import (
@@ -24,7 +25,6 @@ from indexlib.versions.manifest import (
 )
 from indexlib.versions.opening import find_manifest
 from indexlib.versions.retention import tidy, versions_to_keep
-from indexlib.versions.takedowns import Takedowns
 
 if TYPE_CHECKING:
     from indexlib.indexing.dataflow import Built

@@ -16,10 +16,10 @@ from indexlib.corpus.locator import lost_records, superseded_by
 from indexlib.corpus.parquet import ParquetChunk
 from indexlib.corpus.reader import taken_down_rows
 from indexlib.corpus.schema import PAGES
-from indexlib.files import Store
 from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers
 from indexlib.indexing.stamps import stamps_of
-from indexlib.versions.takedown_rules import Names
+from indexlib.storage.store import Store
+from indexlib.takedowns.rules import Names
 
 _COLUMNS = ("key", "sequence", "revision", "text_length", "deleted", "noindex", "has_own_id")
 _SCHEMA = pa.schema(

@@ -6,8 +6,8 @@ from typing import Any
 
 from indexlib.cluster import connect
 from indexlib.errors import FreshdexError
-from indexlib.files import Store
 from indexlib.indexing.runner import Runner, T, Task
+from indexlib.storage.store import Store
 
 
 class DaskRunner:

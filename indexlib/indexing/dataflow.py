@@ -11,11 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexlib.files import FileReference, Store
-from indexlib.indexing.anchors import AnchorTable, join_anchors
 from indexlib.indexing.arrays import NONE, Scores
 from indexlib.indexing.catalogue import Catalogue, Source, compile_catalogue, findings, survey
-from indexlib.indexing.chunks import write_chunk
 from indexlib.indexing.duplicates import (
     Duplicates,
     Groups,
@@ -25,13 +22,16 @@ from indexlib.indexing.duplicates import (
     number_groups,
     split_candidates,
 )
+from indexlib.indexing.graph.anchors import AnchorTable, join_anchors
+from indexlib.indexing.graph.link_analysis import Links, analyse_links, load_links
+from indexlib.indexing.graph.nodes import Nodes
+from indexlib.indexing.graph.prominence import measure_prominence
 from indexlib.indexing.job import Job
-from indexlib.indexing.link_analysis import Links, analyse_links, load_links
-from indexlib.indexing.nodes import Nodes
 from indexlib.indexing.plan import PlannedChunk, plan_chunks
-from indexlib.indexing.prominence import measure_prominence
 from indexlib.indexing.runner import Runner, Task, in_batches, shuffle
+from indexlib.indexing.segments import write_chunk
 from indexlib.indexing.side_files import encode_arrays, write_file
+from indexlib.storage.store import FileReference, Store
 from indexlib.versions.manifest import ChunkEntry, Sources
 
 

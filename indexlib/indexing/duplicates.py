@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow as pa
 
 from indexlib.corpus.parquet import ParquetChunk
-from indexlib.files import Store
 from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers, run_lengths, run_starts
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.indexing.preference import COLUMNS, Prominence, by_preference
 from indexlib.sketches import SKETCH, Sketches, are_near_duplicates, near_duplicate_pairs
+from indexlib.storage.store import Store
 
 # Pages unlike their group's representative are grouped again, this many times at most.
 _ROUNDS = 8

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from indexlib.files import Store
+from indexlib.storage.store import Store
+from indexlib.takedowns.rules import Names
 from indexlib.versions.manifest import Layout, Manifest, Sources
-from indexlib.versions.takedown_rules import Names
 
 # Told the name of the stage, how much of it is done, and its total (0 if that isn't known).
 Progress = Callable[[str, int, int], None]

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexlib.files import Store
 from indexlib.indexing.arrays import NONE, Mask, Numbers, Scores, look_up
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.indexing.duplicates import Groups
 from indexlib.indexing.stamps import read_revisions
+from indexlib.storage.store import Store
 from indexlib.versions.manifest import ChunkEntry, Layout
 
 CHUNK_BYTES = 48 << 20  # of text. Fewer chunks search faster; encoding one takes 5 times this

@@ -6,7 +6,15 @@ from typing import Any
 import pyarrow as pa
 
 from indexlib.errors import DamagedError
-from indexlib.files import FileReference, Part, Store, checksum, refuse_newer, seal_of, unique_stem
+from indexlib.storage.store import (
+    FileReference,
+    Part,
+    Store,
+    checksum,
+    refuse_newer,
+    seal_of,
+    unique_stem,
+)
 from indexlib.versions.manifest import FILES_FOLDER, REMEDY
 
 FORMAT_VERSION = 1

@@ -5,9 +5,9 @@ An index in format 1 kept nothing more of the two, so stamps compare documents o
 
 import numpy as np
 
-from indexlib.chunk.file import ChunkFile
-from indexlib.files import Store
 from indexlib.indexing.arrays import Keys
+from indexlib.segment.file import ChunkFile
+from indexlib.storage.store import Store
 from indexlib.versions.manifest import ChunkEntry
 
 

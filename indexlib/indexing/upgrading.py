@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from indexlib.corpus.folders import DamagedChunkError, list_chunks
 from indexlib.corpus.parquet import ParquetChunk
-from indexlib.files import Store
+from indexlib.storage.store import Store
 
 
 def upgrade_corpus(store: Store) -> None:

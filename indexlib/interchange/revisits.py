@@ -21,9 +21,9 @@ import pyarrow.compute as pc
 from indexlib.corpus.folders import DamagedChunkError, list_chunks
 from indexlib.corpus.import_order import is_truncated
 from indexlib.corpus.parquet import ParquetChunk
-from indexlib.files import Store
 from indexlib.interchange.headers import header_mapping, headers_of_stored_body
 from indexlib.interchange.records import Entry, Record, Rejected, Remark, Revisit, Skipped
+from indexlib.storage.store import Store
 from indexlib.urls import document_key
 
 _SKIPPED = Skipped("revisit records that add nothing")

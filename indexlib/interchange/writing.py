@@ -12,8 +12,8 @@ from indexlib.corpus.folders import list_chunks
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import scan_corpus
 from indexlib.errors import FreshdexError, UsageError
-from indexlib.files import DataFolder, open_store, write_atomically
 from indexlib.interchange import jsonl, trec, warc
+from indexlib.storage.store import DataFolder, open_store, write_atomically
 from indexlib.text.restrictions import Restrictions
 
 FORMATS = ("jsonl", "warc", "trec", "whoosh")

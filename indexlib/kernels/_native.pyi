@@ -12,7 +12,7 @@ STORED_PAGE: int
 _Strings = tuple[Buffer, Buffer]
 # A word, the bits of the fields to score it in, and its weight.
 _Term = tuple[Word, int, float]
-# Nested tuples; indexlib.retrieval.conditions makes them.
+# Nested tuples; indexlib.search.shard.conditions makes them.
 _Condition = tuple[Any, ...]
 # Words with their offsets, and the width in positions.
 _Phrase = tuple[Sequence[tuple[Word, int]], int]

@@ -5,8 +5,8 @@ A plan holds global statistics and nothing of any shard, so it is made once and 
 
 from typing import NamedTuple
 
-from indexlib.chunk import FIELDS
 from indexlib.query.tree import Node, show
+from indexlib.segment import FIELDS
 
 # The joins, numbered as in kernels/search.hpp.
 INTERSECT, MAXSCORE, SCAN, BROWSE = range(4)

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from math import log
 
-from indexlib import chunk
+from indexlib import segment as chunk
 from indexlib.query.plan import BROWSE, FIELD_BITS, INTERSECT, MAXSCORE, SCAN, Plan
-from indexlib.query.ranking import Ranking
 from indexlib.query.tree import (
     BRANCHES,
     EVERYTHING,
@@ -21,6 +20,7 @@ from indexlib.query.tree import (
     forms_in,
     wanted_leaves,
 )
+from indexlib.ranking.bm25f import Ranking
 from indexlib.text.stopwords import stop_words_among
 
 # From this many words on, a query is prose, and its stop words don't score.

@@ -9,8 +9,8 @@ from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from indexlib.server.envelope import Envelope
 from indexlib.server.failures import HANDLERS
+from indexlib.server.middleware import Envelope
 from indexlib.server.rendering import STATIC
 from indexlib.server.routes import admin, api, machines, pages, personal
 from indexlib.server.service import Service

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 from starlette.concurrency import run_in_threadpool
 
 from indexlib.corpus.reader import latest_record, scan_corpus
-from indexlib.files import open_store
 from indexlib.query import deadline
+from indexlib.storage.store import open_store
 from indexlib.takedowns.following import unsaved_findings
+from indexlib.takedowns.log import FindingsByRule, Takedowns
 from indexlib.text import restrictions
 from indexlib.text.restrictions import Restrictions, snippet_source
 from indexlib.urls import site_of
-from indexlib.versions.takedowns import FindingsByRule, Takedowns
 
 # A large corpus is slow to scan, so a slow scan is kept for at least this many times what it took.
 KEEP_FOR_SCANS = 20

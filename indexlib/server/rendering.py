@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from indexlib.query import deadline
-from indexlib.results.answer import Hit
+from indexlib.search.results import Hit
 from indexlib.server import charts
 from indexlib.server.access import is_web_url
 from indexlib.server.languages import LANGUAGE_NAMES

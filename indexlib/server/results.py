@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from indexlib.query.filters import READERS, without_quotes
 from indexlib.query.lexer import TEXT_FIELDS
-from indexlib.results.answer import Answer
+from indexlib.search.results import Answer
 
 FACET_TITLES = {"site": "Site", "category": "Category", "filetype": "Type", "lang": "Language"}
 VALUES_SHOWN = 8

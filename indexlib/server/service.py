@@ -14,7 +14,7 @@ from indexlib.clicks.log import Log
 from indexlib.clicks.tables import CLICKS, QUERIES
 from indexlib.errors import OutOfTimeError
 from indexlib.query import deadline
-from indexlib.results.answer import Answer
+from indexlib.search.results import Answer
 from indexlib.server.admin import Admin
 from indexlib.server.admission import TOO_LONG, Admission, Allowance, OverloadedError
 from indexlib.server.directory import Directory

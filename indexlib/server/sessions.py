@@ -10,7 +10,7 @@ import re
 import secrets
 import time
 
-from indexlib.files import DataFolder, open_store, refuse_newer
+from indexlib.storage.store import DataFolder, open_store, refuse_newer
 
 FOLDER = "sessions"
 FORMAT_VERSION = 1

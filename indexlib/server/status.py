@@ -12,10 +12,10 @@ from indexlib.clicks.tables import CLICKS, QUERIES, read_log
 from indexlib.corpus.folders import list_chunks
 from indexlib.corpus.outages import current_outages
 from indexlib.corpus.reader import read_corpus, read_fetches
-from indexlib.files import open_store
+from indexlib.storage.store import open_store
+from indexlib.takedowns.log import Takedowns
 from indexlib.tallies import commonest, epoch_seconds, histogram, running_total
 from indexlib.versions.history import list_versions
-from indexlib.versions.takedowns import Takedowns
 
 RECENT_ROWS = 200_000
 ROWS_SHOWN = 12

@@ -11,9 +11,9 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from indexlib.corpus.folders import FETCHES_FOLDER, DamagedChunkError, list_chunks
-from indexlib.files import DataFolder, Store, checksum, open_store
-from indexlib.versions.takedown_rules import Findings, Rule
-from indexlib.versions.takedowns import FindingsByRule, Takedowns
+from indexlib.storage.store import DataFolder, Store, checksum, open_store
+from indexlib.takedowns.log import FindingsByRule, Takedowns
+from indexlib.takedowns.rules import Findings, Rule
 
 if TYPE_CHECKING:
     from indexlib.takedowns.records import Record, Records

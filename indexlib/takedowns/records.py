@@ -17,12 +17,12 @@ from indexlib.corpus.keys import keys_of
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.parquet import ParquetChunk
 from indexlib.corpus.schema import PAGES
-from indexlib.files import Store, unique_stem
 from indexlib.sketches import SKETCH, Rows, Sketches, are_near_duplicates
+from indexlib.storage.store import Store, unique_stem
+from indexlib.takedowns.log import FORMAT_VERSION, RECORDS_FOLDER, REMEDY
+from indexlib.takedowns.rules import Names
 from indexlib.urls import document_key
 from indexlib.versions.sealed_json import read_json, write_json
-from indexlib.versions.takedown_rules import Names
-from indexlib.versions.takedowns import FORMAT_VERSION, RECORDS_FOLDER, REMEDY
 
 # The crawler's outcome for an edit of a purged page, which it logs and doesn't store.
 _TAKEN_DOWN = "taken down"

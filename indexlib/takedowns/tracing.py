@@ -14,7 +14,7 @@ import numpy as np
 from indexlib.sketches import difference
 from indexlib.takedowns.addresses import is_above, is_root, is_wall, place_of
 from indexlib.takedowns.records import Record, Records, sketches_of
-from indexlib.versions.takedown_rules import Findings, Rule, in_both_schemes
+from indexlib.takedowns.rules import Findings, Rule, in_both_schemes
 
 # Records that only an index version still has come before all of the corpus's.
 INDEXED_ONLY = -1

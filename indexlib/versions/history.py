@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from indexlib.errors import DamagedError, NoIndexError
-from indexlib.files import DataFolder, Store, open_store
+from indexlib.storage.store import DataFolder, Store, open_store
+from indexlib.takedowns.log import Takedowns
 from indexlib.versions.manifest import (
     FILES_FOLDER,
     Manifest,
@@ -14,7 +15,6 @@ from indexlib.versions.manifest import (
     write_manifest,
 )
 from indexlib.versions.opening import POINTER, current_name, find_manifest, open_version
-from indexlib.versions.takedowns import Takedowns
 
 INDEX_LOCK = "index"  # held by whoever changes the index, or takes records out of the corpus
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from indexlib.errors import DamagedError
-from indexlib.files import FileReference, Store, unique_stem
+from indexlib.storage.store import FileReference, Store, unique_stem
 from indexlib.versions.sealed_json import read_json, write_json
 
 FORMAT_VERSION = 2

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from indexlib.errors import DamagedError, UsageError
-from indexlib.files import Store
+from indexlib.storage.store import Store
 from indexlib.versions.history import manifests_by_version
 from indexlib.versions.manifest import (
     FILES_FOLDER,

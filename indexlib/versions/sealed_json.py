@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from indexlib.errors import DamagedError
-from indexlib.files import FileReference, Store, checksum, refuse_newer, seal_of
+from indexlib.storage.store import FileReference, Store, checksum, refuse_newer, seal_of
 
 
 def write_json(store: Store, stem: str, version: int, fields: Mapping[str, Any]) -> FileReference:

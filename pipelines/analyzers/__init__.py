@@ -10,7 +10,7 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from indexlib.errors import UsageError
-from pipelines.charset import decode
+from pipelines.convert.charset import decode
 from pipelines.convert.html.nesting import flattened
 from pipelines.items import PageItem
 

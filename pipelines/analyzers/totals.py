@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from indexlib.corpus.reader import scan_corpus, scan_fetches
-from indexlib.files import DataFolder
+from indexlib.storage.store import DataFolder
 
 
 class BrokenLink(NamedTuple):

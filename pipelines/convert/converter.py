@@ -15,6 +15,7 @@ from indexlib.errors import UsageError
 from indexlib.sketches import fingerprint, sketch
 from pipelines.convert.directives import apply_headers
 from pipelines.convert.formats import FORMATS, Format, run_converter
+from pipelines.convert.language import language_of
 from pipelines.convert.options import Options
 from pipelines.convert.plain import first_line
 from pipelines.convert.pool import WorkerPool
@@ -22,7 +23,6 @@ from pipelines.convert.sniff import file_name, label_of, sniff
 from pipelines.convert.spacing import one_line
 from pipelines.convert.weight import is_heavy
 from pipelines.document import Document, Source
-from pipelines.language import language_of
 
 MAX_UNZIPPED_BYTES = 100 * 1024 * 1024
 MAX_TITLE_CHARACTERS = 500

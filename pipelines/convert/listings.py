@@ -1,7 +1,7 @@
 """Sitemaps and feeds: lists of other pages, which are no results themselves."""
 
 from indexlib.urls import resolve_url
-from pipelines.charset import decode
+from pipelines.convert.charset import decode
 from pipelines.convert.dates import parse_date
 from pipelines.convert.links import LinkCollector
 from pipelines.convert.options import Options

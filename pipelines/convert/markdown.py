@@ -5,7 +5,7 @@ import re
 from markdown_it import MarkdownIt
 
 from indexlib.text.restrictions import shown_text, withheld_spans
-from pipelines.charset import decode
+from pipelines.convert.charset import decode
 from pipelines.convert.dates import parse_date
 from pipelines.convert.html import convert_markup
 from pipelines.convert.options import Options

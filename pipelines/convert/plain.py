@@ -2,7 +2,7 @@
 
 import re
 
-from pipelines.charset import decode
+from pipelines.convert.charset import decode
 from pipelines.convert.options import Options
 from pipelines.convert.spacing import tidy_text
 from pipelines.document import Document, Source

@@ -7,7 +7,7 @@ from typing import Any
 
 from lxml import etree
 
-from pipelines.charset import decode
+from pipelines.convert.charset import decode
 from pipelines.convert.options import Options
 from pipelines.convert.spacing import one_line, tidy_lines
 from pipelines.document import ConversionError, Document, Source

@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 
 from indexlib.corpus.writer import CHUNK_BYTES, CHUNK_SECONDS, PageWriter
 from indexlib.errors import FreshdexError
-from indexlib.files import default_data_folder
+from indexlib.storage.store import default_data_folder
 from pipelines.items import PageItem
 from pipelines.stages.settings import positive_number
 

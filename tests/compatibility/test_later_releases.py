@@ -12,8 +12,8 @@ import pytest
 import indexlib
 from crawler import definition
 from crawler.cli import main
-from indexlib.chunk import file as chunk_file
-from indexlib.searching import snapshot
+from indexlib.search import snapshot
+from indexlib.segment import file as chunk_file
 from tests.compatibility.birds import HOME
 from tests.compatibility.facts import RELEASES, copy_of
 

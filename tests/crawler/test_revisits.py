@@ -9,7 +9,7 @@ import networkx
 import pytest
 
 import indexlib
-from indexlib.versions.takedowns import Takedowns
+from indexlib.takedowns.log import Takedowns
 from tests.support.crawling import Crawl, crawl, wait_until
 from tests.support.web import Answer, Drip, Site, page, prose, redirect, status, tree
 

@@ -8,16 +8,16 @@ from contextlib import suppress
 
 import pytest
 
-from indexlib import files
 from indexlib.corpus.reader import read_corpus, read_fetches
 from indexlib.corpus.writer import FetchWriter, PageWriter
 from indexlib.errors import NoIndexError
 from indexlib.indexing import plan
 from indexlib.indexing.build import build
-from indexlib.upkeep.checking import check
-from indexlib.upkeep.compaction import compact
-from indexlib.upkeep.removal import restore, take_down
-from indexlib.versions import takedowns
+from indexlib.maintenance.checking import check
+from indexlib.maintenance.compaction import compact
+from indexlib.storage import store as files
+from indexlib.takedowns import log as takedowns
+from indexlib.takedowns.removal import restore, take_down
 from indexlib.versions.history import list_versions, rollback
 from tests.support.corpora import add, found, page, tombstone
 from tests.support.faults import each_fault, faults_in_turn

@@ -3,7 +3,7 @@ import codecs
 import pytest
 import webencodings
 
-from pipelines.charset import decode, transcode
+from pipelines.convert.charset import decode, transcode
 
 RUSSIAN = "Съешь же ещё этих мягких французских булок, да выпей чаю."
 JAPANESE = "東京都立図書館は、月曜日を除いて毎日開いています。"

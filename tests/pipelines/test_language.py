@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines.language import language_of
+from pipelines.convert.language import language_of
 
 FRENCH = (
     "Le phare se dresse au bout de la jetée, et chaque soir le gardien monte allumer la lampe "

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pyarrow.dataset
 
-from indexlib import files
 from indexlib.corpus.reader import read_corpus
+from indexlib.storage import store as files
 from tests.support.faults import Fault
 
 FULL_SPEED = {"DOWNLOAD_DELAY": 0, "AUTOTHROTTLE_ENABLED": 0}

@@ -1,4 +1,4 @@
-"""Fails the first file operation, then the second, and so on, through `indexlib.files.disk`.
+"""Fails the first file operation, then the second, and so on, through the store's `disk`.
 
 In this process:
 
@@ -24,7 +24,7 @@ import tempfile
 import threading
 from pathlib import Path
 
-from indexlib import files
+from indexlib.storage import store as files
 
 # A crash loses the contents that weren't synced, and changes to folders that weren't; a torn
 # crash loses only the contents, since a file system may save a rename before the data.

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 
 from indexlib.corpus.folders import PAGES_FOLDER
 from indexlib.corpus.reader import read_corpus
-from indexlib.files import checksum, open_store, unique_stem
+from indexlib.storage.store import checksum, open_store, unique_stem
 from tests.support.corpora import add
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import indexlib
-from indexlib.searching.index import COUNTED_MATCHES
+from indexlib.search.index import COUNTED_MATCHES
 from tests.support.corpora import WORDS, add, page
 from tests.support.serving import eventually
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from indexlib.errors import DamagedError, FreshdexError
-from indexlib.files import refuse_newer
+from indexlib.storage.store import refuse_newer
 
 FORMAT_VERSION = 1
 

@@ -27,7 +27,7 @@ from crawler.frontier.shared.clock import FrontierClock
 from crawler.frontier.shared.scripts import script
 from crawler.frontier.shared.server import LostKeyError, Server
 from indexlib.errors import FreshdexError, UsageError
-from indexlib.files import refuse_newer
+from indexlib.storage.store import refuse_newer
 
 FORMAT_VERSION = 2
 

@@ -5,7 +5,7 @@ import struct
 from typing import NamedTuple, Self
 
 from indexlib.errors import DamagedError
-from indexlib.files import refuse_newer
+from indexlib.storage.store import refuse_newer
 
 FORMAT_VERSION = 1
 

@@ -12,17 +12,17 @@ from starlette.routing import Route
 
 from indexlib import Context
 from indexlib.errors import UsageError
-from indexlib.files import DataFolder, open_store
 from indexlib.query import deadline
 from indexlib.query.parser import MOST_CHARACTERS
-from indexlib.results.answer import Document
-from indexlib.searching.follower import SECONDS_BETWEEN_LOOKS
-from indexlib.searching.ranker import MATCHES
-from indexlib.searching.snapshot import RANKINGS
+from indexlib.search.coordinator import MATCHES
+from indexlib.search.reloader import SECONDS_BETWEEN_LOOKS
+from indexlib.search.results import Document
+from indexlib.search.snapshot import RANKINGS
 from indexlib.server.access import pseudonym, refuse_other_sites
 from indexlib.server.parameters import MAX_HITS, MAX_OFFSET, Parameters
 from indexlib.server.service import Service
-from indexlib.upkeep import removal
+from indexlib.storage.store import DataFolder, open_store
+from indexlib.takedowns import removal
 
 
 async def search(request: Request) -> Response:

@@ -7,7 +7,7 @@ boilerplate goes after, so that a menu's links count.
 import html
 import re
 
-from pipelines.charset import transcode
+from pipelines.convert.charset import transcode
 from pipelines.convert.dates import parse_date
 from pipelines.convert.directives import apply_refresh
 from pipelines.convert.html.adverts import advert_targets, find_advert_links

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from crawler.cli import manual
-from indexlib.upkeep.demo import DEMO_FOLDER, MANUAL_PATH
+from indexlib.maintenance.demo import DEMO_FOLDER, MANUAL_PATH
 from tests.support.serving import (
     FULL_SPEED,
     add_documents,

@@ -15,9 +15,9 @@ from indexlib.corpus.folders import PAGES_FOLDER, list_chunks
 from indexlib.corpus.reader import latest_record, read_corpus, read_fetches
 from indexlib.corpus.sequence import RecordClock
 from indexlib.corpus.writer import FetchWriter
-from indexlib.files import open_store
 from indexlib.indexing.build import build
-from indexlib.upkeep.compaction import compact
+from indexlib.maintenance.compaction import compact
+from indexlib.storage.store import open_store
 from pipelines.convert.converter import Converter
 from tests.compatibility.facts import RELEASES, copy_of
 from tests.support.corpora import add, command, found, page

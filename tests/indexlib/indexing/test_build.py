@@ -11,9 +11,9 @@ import pytest
 
 from indexlib.indexing import plan
 from indexlib.indexing.build import build
-from indexlib.indexing.ranks import load_ranks
-from indexlib.upkeep.checking import check
-from indexlib.upkeep.compaction import compact
+from indexlib.indexing.graph.ranks import load_ranks
+from indexlib.maintenance.checking import check
+from indexlib.maintenance.compaction import compact
 from indexlib.versions.opening import open_version
 from tests.support.corpora import add, answers, command, found, page, random_record, tombstone
 

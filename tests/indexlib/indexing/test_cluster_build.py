@@ -9,8 +9,8 @@ import pytest
 from indexlib import cluster
 from indexlib.errors import FreshdexError
 from indexlib.indexing.build import build
-from indexlib.indexing.ranks import load_ranks
-from indexlib.upkeep.checking import check
+from indexlib.indexing.graph.ranks import load_ranks
+from indexlib.maintenance.checking import check
 from tests.support.corpora import add, answers, random_record
 
 URLS = [f"http://s{number % 3}.test/{number}" for number in range(300)]

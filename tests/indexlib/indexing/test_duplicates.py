@@ -3,9 +3,9 @@ import random
 import pytest
 
 from indexlib.indexing.build import build
-from indexlib.indexing.ranks import load_ranks
+from indexlib.indexing.graph.ranks import load_ranks
 from indexlib.sketches import are_near_duplicates
-from indexlib.versions.takedowns import Takedowns
+from indexlib.takedowns.log import Takedowns
 from tests.support.corpora import add, found, page, prose, tombstone, unpack
 
 TEXT = f"page {prose(0, 300)}"

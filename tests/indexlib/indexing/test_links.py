@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
-from indexlib.indexing import chunks
+from indexlib.indexing import segments as chunks
 from indexlib.indexing.build import build
-from indexlib.indexing.ranks import load_ranks
+from indexlib.indexing.graph.ranks import load_ranks
 from tests.support.corpora import add, found, page, prose, tombstone
 
 TARGET = "http://a.test/target"

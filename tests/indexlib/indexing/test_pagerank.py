@@ -6,8 +6,8 @@ import pytest
 from scipy import sparse
 
 from indexlib.indexing.build import build
-from indexlib.indexing.pagerank import pagerank
-from indexlib.indexing.ranks import load_graph, load_ranks
+from indexlib.indexing.graph.pagerank import pagerank
+from indexlib.indexing.graph.ranks import load_graph, load_ranks
 from indexlib.versions.opening import open_version
 from tests.support.corpora import add, page, tombstone
 

@@ -9,8 +9,8 @@ import random
 import pytest
 
 import indexlib
-from indexlib.chunk.file import ChunkFile
 from indexlib.kernels._native import features_of, join_blocks, nesting_of, one_line, tidy_lines
+from indexlib.segment.file import ChunkFile
 from indexlib.text.folding import fold
 from indexlib.text.tokens import tokenize
 from indexlib.versions.opening import open_version

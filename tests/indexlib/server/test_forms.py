@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from indexlib import files
-from indexlib.versions.takedowns import Takedowns
+from indexlib.storage import store as files
+from indexlib.takedowns.log import Takedowns
 from tests.support.serving import ADMIN, TOKEN
 
 OTHER_SITES = [

@@ -1,6 +1,6 @@
 import pytest
 
-from indexlib.results.answer import Answer
+from indexlib.search.results import Answer
 from indexlib.server.access import is_web_url
 from indexlib.server.rendering import marked
 from indexlib.server.results import facets_of, narrowed, page_numbers, plain_words

@@ -7,12 +7,12 @@ import pytest
 import indexlib
 from indexlib.corpus.writer import FetchWriter
 from indexlib.indexing.build import build
+from indexlib.maintenance.checking import check
+from indexlib.maintenance.compaction import compact
 from indexlib.sketches import fingerprint
-from indexlib.upkeep.checking import check
-from indexlib.upkeep.compaction import compact
-from indexlib.upkeep.removal import restore, take_down
+from indexlib.takedowns.log import Takedowns
+from indexlib.takedowns.removal import restore, take_down
 from indexlib.versions.history import rollback
-from indexlib.versions.takedowns import Takedowns
 from tests.support.corpora import add, answers, command, found, page, prose, tombstone
 
 FRONT, TEAM, TWIN, PRINT, OTHER, NEW = (
@@ -122,7 +122,7 @@ def test_a_page_that_was_purged_with_no_records_saved_is_known_from_the_fetch_lo
 
 
 def test_a_running_searcher_never_shows_a_copy_that_a_build_brings(data, monkeypatch):
-    monkeypatch.setitem(indexlib.searching.follower.SECONDS_BETWEEN_LOOKS, True, 0)
+    monkeypatch.setitem(indexlib.search.reloader.SECONDS_BETWEEN_LOOKS, True, 0)
     take_down(data, TEAM)
     with indexlib.open_index(data) as index:
         add(data, page(NEW, SECRET), tombstone(TEAM), tombstone(TWIN), tombstone(PRINT))

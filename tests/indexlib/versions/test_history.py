@@ -4,7 +4,7 @@ import pytest
 
 from indexlib.errors import NoIndexError
 from indexlib.indexing.build import build
-from indexlib.upkeep.checking import check
+from indexlib.maintenance.checking import check
 from indexlib.versions.history import list_versions
 from indexlib.versions.opening import open_version
 from tests.support.corpora import add, command, found, page, tombstone

@@ -3,14 +3,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from indexlib.corpus.reader import read_corpus
-from indexlib.files import open_store
 from indexlib.indexing.build import build
-from indexlib.upkeep.compaction import compact
-from indexlib.upkeep.removal import restore, take_down
-from indexlib.versions import takedowns
+from indexlib.maintenance.compaction import compact
+from indexlib.storage.store import open_store
+from indexlib.takedowns import log as takedowns
+from indexlib.takedowns.log import Takedowns
+from indexlib.takedowns.removal import restore, take_down
 from indexlib.versions.history import rollback
 from indexlib.versions.sealed_json import write_json
-from indexlib.versions.takedowns import Takedowns
 from tests.support.corpora import add, command, found, page
 
 SECRET, OTHER, PUBLIC = "http://a.test/hr/pay", "http://a.test/hr/leave", "http://a.test.org/"

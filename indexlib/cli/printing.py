@@ -1,0 +1,69 @@
+"""An answer for a terminal, or for a TREC run file."""
+
+from indexlib.search.results import Answer, Hit
+from indexlib.terminal import counted, printable
+
+_BOLD, _DIM, _ADDRESS, _MARK = "1", "2", "32", "1;33"
+_MOST_FACET_VALUES = 8
+
+
+def as_text(answer: Answer, offset: int, is_styled: bool) -> str:
+    """Without styles, matches stand between asterisks."""
+
+    def styled(text: str, style: str) -> str:
+        if is_styled:
+            return f"\x1b[{style}m{printable(text)}\x1b[0m"
+        return f"*{printable(text)}*" if style == _MARK else printable(text)
+
+    lines = [printable(answer.plan, keep_lines=True), ""] if answer.plan else []
+    for rank, hit in enumerate(answer.hits, offset + 1):
+        lines.append(f"{rank:>2}. {styled(hit.title or hit.id, _BOLD)}")
+        if hit.title or hit.url not in (None, hit.id):
+            lines.append(f"    {styled(hit.url or hit.id, _ADDRESS)}")
+        marked = "".join(styled(text, _MARK) if on else printable(text) for text, on in _runs(hit))
+        if marked:
+            lines.append(f"    {' '.join(marked.split())}")
+        if hit.explanation is not None:
+            parts = [*hit.explanation.items(), ("in all", hit.score)]
+            lines += [f"    {styled(f'{score:8.3f}  {name}', _DIM)}" for name, score in parts]
+        lines.append("")
+    for name, counts in (answer.facets or {}).items():
+        if values := [f"{value} ({count:,})" for value, count in counts.items()]:
+            lines.append(printable(f"{name}: {', '.join(values[:_MOST_FACET_VALUES])}"))
+    return "\n".join(lines + [styled(note, _DIM) for note in _notes(answer)])
+
+
+def as_trec(answer: Answer, qid: str, offset: int) -> str:
+    return "".join(
+        f"{_one_field(qid)} Q0 {_one_field(hit.id)} {rank} {hit.score!r} freshdex\n"
+        for rank, hit in enumerate(answer.hits, offset + 1)
+    )
+
+
+def _runs(hit: Hit) -> list[tuple[str, bool]]:
+    """The snippet in pieces, each with whether it is highlighted."""
+    runs, shown = [], 0
+    for start, end in hit.highlights:
+        runs += [(hit.snippet[shown:start], False), (hit.snippet[start:end], True)]
+        shown = end
+    return [*runs, (hit.snippet[shown:], False)]
+
+
+def _notes(answer: Answer) -> list[str]:
+    count = counted(answer.total, "result")
+    notes = [f"{'' if answer.total_is_exact else 'At least '}{count} in {answer.took_ms:.1f} ms."]
+    if not answer.total and not answer.timed_out:
+        notes = ["No results. Try fewer or other words."]
+    if answer.relaxed:
+        notes.append("Few pages have every word, so pages with some of them are included.")
+    if answer.coverage < 1:
+        notes.append(f"Only {answer.coverage:.0%} of the documents could be searched.")
+    if answer.timed_out:
+        notes.append("The search ran out of time, so this answer is incomplete.")
+    if answer.suggestion:
+        notes.append(f"Did you mean: {answer.suggestion}")
+    return notes
+
+
+def _one_field(text: str) -> str:
+    return "%20".join(printable(text).split())

@@ -1,0 +1,1 @@
+"""The link graph: resolving links, PageRank and anchor text."""

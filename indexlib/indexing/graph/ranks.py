@@ -1,0 +1,135 @@
+"""What a build learnt about URLs, for the crawler and for link analysis: PageRank, duplicates,
+and the link graph itself."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from indexlib.corpus.keys import keys_of
+from indexlib.corpus.latest import latest_records
+from indexlib.errors import NoIndexError
+from indexlib.indexing.arrays import NONE, Keys, Numbers, Scores, look_up
+from indexlib.indexing.graph.digests import read_digest
+from indexlib.indexing.side_files import read_arrays
+from indexlib.storage.store import DataFolder, Store
+from indexlib.versions.manifest import read_sources
+from indexlib.versions.opening import Version, open_version
+
+_NO_KEYS = np.empty(0, np.uint64)
+
+
+class _ByKey(NamedTuple):
+    """Scores for sorted keys; any other key has 0."""
+
+    keys: Keys = _NO_KEYS
+    scores: Scores = np.empty(0)
+
+    def of(self, keys: Keys) -> Scores:
+        rows = look_up(self.keys, np.arange(len(self.keys)), keys)
+        found: Scores = np.append(self.scores, 0.0)[rows]
+        return found
+
+
+class Ranks:
+    """A snapshot of one version, in memory."""
+
+    def __init__(self, version: Version) -> None:
+        store, manifest = version.store, version.manifest
+        self.version = manifest.version
+        self._store, self._name = store, version.name
+        self._known = _ByKey()
+        self._estimates: _ByKey | None = None
+        if manifest.ranks:
+            arrays = read_arrays(store, manifest.ranks)
+            self._known = _ByKey(arrays["url_keys"], np.append(arrays["ranks"], 0)[arrays["nodes"]])
+        self._duplicates = read_arrays(store, manifest.duplicates) if manifest.duplicates else None
+
+    def pagerank(self, urls: Sequence[str], *, estimate: bool = False) -> Scores:
+        """The PageRank of each canonical URL, through redirects and duplicates; 0 if unknown.
+
+        With `estimate`, a URL that isn't fetched yet gets what the links to it would pass on.
+        """
+        keys = keys_of(pa.array(urls, pa.string()))
+        ranks = self._known.of(keys)
+        if estimate and len(self._known.keys):
+            self._estimates = self._estimates or self._estimate()
+            ranks = np.where(ranks > 0, ranks, self._estimates.of(keys))
+        return ranks
+
+    def representative(self, url: str) -> str | None:
+        """The URL of the page that stands for this one, if it is a duplicate."""
+        if self._duplicates is None:
+            return None
+        keys = self._duplicates["keys"]
+        row = look_up(keys, np.arange(len(keys)), keys_of(pa.array([url])))[0]
+        return None if row == NONE else str(self._duplicates["ids"][row].as_py())
+
+    def copies(self, url: str) -> int:
+        """How many duplicates this page stands for."""
+        return self._duplicates["ids"].to_pylist().count(url) if self._duplicates else 0
+
+    def _estimate(self) -> _ByKey:
+        try:
+            version = open_version(self._store, self._name)
+        except NoIndexError:
+            version = open_version(self._store)
+        with version:
+            files = [*filter(None, read_sources(self._store, version.manifest).values())]
+            records = [read_digest(self._store, file).keys for file in files]
+            keys = np.concatenate([_NO_KEYS, *records])
+            is_latest = np.zeros(len(keys), np.bool_)
+            is_latest[latest_records(keys, np.zeros(len(keys), np.int64))] = True
+            masks = np.split(is_latest, np.cumsum([len(each) for each in records]))
+            targets, passed = [_NO_KEYS], [np.empty(0)]
+            for file, mask in zip(files, masks, strict=False):
+                digest = read_digest(self._store, file)
+                shares = mask * self._known.of(digest.url_keys) / np.maximum(digest.link_counts, 1)
+                linked = digest.label_targets[digest.labels]
+                weights = np.repeat(shares, digest.link_counts)
+                targets.append(digest.target_keys)
+                passed.append(np.bincount(linked, weights, len(digest.target_keys)).astype(float))
+        distinct, inverse = np.unique(np.concatenate(targets), return_inverse=True)
+        return _ByKey(distinct, np.bincount(inverse, np.concatenate(passed)).astype(float))
+
+
+def load_ranks(data: DataFolder | Store) -> Ranks | None:
+    """Of the current version; None before the first build."""
+    try:
+        with open_version(data) as version:
+            return Ranks(version)
+    except NoIndexError:
+        return None
+
+
+class LinkGraph(NamedTuple):
+    """`links[i, j]` is the weight of node i's link to node j: 1, or less if it is discounted."""
+
+    links: Any  # a SciPy sparse array
+    documents: Numbers  # each node's document number; -1 for a noindex page
+    pagerank: Scores
+    document_nodes: Numbers  # each document's node, which its copies share; -1 if it is masked
+
+
+def load_graph(version: Version) -> LinkGraph:
+    """The graph that a version's PageRank was computed from. Empty if the corpus has no links."""
+    from scipy import sparse
+
+    store, manifest = version.store, version.manifest
+    if manifest.ranks is None:
+        nothing = np.empty(0, np.int32)
+        return LinkGraph(sparse.csr_array((0, 0)), nothing, np.empty(0), nothing)
+    arrays = read_arrays(store, manifest.ranks)
+    incoming = [
+        sparse.csr_array(
+            (block["weights"].astype(np.float64), block["sources"], block["offsets"]),
+            (len(block["offsets"]) - 1, len(arrays["ranks"])),
+        )
+        for block in (read_arrays(store, file) for file in manifest.graph)
+    ]
+    documents, nodes = arrays["documents"], arrays.get("document_nodes")
+    if nodes is None:  # an index in format 1 holds no copies
+        nodes = np.full(sum(chunk.documents for chunk in manifest.chunks), NONE, np.int32)
+        nodes[documents[documents != NONE]] = np.flatnonzero(documents != NONE)
+    return LinkGraph(sparse.vstack(incoming).T.tocsr(), documents, arrays["ranks"], nodes)

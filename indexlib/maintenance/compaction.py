@@ -1,0 +1,192 @@
+"""Dropping the corpus's superseded records, joining small chunks, and erasing takedowns.
+
+A chunk is deleted only once its replacement is durable, and chunks that appear meanwhile are left
+alone. So a crash leaves at worst a second copy of some records, and a crawl can go on beside it.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
+
+import pyarrow as pa
+
+from indexlib.corpus.folders import (
+    FETCHES_FOLDER,
+    KEYS_FOLDER,
+    PAGES_FOLDER,
+    DamagedChunkError,
+    list_chunks,
+)
+from indexlib.corpus.latest import ChunkWinners, find_winners
+from indexlib.corpus.locator import update_locator
+from indexlib.corpus.parquet import ParquetChunk, write_parquet
+from indexlib.corpus.reader import taken_down_rows
+from indexlib.corpus.writer import CHUNK_BYTES, write_pages
+from indexlib.errors import FreshdexError
+from indexlib.indexing.arrays import Numbers
+from indexlib.indexing.build import EmptyCorpusError, build
+from indexlib.storage.store import DataFolder, Store, open_store
+from indexlib.takedowns.following import follow_and_remember
+from indexlib.takedowns.log import FOLDER as TAKEDOWNS_FOLDER
+from indexlib.takedowns.log import RECORDS_FOLDER, Takedowns
+from indexlib.versions.history import INDEX_LOCK
+from indexlib.versions.manifest import FILES_FOLDER, list_manifests, read_manifest
+
+_SMALL_BYTES = CHUNK_BYTES // 4
+_ABANDONED_SECONDS = 600  # an unfinished file this old has no writer
+
+T = TypeVar("T")
+
+
+class CompactionReport(NamedTuple):
+    dropped: int  # superseded records
+    purged: int  # pages erased
+    chunks_before: int
+    chunks_after: int
+    bytes_before: int
+    bytes_after: int
+    warnings: list[str]
+
+
+class _Shape(NamedTuple):
+    size: int  # before compression
+    parts: list[str]  # the chunks that it was joined from
+
+
+def compact(data: DataFolder, *, purge: bool = False) -> CompactionReport:
+    """With `purge`, also erase the pages that are taken down: from the corpus, from the index,
+    which is built afresh, and by dropping its earlier versions."""
+    store = open_store(data)
+    if not any(map(store.list, (PAGES_FOLDER, FETCHES_FOLDER, FILES_FOLDER))):
+        return CompactionReport(0, 0, 0, 0, 0, 0, [])
+    damage: list[DamagedChunkError] = []
+    with store.lock(INDEX_LOCK):
+        before = list_chunks(store)
+        shapes = _intact(store, PAGES_FOLDER, damage)
+        winners = find_winners(store, shapes, damage.append)
+        takedowns = follow_and_remember(store)
+        kept = _without_takedowns(store, winners, takedowns) if purge else winners
+        _rewrite_pages(store, kept, shapes)
+        update_locator(store)
+        damaged_pages = len(damage)
+        _join_fetches(store, _intact(store, FETCHES_FOLDER, damage))
+        for folder in (PAGES_FOLDER, FETCHES_FOLDER, KEYS_FOLDER, TAKEDOWNS_FOLDER, RECORDS_FOLDER):
+            store.sweep(folder, _ABANDONED_SECONDS)
+        after = list_chunks(store)
+    if purge:
+        _purge_index(data, store)
+        if damaged_pages:
+            raise FreshdexError(f"the purge may be incomplete, since {damage[0]}")
+    pages = sum(len(chunk.rows) for chunk in winners)
+    return CompactionReport(
+        dropped=sum(chunk.total for chunk in winners) - pages,
+        purged=pages - sum(len(chunk.rows) for chunk in kept),
+        chunks_before=len(before),
+        chunks_after=len(after),
+        bytes_before=sum(before.values()),
+        bytes_after=sum(after.values()),
+        warnings=[*map(str, damage)],
+    )
+
+
+def _intact(store: Store, folder: str, damage: list[DamagedChunkError]) -> dict[str, _Shape]:
+    """Verified first, since a damaged record must not be the reason to drop a sound one."""
+    shapes = {}
+    for name in list_chunks(store, folder):
+        try:
+            with ParquetChunk(store, name) as chunk:
+                chunk.verify()
+        except DamagedChunkError as error:
+            damage.append(error)
+            continue
+        groups = map(chunk.metadata.row_group, range(chunk.metadata.num_row_groups))
+        size = sum(group.total_byte_size for group in groups)
+        shapes[name] = _Shape(size, [*chunk.notes.get("parts", ())])
+    return shapes
+
+
+def _without_takedowns(
+    store: Store, winners: list[ChunkWinners], takedowns: Takedowns
+) -> list[ChunkWinners]:
+    kept, crawled, has_any = [], set(), False
+    for chunk in winners:
+        with ParquetChunk(store, chunk.name) as file:
+            names = file.read(["id", "url", "has_own_id"])
+        hidden = taken_down_rows(names, takedowns.hidden)
+        has_any |= hidden.any()
+        crawled.update(names["id"].filter(hidden & ~names["has_own_id"].to_numpy()).to_pylist())
+        kept.append(chunk._replace(rows=chunk.rows[~hidden[chunk.rows]]))
+    if has_any:
+        # Noted first, so that after a crash the next build still erases them from the index.
+        takedowns.mark_purged(crawled)
+    return kept
+
+
+def _rewrite_pages(store: Store, winners: list[ChunkWinners], shapes: dict[str, _Shape]) -> None:
+    sizes = [
+        (chunk, shapes[chunk.name].size * len(chunk.rows) // max(1, chunk.total))
+        for chunk in winners
+        if len(chunk.rows) < chunk.total or shapes[chunk.name].size < _SMALL_BYTES
+    ]
+    for batch in _filling_chunks(sizes):
+        if len(batch) == 1 and len(batch[0].rows) == batch[0].total:
+            continue
+        tables = [_read(store, chunk.name, chunk.rows) for chunk in batch if len(chunk.rows)]
+        if tables:
+            write_pages(store, pa.concat_tables(tables))
+        for chunk in batch:
+            store.delete(chunk.name)
+
+
+def _join_fetches(store: Store, shapes: dict[str, _Shape]) -> None:
+    joined = {part for shape in shapes.values() for part in shape.parts}
+    for name in joined & shapes.keys():
+        store.delete(name)
+    sizes = [
+        (name, shape.size)
+        for name, shape in shapes.items()
+        if shape.size < _SMALL_BYTES and not shape.parts and name not in joined
+    ]
+    for names in _filling_chunks(sizes):
+        if len(names) > 1:
+            tables = {name: _read(store, name, None) for name in names}
+            write_parquet(
+                store,
+                FETCHES_FOLDER,
+                pa.concat_tables(tables.values()),
+                notes={"parts": {name: len(table) for name, table in tables.items()}},
+                stem=names[0].rpartition("/")[2].rpartition("-")[0],  # keeps its place in time
+            )
+            for name in names:
+                store.delete(name)
+
+
+def _filling_chunks(sizes: list[tuple[T, int]]) -> Iterator[list[T]]:
+    batch: list[T] = []
+    total = 0
+    for item, size in sizes:
+        if batch and total + size > CHUNK_BYTES:
+            yield batch
+            batch, total = [], 0
+        batch.append(item)
+        total += size
+    if batch:
+        yield batch
+
+
+def _read(store: Store, name: str, rows: Numbers | None) -> pa.Table:
+    with ParquetChunk(store, name) as chunk:
+        return chunk.read() if rows is None else chunk.take(rows, None)
+
+
+def _purge_index(data: DataFolder, store: Store) -> None:
+    last_purge = Takedowns(store).last_purge
+    if not last_purge or not store.list(FILES_FOLDER):
+        return
+    with suppress(EmptyCorpusError):
+        build(data)
+    if any(read_manifest(store, name).last_purge < last_purge for name in list_manifests(store)):
+        raise FreshdexError(
+            "the pages are erased from the corpus, but earlier index versions remain because "
+            "another build is running. Run `freshdex compact --purge` again when it has ended."
+        )

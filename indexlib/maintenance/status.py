@@ -1,0 +1,103 @@
+"""The state of the corpus, the index and the takedowns, in figures."""
+
+from typing import Any, NamedTuple
+
+from indexlib.corpus.folders import FETCHES_FOLDER, DamagedChunkError, list_chunks
+from indexlib.corpus.latest import find_winners
+from indexlib.errors import DamagedError, NoIndexError
+from indexlib.storage.store import DataFolder, Store, open_store
+from indexlib.takedowns.following import current_takedowns
+from indexlib.versions.history import list_versions
+from indexlib.versions.manifest import FILES_FOLDER, read_sources
+from indexlib.versions.opening import open_version
+
+
+class CorpusStatus(NamedTuple):
+    documents: int  # pages whose latest record is no tombstone
+    tombstones: int
+    superseded: int  # records that `compact` would drop
+    chunks: int
+    bytes: int
+    fetch_log_bytes: int
+
+
+class IndexStatus(NamedTuple):
+    version: int
+    created_at: str
+    documents: int
+    masked: int  # replaced or deleted documents that chunks still hold
+    chunks: int
+    shards: int
+    versions: int
+    bytes: int  # of all versions
+    unread_chunks: int  # of the corpus, which this version's build didn't see
+
+
+class Status(NamedTuple):
+    location: str
+    corpus: CorpusStatus
+    index: IndexStatus | None  # type: ignore[assignment]  # hides tuple.index
+    removed: list[str]
+    removed_prefixes: list[str]
+    removed_copies: dict[str, str]  # each with the page that it copies
+    problems: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        nested = {"corpus": self.corpus._asdict(), "index": self.index and self.index._asdict()}
+        return self._asdict() | nested
+
+
+def read_status(data: DataFolder | Store) -> Status:
+    store = open_store(data)
+    problems: list[str] = []
+    corpus = _corpus_status(store, problems)
+    index = None
+    try:
+        index = _index_status(store)
+    except NoIndexError:
+        pass
+    except DamagedError as damage:
+        problems.append(str(damage))
+    takedowns = current_takedowns(store)
+    pages = sorted(rule.target for rule in takedowns.rules if not rule.is_prefix)
+    prefixes = sorted({rule.target for rule in takedowns.rules if rule.is_prefix})
+    return Status(store.describe(""), corpus, index, pages, prefixes, takedowns.copies(), problems)
+
+
+def _corpus_status(store: Store, problems: list[str]) -> CorpusStatus:
+    while True:
+        chunks = list_chunks(store)
+        damage: list[DamagedChunkError] = []
+        try:
+            winners = find_winners(store, chunks, damage.append)
+        except FileNotFoundError:
+            continue  # a compaction moved the records
+        break
+    problems += map(str, damage)
+    pages = sum(len(chunk.rows) for chunk in winners)
+    tombstones = sum(int(chunk.deleted.sum()) for chunk in winners)
+    return CorpusStatus(
+        documents=pages - tombstones,
+        tombstones=tombstones,
+        superseded=sum(chunk.total for chunk in winners) - pages,
+        chunks=len(chunks),
+        bytes=sum(chunks.values()),
+        fetch_log_bytes=sum(store.list(FETCHES_FOLDER).values()),
+    )
+
+
+def _index_status(store: Store) -> IndexStatus:
+    with open_version(store) as version:
+        manifest = version.manifest
+        sources = read_sources(store, manifest)
+    return IndexStatus(
+        version=manifest.version,
+        created_at=manifest.created_at,
+        documents=manifest.distinct,
+        masked=sum(chunk.documents - chunk.live for chunk in manifest.chunks),
+        chunks=len(manifest.chunks),
+        shards=manifest.layout.shards,
+        versions=len(list_versions(store)),
+        bytes=sum(store.list(FILES_FOLDER).values()),
+        unread_chunks=len(list_chunks(store).keys() - sources.keys()),
+    )

@@ -1,0 +1,1 @@
+"""How documents are scored: the weights, BM25F, and the reranking of the best."""

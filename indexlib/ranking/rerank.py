@@ -1,0 +1,112 @@
+"""The second phase of ranking: signals too costly to read for every match."""
+
+from itertools import pairwise
+from operator import itemgetter
+
+from indexlib import segment as chunk
+from indexlib.clicks.popularity import Popularity
+from indexlib.query.plan import FIELD_BITS, Plan
+from indexlib.query.tree import Filter, Word, wanted_leaves
+from indexlib.ranking.bm25f import Ranking
+from indexlib.search.shards import Candidate, Pair, Signals
+
+# The same for every query, page and number of shards, so that none of them changes the order.
+# Later hits keep their first-phase order; no signal is negative, so they also score less.
+FINISHED = 64
+MOST_EXPLAINED_WORDS = 32
+
+PARTS = ("nearness", "exact form", "title match", "pagerank", "popularity")
+
+
+def pairs_of(plan: Plan) -> list[Pair]:
+    """The scoring words that follow each other in the query."""
+    if len(plan.terms) < 2:
+        return []
+    places = {term[:2]: place for place, term in enumerate(plan.terms) if term[2]}
+    sequence: list[tuple[int, int]] = []
+    position = 0
+    for leaf in wanted_leaves(plan.tree):
+        if isinstance(leaf, Filter):
+            continue
+        members = (
+            [(leaf.form, 0)]
+            if isinstance(leaf, Word)
+            else zip(leaf.forms, leaf.offsets, strict=True)
+        )
+        fields = FIELD_BITS.get(leaf.field, plan.fields)
+        for form, offset in members:
+            if (form, fields) in places:
+                sequence.append((places[form, fields], position + offset))
+        # The pairs of unspaced text overlap, so a word moves on by one whatever its width.
+        position += 1 if isinstance(leaf, Word) else leaf.width
+    return [
+        (first, second, later - earlier, (plan.terms[first][2] + plan.terms[second][2]) / 2)
+        for (first, earlier), (second, later) in pairwise(sequence)
+        if first != second
+    ]
+
+
+class Finisher:
+    """For one query."""
+
+    def __init__(
+        self, query: str, plan: Plan, ranking: Ranking, documents: int, clicks: Popularity | None
+    ) -> None:
+        self._query = query
+        self._weights = ranking.weights
+        self._scale = plan.weight or 1.0
+        self._average_pagerank = 1 / max(documents, 1)
+        self._clicks = clicks
+
+    def finish(self, best: list[Candidate], signals: list[Signals]) -> list[Candidate]:
+        """All the candidates, those with signals scored anew and in their new order."""
+        finished = self._with_signals(best, signals)
+        if self._clicks:
+            finished = [(score + self._liking(key), key, n) for score, key, n in finished]
+        finished.sort(key=itemgetter(0), reverse=True)
+        return finished + best[len(signals) :]
+
+    def parts(self, key: int, signals: Signals) -> list[float]:
+        """What each of PARTS adds to a candidate's score."""
+        a, b, c, rank = signals
+        alone: list[Signals] = [(a, 0, 0, 0), (0, b, 0, 0), (0, 0, c, 0), (0, 0, 0, rank)]
+        gains = self._with_signals([(0.0, key, 0)] * len(alone), alone)
+        return [*map(itemgetter(0), gains), self._liking(key)]
+
+    def _with_signals(self, best: list[Candidate], signals: list[Signals]) -> list[Candidate]:
+        weights, mean = self._weights, self._average_pagerank
+        near, exact, title = weights.nearness, weights.exact_form, weights.title_match
+        # An average page gets half of this weight, and no page more than all of it.
+        standing = weights.pagerank * self._scale
+        return [
+            (score + near * a + exact * b + title * c + standing * rank / (rank + mean), key, n)
+            for (score, key, n), (a, b, c, rank) in zip(best, signals, strict=False)
+        ]
+
+    def _liking(self, key: int) -> float:
+        if not self._clicks:
+            return 0.0
+        return self._weights.popularity * self._scale * self._clicks.score(self._query, key)
+
+
+def word_parts(plan: Plan, ranking: Ranking, hits: list[list[float]]) -> list[tuple[str, float]]:
+    """The first-phase score by word and field, shared out as the weighted hits are.
+
+    Past the MOST_EXPLAINED_WORDS that score most, the words are summed as one part.
+    """
+    k1 = ranking.weights.k1
+    present = [
+        (form, weight / (k1 + total), total, by_field)
+        for (form, _, weight), by_field in zip(plan.terms, hits, strict=True)
+        if (total := sum(by_field))
+    ]
+    if len(present) > MOST_EXPLAINED_WORDS:
+        present.sort(key=lambda word: -word[1] * word[2])
+    parts = [
+        (f"{form} in {name}", scale * weighted)
+        for form, scale, _, by_field in present[:MOST_EXPLAINED_WORDS]
+        for name, weighted in zip(chunk.FIELDS, by_field, strict=True)
+        if weighted
+    ]
+    others = sum(scale * total for _, scale, total, _ in present[MOST_EXPLAINED_WORDS:])
+    return [*parts, ("other words", others)]

@@ -1,1 +1,0 @@
-"""A plan, run on the chunks of one shard."""

@@ -1,0 +1,80 @@
+"""What several shards said, as one machine would have said it."""
+
+from collections.abc import Callable, Collection
+from heapq import merge
+from itertools import islice, zip_longest
+
+from indexlib.errors import OutOfTimeError
+from indexlib.query import deadline
+from indexlib.search.facets import merge_facets
+from indexlib.search.shards import ALL_MATCHES, Candidate, Reply, Request, Signals
+
+WordCounts = list[tuple[str, float]]
+
+# How many times the wanted number of words each shard is asked for, in turn.
+_DEPTHS = (8, 64, 512)
+
+
+def merge_replies(request: Request, replies: Collection[Reply], live: int) -> Reply:
+    """A candidate among the first `finished` of all is so in its shard too, and has its signals."""
+    ranked = merge(
+        *(zip_longest(reply.best, reply.signals) for reply in replies),
+        key=lambda pair: (-pair[0][0], pair[0][1]),
+    )
+    best: list[tuple[Candidate, Signals]] = []
+    timed_out = any(reply.timed_out for reply in replies)
+    try:
+        best.extend(deadline.checked(islice(ranked, request.k)))
+    except OutOfTimeError:
+        timed_out = True
+    signals = [signals for _, signals in best[: request.finished]]
+    searched = sum(reply.searched for reply in replies)
+    return Reply(
+        [candidate for candidate, _ in best],
+        sum(reply.total for reply in replies),
+        searched == live and all(reply.total_is_exact for reply in replies),
+        searched,
+        signals if all(signals) else [],  # a shard may have had no time for its own
+        merge_facets(reply.facets or {} for reply in replies) if request.facets else None,
+        timed_out,
+    )
+
+
+def narrowed(request: Request, known: Reply) -> Request:
+    """The request for later shards, which may skip what can't beat or add to what is known."""
+    if request.k and len(known.best) == request.k:
+        request = request._replace(least_score=max(request.least_score, known.best[-1][0]))
+    if request.count_up_to != ALL_MATCHES:
+        request = request._replace(count_up_to=max(0, request.count_up_to - known.total))
+    return request
+
+
+def commonest_words(ask: Callable[[int], Collection[WordCounts]], limit: int) -> WordCounts:
+    """The commonest words overall. `ask(n)` gives each shard's commonest n.
+
+    The shards are asked for longer lists until what they left out can't change the order.
+    """
+    for depth in _DEPTHS:
+        counts: dict[str, float] = {}
+        unlisted = 0.0  # the most that a word on no list can have
+        excluded: dict[str, float] = {}  # the part of that which a listed word is known not to add
+        for words in ask(limit * depth):
+            cutoff = words[-1][1] if words and len(words) == limit * depth else 0.0
+            unlisted += cutoff
+            for word, count in words:
+                counts[word] = counts.get(word, 0.0) + count
+                excluded[word] = excluded.get(word, 0.0) + cutoff
+        ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+        ceilings = [(count + (unlisted - excluded[word]), word) for word, count in ranked]
+        if not unlisted or _is_settled(ranked[:limit], ceilings, unlisted):
+            break
+    return ranked[:limit]
+
+
+def _is_settled(best: WordCounts, ceilings: list[tuple[float, str]], unlisted: float) -> bool:
+    """Whether each of the best stays ahead of all after it, even if those reach their ceilings."""
+    return all(
+        count > unlisted
+        and all((-count, word) < (-ceiling, rival) for ceiling, rival in ceilings[place + 1 :])
+        for place, (word, count) in enumerate(best)
+    )

@@ -1,0 +1,205 @@
+"""Shards that are searched on a cluster's workers."""
+
+import weakref
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+from math import ceil
+from typing import Any
+
+from indexlib import segment as chunk
+from indexlib.query import deadline
+from indexlib.query.plan import MAXSCORE, Plan
+from indexlib.query.planner import Frequencies
+from indexlib.query.tree import Node
+from indexlib.ranking.bm25f import Ranking
+from indexlib.search.cluster.actor import Hidden, Question
+from indexlib.search.cluster.deployment import Deployment
+from indexlib.search.cluster.hedged_requests import Round
+from indexlib.search.cluster.merging import WordCounts, commonest_words, merge_replies, narrowed
+from indexlib.search.cluster.query_context import ShardsAwayError, Trip, current_trip
+from indexlib.search.results import Document, Hit
+from indexlib.search.shard.cache import SizedCache
+from indexlib.search.shards import ALL_MATCHES, SPELLINGS, Mark, Reply, Request
+from indexlib.takedowns.log import Takedowns
+from indexlib.versions.manifest import Manifest
+
+# With fewer matches than this in the best tier, or than are wanted, the others are asked too.
+ENOUGH_IN_BEST_TIER = 64
+# A shard's postings. Reading fewer takes less time than a message of its own, or a second wave.
+COSTLY_POSTINGS = 100_000
+
+_FREQUENCIES_BYTES = 64 << 20
+
+
+class ClusterShards:
+    """It implements `Shards`, and threads may share it."""
+
+    def __init__(self, manifest: Manifest, deployment: Deployment) -> None:
+        self._replicas = deployment.replicas
+        self._chunks = manifest.chunks
+        self._chunk_ends = list(accumulate(entry.documents for entry in manifest.chunks))
+        self._best_chunks = sorted(
+            (entry for entry in manifest.chunks if entry.live),
+            key=lambda entry: -entry.quality / entry.live,
+        )
+        self._live: Counter[int] = Counter()
+        for entry in self._best_chunks:
+            self._live[entry.shard] += entry.live
+        self._has_tiers = manifest.layout.tiers
+        self._shards = sorted(self._live) if self._has_tiers else list(self._live)
+        self._frequencies: SizedCache[str, Sequence[int]] = SizedCache(_FREQUENCIES_BYTES)
+        weakref.finalize(self, deployment.release)
+
+    def load(self) -> None:
+        """The actors have done so."""
+
+    def hide(self, takedowns: Takedowns) -> None:
+        reading = self._replicas.hidden.reading + 1
+        self._replicas.hidden = Hidden(reading, takedowns.exact, takedowns.prefixes)
+
+    def frequencies(self, forms: list[str]) -> Frequencies:
+        """While a shard is away, the others' counts are scaled up to stand in, and aren't kept."""
+        known = {form: counts for form in forms if (counts := self._frequencies.get(form))}
+        if not (unknown := list({*forms} - known.keys())):
+            return known
+        answers = self._ask_all("frequencies", unknown)
+        counted, live = sum(self._live[shard] for shard in answers), self._live.total()
+        for form in unknown:
+            rows = [answer[form] for answer in answers.values()] or [[0] * len(chunk.FIELDS)]
+            counts = [sum(column) for column in zip(*rows, strict=True)]
+            if counted == live:
+                known[form] = self._frequencies.put(form, counts, len(form))
+            else:
+                known[form] = [ceil(count * live / max(1, counted)) for count in counts]
+        return known
+
+    def candidates(self, request: Request) -> Reply:
+        trip, live = _trip(), self._live.total()
+        shares = self._shares(request.coverage)
+        shards = [shard for shard in self._shards if shard in shares and shard not in trip.missing]
+        enough = max(request.k, ENOUGH_IN_BEST_TIER)
+        may_stop = self._has_tiers and _may_stop_at_best_tier(request)
+        if may_stop:
+            request = request._replace(count_up_to=max(request.count_up_to, enough))
+        is_costly = request.plan.cost >= COSTLY_POSTINGS * len(self._shards)
+
+        def search(wave: list[int], request: Request) -> Round:
+            requests = {shard: [request._replace(coverage=shares[shard])] for shard in wave}
+            return self._ask("candidates", requests, is_costly)
+
+        # Shards that would share a worker anyway may as well wait for a threshold.
+        first = 1 if may_stop else self._replicas.count_workers() if is_costly else len(shards)
+        waves = [search(shards[:first], request)]
+        if later := shards[first:]:
+            known = merge_replies(request, trip.wait(*waves, share=0.5).values(), live)
+            if not (may_stop and shards[0] == self._shards[0] and known.total >= enough):
+                waves.append(search(later, narrowed(request, known)))
+        replies = trip.collect(*waves)
+        trip.relied_on.update(replies)
+        return merge_replies(request, replies.values(), live)
+
+    def hits(
+        self, numbers: list[int], scores: Mapping[int, float], marks: Sequence[Mark]
+    ) -> list[Hit]:
+        answers = self._ask_holders(numbers, "hits", after=[scores, marks])
+        found = {hit.number: hit for _, part in answers for hit in part}
+        return [found[number] for number in numbers if number in found]
+
+    def weighted_hits(self, plan: Plan, ranking: Ranking, number: int) -> list[list[float]]:
+        hits: list[list[float]] = self._ask_holder(number, "weighted_hits", plan, ranking)
+        return hits
+
+    def boosted(self, boosts: Sequence[Node], numbers: list[int]) -> list[list[bool]]:
+        if not boosts:
+            return [[] for _ in numbers]
+        return _in_order(numbers, self._ask_holders(numbers, "boosted", before=[boosts]))
+
+    def sites(self, numbers: list[int]) -> list[str]:
+        return _in_order(numbers, self._ask_holders(numbers, "sites"))
+
+    def document(self, number: int) -> Document | None:
+        if number >= sum(self._chunk_ends[-1:]) or self._holder(number) not in self._live:
+            return None
+        document: Document | None = self._ask_holder(number, "document")
+        return document
+
+    def find(self, name: str) -> Document | None:
+        documents: Iterable[Document] = filter(None, self._ask_all("find", name).values())
+        return min(documents, key=lambda found: (found.id != name, found.id), default=None)
+
+    def completions(self, prefix: str, limit: int) -> WordCounts:
+        return commonest_words(lambda n: self._ask_all("completions", prefix, n).values(), limit)
+
+    def near_spellings(self, form: str, prefix: str, edits: int) -> WordCounts:
+        return commonest_words(
+            lambda n: self._ask_all("more_spellings", form, prefix, edits, n).values(), SPELLINGS
+        )
+
+    def close(self) -> None:
+        """The actors are released once the last search that uses this object has ended."""
+
+    def _shares(self, coverage: float) -> dict[int, float]:
+        """The coverage to ask of each shard, for the best chunks of all to be the ones searched."""
+        if coverage >= 1:
+            return dict.fromkeys(self._shards, 1.0)
+        taken: Counter[int] = Counter()
+        for entry in self._best_chunks:
+            taken[entry.shard] += entry.live
+            if taken.total() >= coverage * self._live.total():
+                break
+        # Half a document less, since a shard rounds up to whole chunks.
+        return {shard: (count - 0.5) / self._live[shard] for shard, count in taken.items()}
+
+    def _holder(self, number: int) -> int:
+        return self._chunks[bisect_right(self._chunk_ends, number)].shard
+
+    def _ask(
+        self, method: str, arguments: Mapping[int, Sequence[Any]], is_costly: bool = False
+    ) -> Round:
+        seconds = deadline.seconds_left()
+        questions = {shard: Question(method, given, seconds) for shard, given in arguments.items()}
+        return Round(self._replicas, questions, is_costly)
+
+    def _ask_all(self, method: str, *arguments: Any) -> dict[int, Any]:
+        """A silent shard may take only half of the time left, as the search is still to come."""
+        trip = _trip()
+        present = [shard for shard in self._shards if shard not in trip.missing]
+        return trip.collect(self._ask(method, dict.fromkeys(present, arguments)), share=0.5)
+
+    def _ask_holder(self, number: int, method: str, *arguments: Any) -> Any:
+        shard = self._holder(number)
+        return _required(self._ask(method, {shard: [*arguments, number]}))[shard]
+
+    def _ask_holders(
+        self, numbers: list[int], method: str, before: Sequence[Any] = (), after: Sequence[Any] = ()
+    ) -> list[tuple[list[int], Any]]:
+        """Each shard's own numbers, and its answer about them."""
+        held = defaultdict(list)
+        for number in numbers:
+            held[self._holder(number)].append(number)
+        asked = self._ask(method, {shard: [*before, own, *after] for shard, own in held.items()})
+        return [(held[shard], answer) for shard, answer in _required(asked).items()]
+
+
+def _trip() -> Trip:
+    return current_trip.get() or Trip()
+
+
+def _may_stop_at_best_tier(request: Request) -> bool:
+    """Not for a union: many pages with some of the words are no sign of having the best."""
+    needs_a_count = request.k == 0 or request.count_up_to == ALL_MATCHES
+    return request.plan.join != MAXSCORE and not needs_a_count
+
+
+def _required(asked: Round) -> dict[int, Any]:
+    answers = _trip().collect(asked)
+    if lost := asked.questions.keys() - answers.keys():
+        raise ShardsAwayError(lost)
+    return answers
+
+
+def _in_order(numbers: list[int], answers: list[tuple[list[int], Any]]) -> list[Any]:
+    found = {number: item for own, part in answers for number, item in zip(own, part, strict=True)}
+    return [found[number] for number in numbers]

@@ -1,0 +1,250 @@
+"""The searcher that programs use."""
+
+from collections.abc import Sequence
+from functools import partial
+from math import inf
+from threading import local
+from time import monotonic
+from typing import Self
+
+from indexlib.errors import OutOfTimeError, UsageError
+from indexlib.query.deadline import until, within
+from indexlib.query.rewrite import Context
+from indexlib.ranking.weights import Weights
+from indexlib.search import suggest as suggesting
+from indexlib.search.coordinator import Effort, Ranker
+from indexlib.search.facets import merge_facets
+from indexlib.search.presenting import Presenter
+from indexlib.search.reloader import Follower
+from indexlib.search.results import Answer, Document
+from indexlib.search.shard.local import DEFAULT_CACHE_BYTES, LocalShards
+from indexlib.search.shards import ALL_MATCHES
+from indexlib.search.snapshot import Snapshot
+from indexlib.storage.store import DataFolder
+from indexlib.urls import typed_url
+
+# Unless an exact total is asked for, counting stops here and pruning begins.
+COUNTED_MATCHES = 1000
+_MOST_HITS = 2**31
+# The share of the deadline that is for finding and ranking the hits. The rest is for showing them.
+_RANKING_SHARE = 0.8
+_BEST_ONLY = Effort()
+_WITH_TOTAL = Effort(ALL_MATCHES)
+
+
+def open_index(
+    data: DataFolder = "data",
+    version: int | None = None,
+    *,
+    cluster: str | None = None,
+    replicas: int = 1,
+    weights: Weights | None = None,
+    cache_bytes: int = DEFAULT_CACHE_BYTES,
+) -> "Index":
+    """Open the index of a data folder. It follows new versions unless `version` names one.
+
+    `weights` stand in for the folder's ranking.toml. `cache_bytes` bounds the cache of
+    subexpressions; 0 turns it off. `cluster` is a Dask scheduler's address or `local:N`, whose
+    workers then hold `replicas` copies of each shard.
+    """
+    if cluster is not None:
+        from indexlib.search.cluster.index import ClusterIndex
+        from indexlib.search.cluster.reloader import ClusterFollower
+
+        copies = _count("replicas", replicas, least=1)
+        return ClusterIndex(ClusterFollower(data, version, weights, cluster, copies, cache_bytes))
+    return Index(Follower(data, version, weights, partial(LocalShards, cache_bytes=cache_bytes)))
+
+
+class _LastResults(local):
+    """What this thread was last given, so that its numbers aren't read in a later version."""
+
+    version: int = 0
+    numbered: Sequence[tuple[int, float]] = ()
+
+
+class Index:
+    """Made by `open_index`. Threads may share it.
+
+    `match` is `all` words, `any`, or `auto`: all, then pages with some where few have all.
+    `ranking` is `web`, or `bm25` for plain BM25 on title and text.
+    """
+
+    def __init__(self, follower: Follower) -> None:
+        self._follower = follower
+        self._last = _LastResults()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __len__(self) -> int:
+        """The number of documents, any that are taken down included. Copies count as one."""
+        return self._follower.snapshot().distinct
+
+    @property
+    def version(self) -> int:
+        return self._follower.snapshot().version.manifest.version
+
+    def load(self) -> None:
+        """Map the index's files now, which the first query does otherwise. It may find damage."""
+        self._follower.snapshot().shards.load()
+
+    def close(self) -> None:
+        """Let retention drop the version that is open."""
+        self._follower.close()
+
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        offset: int = 0,
+        match: str = "auto",
+        ranking: str = "web",
+        *,
+        exact_total: bool = False,
+        facets: bool = False,
+        per_site: int | None = None,
+        explain: bool = False,
+        context: Context | None = None,
+        deadline: float | None = None,
+        coverage: float = 1.0,
+    ) -> Answer:
+        """Hits `offset` to `offset + k`, with titles and snippets.
+
+        `per_site` caps each site's hits. After `deadline` seconds, what was found by then is the
+        answer, which is marked `timed_out`. A `coverage` below 1 searches only about that share,
+        the best chunks first.
+        """
+        started = monotonic()
+        wanted = _count("k", k) + _count("offset", offset)
+        effort = Effort(
+            ALL_MATCHES if exact_total else max(COUNTED_MATCHES, wanted + 1),
+            facets,
+            per_site if per_site is None else _count("per_site", per_site, least=1),
+            coverage,
+        )
+        snapshot = self._follower.snapshot()
+        version, seconds = snapshot.version.manifest.version, inf if deadline is None else deadline
+        try:
+            with until(started + _RANKING_SHARE * seconds):
+                ranker = Ranker(snapshot, query, ranking, context)
+                groups = ranker.rank(match, min(wanted, snapshot.live), effort)
+        except OutOfTimeError:
+            nothing = Answer(query, 0, False, False, None, version, 0.0, _ms_since(started), [])
+            return nothing._replace(facets=merge_facets([]) if facets else None, timed_out=True)
+        replies = [group.reply for group in groups]
+        searched = min(reply.searched for reply in replies)
+        timed_out = any(reply.timed_out for reply in replies)
+        presenter, suggestion = Presenter(snapshot.shards), None
+        # Hits get their share of the time even if ranking overran, as when a shard was silent.
+        with until(max(started + seconds, monotonic() + (1 - _RANKING_SHARE) * seconds)):
+            hits = presenter.hits(groups, offset, wanted, ranker if explain else None)
+            is_whole = searched == snapshot.live and not timed_out
+            if is_whole and groups[0].request.plan.has_unknown_word:
+                try:
+                    suggestion = suggesting.correction(snapshot, query, ranker.clauses)
+                except OutOfTimeError:
+                    timed_out = True
+        self._remember(snapshot, [(hit.number, hit.score) for hit in hits])
+        return Answer(
+            query,
+            sum(reply.total for reply in replies),
+            all(reply.total_is_exact for reply in replies),
+            len(groups) > 1,
+            suggestion,
+            version,
+            searched / snapshot.live if snapshot.live else 1.0,
+            _ms_since(started),
+            hits,
+            merge_facets(reply.facets or {} for reply in replies) if facets else None,
+            "\nthen ".join(group.request.plan.show() for group in groups) if explain else None,
+            timed_out or presenter.timed_out,
+        )
+
+    def top(
+        self, query: str, k: int = 10, match: str = "auto", ranking: str = "web"
+    ) -> list[tuple[int, float]]:
+        """The (number, score) of the best hits, as `search` orders them, and nothing else."""
+        return self._top(query, k, match, ranking, _BEST_ONLY)[0]
+
+    def top_and_total(
+        self, query: str, k: int = 10, match: str = "auto", ranking: str = "web"
+    ) -> tuple[list[tuple[int, float]], int]:
+        """`top`, and the exact number of matches."""
+        return self._top(query, k, match, ranking, _WITH_TOTAL)
+
+    def cost(self, query: str, match: str = "auto", *, deadline: float | None = None) -> int:
+        """The planner's estimate of the postings that a search would read, were nothing pruned.
+
+        It is 2**63 if planning alone takes more than `deadline` seconds.
+        """
+        snapshot = self._follower.snapshot()
+        try:
+            with within(deadline):
+                return Ranker(snapshot, query, "web").plan(match).cost
+        except OutOfTimeError:
+            return ALL_MATCHES
+
+    def complete(self, prefix: str, k: int = 8, *, deadline: float | None = None) -> list[str]:
+        """Queries that start with `prefix` and have hits; those found within `deadline` seconds."""
+        snapshot = self._follower.snapshot()
+        with within(deadline):
+            return suggesting.completions(snapshot, prefix, _count("k", k))
+
+    def document(self, number: int) -> Document:
+        """KeyError if there is none, or it is taken down.
+
+        Numbers hold within one version: UsageError for one that this thread's last search gave
+        before a new version came.
+        """
+        snapshot, last = self._follower.snapshot(), self._last
+        if last.version != snapshot.version.manifest.version and number in dict(last.numbered):
+            raise UsageError(
+                f"the number {number} is from version {last.version}, and the index has moved on. "
+                "Search again, or open the index with a `version`."
+            )
+        if 0 <= number < 2**32 and (document := snapshot.shards.document(number)):
+            return document
+        raise KeyError(f"no document has the number {number} in this version")
+
+    def find(self, id_or_url: str) -> Document | None:
+        shards = self._follower.snapshot().shards
+        name = id_or_url.encode(errors="replace").decode()
+        return shards.find(name) or shards.find(typed_url(name) or name)
+
+    def _top(
+        self, query: str, k: int, match: str, ranking: str, effort: Effort
+    ) -> tuple[list[tuple[int, float]], int]:
+        snapshot = self._follower.snapshot()
+        k, shortcut = _count("k", k), snapshot.shortcut
+        if (
+            ranking == "bm25"
+            and shortcut
+            and (found := shortcut.top(query, k, match, effort.count_up_to))
+        ):
+            self._remember(snapshot, found[0])
+            return found
+        groups = Ranker(snapshot, query, ranking).rank(match, k, effort)
+        best, total = [], 0
+        for _, reply, ranked, lift in groups:
+            best += [(number, score + lift) for score, _, number in ranked]
+            total += reply.total
+        del best[k:]
+        self._remember(snapshot, best)
+        return best, total
+
+    def _remember(self, snapshot: Snapshot, numbered: list[tuple[int, float]]) -> None:
+        self._last.version, self._last.numbered = snapshot.version.manifest.version, numbered
+
+
+def _count(name: str, value: int, least: int = 0) -> int:
+    if not isinstance(value, int) or value < least:
+        raise UsageError(f"{name} is {value!r}; give a whole number from {least} up.")
+    return min(value, _MOST_HITS)
+
+
+def _ms_since(started: float) -> float:
+    return round((monotonic() - started) * 1000, 3)

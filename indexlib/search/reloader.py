@@ -1,0 +1,117 @@
+"""Keeps a searcher on the current version, takedowns and weights, without a restart."""
+
+from collections.abc import Callable
+from pathlib import Path
+from threading import Lock
+from time import monotonic
+
+from indexlib.errors import DamagedError, FreshdexError
+from indexlib.ranking.weights import FILE_NAME, Weights, read_weights
+from indexlib.search.shards import Shards
+from indexlib.search.snapshot import Snapshot
+from indexlib.storage.store import DataFolder, open_store
+from indexlib.takedowns.log import Takedowns
+from indexlib.versions.opening import Version, current_name, open_version
+
+# By whether the store is local. A look costs microseconds on a disk, and two requests in a bucket.
+SECONDS_BETWEEN_LOOKS = {True: 0.025, False: 0.5}
+_SECONDS_AFTER_FAILURE = 1.0
+
+
+class Follower:
+    """Stays on `version` if one is given. `weights`, if given, stand in for the weights file."""
+
+    def __init__(
+        self,
+        data: DataFolder,
+        version: int | None,
+        weights: Weights | None,
+        open_shards: Callable[[Version], Shards],
+    ) -> None:
+        self._store = open_store(data)
+        self._open_shards = open_shards
+        self._is_pinned = version is not None
+        self._weights_file = None if weights else Path(data, FILE_NAME).absolute()
+        self._weights_stamp: tuple[int, int] | None = None
+        self._weights = weights or Weights()
+        self._read_weights_if_changed()
+        self._takedowns = Takedowns(self._store)
+        # A bucket can't hold a version against retention, so its files are fetched at once.
+        self._snapshot = self._open(version, is_lazy=self._store.is_local)
+        self._lock = Lock()
+        self._next_look = self._next_opening = 0.0
+
+    def snapshot(self) -> Snapshot:
+        if monotonic() >= self._next_look:
+            # Others wait: to answer at once could show a page that was removed long ago.
+            with self._lock:
+                if monotonic() >= self._next_look:
+                    self._look()
+                    self._next_look = monotonic() + SECONDS_BETWEEN_LOOKS[self._store.is_local]
+        return self._snapshot
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_pinned = True
+            self._snapshot.close()
+
+    def _look(self) -> None:
+        self._read_takedowns_if_changed()
+        if monotonic() < self._next_opening:
+            return
+        try:
+            self._move_to_current_version()
+            if self._read_weights_if_changed():
+                self._snapshot.use_weights(self._weights)
+        except (FreshdexError, OSError) as error:
+            import logging
+
+            # What was answering goes on answering.
+            logging.getLogger(__name__).warning("searching as before, because %s", error)
+            self._next_opening = monotonic() + _SECONDS_AFTER_FAILURE
+
+    def _read_takedowns_if_changed(self) -> None:
+        if not self._takedowns.has_changed():
+            return
+        takedowns = Takedowns(self._store)
+        try:
+            self._snapshot.hide(takedowns)
+        except DamagedError:
+            # A version that can't hide pages must not answer, but a later one may be whole.
+            self._move_to_current_version()
+            self._snapshot.hide(takedowns)
+        self._takedowns = takedowns
+
+    def _move_to_current_version(self) -> None:
+        old = self._snapshot
+        if not self._is_pinned and current_name(self._store) not in (None, old.version.name):
+            self._snapshot = self._open(None)
+            old.close()
+
+    def _open(self, number: int | None, is_lazy: bool = False) -> Snapshot:
+        version = open_version(self._store, number)
+        try:
+            snapshot = Snapshot(version, self._open_shards)
+            if not is_lazy:
+                snapshot.shards.load()
+            snapshot.use_weights(self._weights)
+            # A build saves the copies that it found before it publishes, so read them after.
+            snapshot.hide(Takedowns(self._store))
+        except BaseException:
+            version.close()
+            raise
+        return snapshot
+
+    def _read_weights_if_changed(self) -> bool:
+        if not self._weights_file:
+            return False
+        try:
+            status = self._weights_file.stat()
+            stamp = status.st_mtime_ns, status.st_size
+        except (FileNotFoundError, NotADirectoryError):
+            stamp = None
+        if stamp == self._weights_stamp:
+            return False
+        self._weights_stamp = stamp
+        self._weights = read_weights(self._weights_file) if stamp else Weights()
+        return True

@@ -1,0 +1,1 @@
+"""What matches in one shard."""

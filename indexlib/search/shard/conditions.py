@@ -1,0 +1,137 @@
+"""Binds a tree to one shard's posting lists, as the nested tuples that the kernels take.
+
+The tree is searched from the top for subexpressions whose matches are cached, so the largest hit
+wins. The cache holds matches unscored and unmasked, and belongs to one version of one shard.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from indexlib.errors import OutOfTimeError
+from indexlib.kernels import _native
+from indexlib.query import deadline
+from indexlib.query.parser import MOST_PREFIXES
+from indexlib.query.plan import FIELD_BITS, Term
+from indexlib.query.tree import And, Filter, Near, Node, Not, Or, Phrase, Word
+from indexlib.search.shard.cache import ENTRY_OVERHEAD, SizedCache
+from indexlib.search.shard.properties import select
+from indexlib.search.shard.segments import OpenChunk
+from indexlib.text.stemming import QueryStemmer
+
+# As in kernels/matcher.hpp.
+_PHRASE, _NEAR, _SET, _ALL, _ANY, _NOT = range(6)
+_NOTHING = (_ANY, ())
+_EVERYTHING = (_NOT, [_NOTHING])
+
+_WORDS_BYTES = 64 << 20
+_SIGHTINGS_BYTES = 1 << 20
+# Finding all the matches of a subexpression costs more than a pruned search, so it must recur.
+_SIGHTINGS_TO_CACHE = 3
+# Of the time left, what a query may spend on filling the cache for later ones.
+_CACHING_SHARE = 0.25
+
+Condition = tuple[Any, ...]
+BoundPhrase = tuple[list[tuple[_native.Word, int]], int]
+
+
+class _Words(dict[str, _native.Word]):
+    """Where each word's lists are. This is only the lexicon's answer, kept for its next use."""
+
+    def __init__(self, shard: _native.Shard, tags: Sequence[int]) -> None:
+        self._shard = shard
+        self._tags = tags
+        self._stemmer = QueryStemmer(tags)
+        self._size = 0
+        # One query's prefixes may overflow the table, and must not be expanded again in each phase.
+        self._find_prefix = lru_cache(MOST_PREFIXES)(shard.find_prefix)
+
+    def __missing__(self, form: str) -> _native.Word:
+        if form.endswith("*"):
+            word = self._find_prefix(form[:-1])
+        else:
+            word = self._shard.find_word(form, self._tags, self._stemmer.stems(form))
+        # Starting afresh now and then costs less than keeping the words in order of use.
+        if self._size > _WORDS_BYTES:
+            self.clear()
+            self._size = 0
+        self._size += word.size + ENTRY_OVERHEAD
+        self[form] = word
+        return word
+
+
+class Binder:
+    def __init__(self, chunks: Sequence[OpenChunk], tags: Sequence[int], cache_bytes: int) -> None:
+        self.native = _native.Shard()
+        for chunk in chunks:
+            chunk.add_to(self.native)
+        self._chunks = chunks
+        self.word = _Words(self.native, tags).__getitem__
+        self._matches: SizedCache[tuple[Node, int], _native.DocumentSet] = SizedCache(cache_bytes)
+        self._sightings: SizedCache[int, int] = SizedCache(_SIGHTINGS_BYTES)
+        self._is_caching = cache_bytes > 0
+
+    def terms(self, terms: Sequence[Term]) -> list[tuple[_native.Word, int, float]]:
+        return [(self.word(form), fields, weight) for form, fields, weight in terms]
+
+    def phrase(self, leaf: Word | Phrase) -> BoundPhrase:
+        if isinstance(leaf, Word):
+            return [(self.word(leaf.form), 0)], leaf.width
+        return list(zip(map(self.word, leaf.forms), leaf.offsets, strict=True)), leaf.width
+
+    def condition(self, node: Node, fields: int) -> Condition:
+        """`fields` are those that a bare word is sought in."""
+        try:
+            with deadline.share_of_time_left(_CACHING_SHARE):
+                return self._condition(node, fields, may_fill_cache=True)
+        except OutOfTimeError:
+            return self._condition(node, fields, may_fill_cache=False)
+
+    def matches(self, node: Node, fields: int) -> _native.DocumentSet:
+        if found := self._matches.get((node, fields)):
+            return found
+        if isinstance(node, Filter):
+            found = select(self.native, self._chunks, node)
+        else:
+            found = self.native.evaluate(self._bind(node, fields, may_fill_cache=True))
+        return self._matches.put((node, fields), found, found.size)
+
+    def _condition(self, node: Node, fields: int, may_fill_cache: bool) -> Condition:
+        if isinstance(node, Filter):
+            return _SET, self.matches(node, fields)
+        if self._is_caching and not isinstance(node, Word):
+            if cached := self._matches.get((node, fields)):
+                return _SET, cached
+            if may_fill_cache and isinstance(node, Phrase | Near) and self._recurs(node):
+                return _SET, self.matches(node, fields)
+        return self._bind(node, fields, may_fill_cache)
+
+    def matches_among(
+        self, documents: _native.DocumentSet, node: Node, fields: int
+    ) -> _native.DocumentSet:
+        """Tests each of `documents` in turn, so it is quick where they are few."""
+        return self.native.evaluate((_ALL, [(_SET, documents), self.condition(node, fields)]))
+
+    def _recurs(self, node: Node) -> bool:
+        key = hash(node)
+        return (
+            self._sightings.put(key, (self._sightings.get(key) or 0) + 1, 0) >= _SIGHTINGS_TO_CACHE
+        )
+
+    def _bind(self, node: Node, fields: int, may_fill_cache: bool) -> Condition:
+        match node:
+            case Word() | Phrase():
+                return _PHRASE, [self.phrase(node)], FIELD_BITS.get(node.field, fields)
+            case Near(left, right, distance):
+                named = left.field or right.field
+                sides = [self.phrase(left), self.phrase(right)]
+                return _NEAR, sides, FIELD_BITS.get(named, fields), distance
+            case And(()):
+                return _EVERYTHING
+            case And(children):
+                return _ALL, [self._condition(child, fields, may_fill_cache) for child in children]
+            case Or(children):
+                return _ANY, [self._condition(child, fields, may_fill_cache) for child in children]
+            case Not(child):
+                return _NOT, [self._condition(child, fields, may_fill_cache)]
+        return self._condition(node, fields, may_fill_cache)

@@ -1,0 +1,236 @@
+"""Shards that are searched in this process."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate
+
+from indexlib.errors import OutOfTimeError
+from indexlib.kernels import _native
+from indexlib.query import deadline
+from indexlib.query.plan import INTERSECT, Plan
+from indexlib.query.planner import Frequencies
+from indexlib.query.tree import Node, Word
+from indexlib.ranking.bm25f import Ranking
+from indexlib.search.facets import Facets, merge_facets, tally_facets
+from indexlib.search.results import Document, Hit
+from indexlib.search.shard.conditions import Binder
+from indexlib.search.shard.copies import Copies
+from indexlib.search.shard.restricted import Mask, Restricted
+from indexlib.search.shard.segments import open_chunks
+from indexlib.search.shards import ALL_MATCHES, NOTHING_IN_TIME, SPELLINGS, Mark, Reply, Request
+from indexlib.segment import NAME_MARK
+from indexlib.segment.restrictions import NO_RULE
+from indexlib.takedowns.log import Takedowns
+from indexlib.text.folding import fold
+from indexlib.text.stemming import language_tag
+from indexlib.versions.opening import Version
+
+DEFAULT_CACHE_BYTES = 64 << 20
+_PAGES_TRIED_FOR_A_WORD = 16
+
+
+class LocalShards:
+    """The chunks of `shards`, or of all. It implements `Shards`, and threads may share it."""
+
+    def __init__(
+        self,
+        version: Version,
+        shards: Collection[int] | None = None,
+        cache_bytes: int = DEFAULT_CACHE_BYTES,
+    ) -> None:
+        self._chunks = open_chunks(version, shards)
+        self._cache_bytes = cache_bytes
+        self._restricted = Restricted(self._chunks)
+        self._mask = Mask(self._restricted, None)
+        self.live = sum(chunk.entry.live for chunk in self._chunks)
+        self.has_copies = any(chunk.entry.copies for chunk in self._chunks)
+
+    @cached_property
+    def binder(self) -> Binder:
+        languages = {code for chunk in self._chunks for code in chunk.entry.languages}
+        return Binder(self._chunks, sorted({0, *map(language_tag, languages)}), self._cache_bytes)
+
+    @cached_property
+    def _copies(self) -> Copies:
+        return Copies(self.binder, self._chunks)
+
+    @property
+    def hidden(self) -> _native.DocumentSet | None:
+        """The documents that are taken down, or have expired."""
+        return self._mask.now(self.binder.native)
+
+    def load(self) -> None:
+        _ = self.binder
+
+    def hide(self, takedowns: Takedowns) -> None:
+        named = self._named(takedowns.exact, takedowns.prefixes) if takedowns else None
+        self._mask = Mask(self._restricted, named)
+
+    def frequencies(self, forms: list[str]) -> Frequencies:
+        word = self.binder.word
+        return {form: word(form).live_documents for form in forms}
+
+    def candidates(self, request: Request) -> Reply:
+        plan, hidden = request.plan, self.hidden
+        # An intersection counts as it goes. Other joins prune, and are counted faster apart.
+        counts_apart = request.facets or (
+            request.count_up_to == ALL_MATCHES and (plan.join != INTERSECT or plan.required == 1)
+        )
+        try:
+            if request.proposed and not self._shows(request.proposed, plan.fields, hidden):
+                return Reply([], 0, True, self.live, [], None)
+            left_out = self._left_out(request, hidden)
+            reply = self._search(request, left_out, 0 if counts_apart else request.count_up_to)
+        except OutOfTimeError:
+            return NOTHING_IN_TIME
+        if not counts_apart or reply.searched != self.live:
+            return reply
+        try:
+            reply = reply._replace(total=self._count(plan, left_out), total_is_exact=True)
+            return reply._replace(facets=self._facets(request, hidden) if request.facets else None)
+        except OutOfTimeError:
+            return reply._replace(timed_out=True)
+
+    def hits(
+        self, numbers: list[int], scores: Mapping[int, float], marks: Sequence[Mark]
+    ) -> list[Hit]:
+        bound = [(self.binder.phrase(leaf), weight) for leaf, weight in marks]
+        hits = []
+        rules = self._restricted.rules(numbers)
+        gaps = [rules.get(number, NO_RULE).gaps for number in numbers] if rules else []
+        for row in self.binder.native.documents(numbers, bound, self.hidden, gaps):
+            id_, url, title, description, snippet, highlights, number, chunk, profile, day, _ = row
+            site, lang, filetype, category, _ = self._chunks[chunk].profiles[profile]
+            snippet = snippet or description
+            if number in rules:
+                snippet, highlights = rules[number].restrictions.snippet(snippet, highlights)
+            shown = id_, url or None, title, snippet, highlights, scores[number]
+            hits.append(Hit(*shown, number, _iso_date(day), filetype, lang, site, category))
+        return hits
+
+    def document(self, number: int) -> Document | None:
+        try:
+            rows = self.binder.native.documents([number], None, self.hidden, [])
+        except IndexError:
+            return None
+        if not rows:
+            return None
+        id_, url, title, description, text, _, _, chunk, profile, day, pagerank = rows[0]
+        site, lang, filetype, category, _ = self._chunks[chunk].profiles[profile]
+        restrictions, gaps = self._restricted.rules([number]).get(number, NO_RULE)
+        copy = restrictions.stored_copy(text)
+        stored = id_, url or None, title, description, copy, number, _iso_date(day)
+        withheld = bool(gaps) or copy != text
+        return Document(*stored, filetype, lang, site, category, pagerank, withheld)
+
+    def find(self, name: str) -> Document | None:
+        numbers = self.binder.native.numbers(self._named([name], []), self.hidden)
+        documents = [document for number in numbers if (document := self.document(number))]
+        return min(documents, key=lambda found: (found.id != name, found.id), default=None)
+
+    def weighted_hits(self, plan: Plan, ranking: Ranking, number: int) -> list[list[float]]:
+        terms = self.binder.terms(plan.terms)
+        return self.binder.native.weighted_hits(native_weights(ranking), terms, number)
+
+    def boosted(self, boosts: Sequence[Node], numbers: list[int]) -> list[list[bool]]:
+        sets = [self.binder.matches(node, 0) for node in boosts]
+        # A live document is invisible just where the set that hides it has it.
+        return [[not self.binder.native.describe(n, set_)[2] for set_ in sets] for n in numbers]
+
+    def sites(self, numbers: list[int]) -> list[str]:
+        places = (self.binder.native.describe(number, None) for number in deadline.checked(numbers))
+        return [self._chunks[chunk].profiles[profile].site for chunk, profile, _ in places]
+
+    def completions(self, prefix: str, limit: int) -> list[tuple[str, float]]:
+        return self.binder.native.completions(prefix, limit)
+
+    def near_spellings(self, form: str, prefix: str, edits: int) -> list[tuple[str, float]]:
+        return self.binder.native.near_spellings(form, prefix, edits, SPELLINGS)
+
+    def close(self) -> None:
+        """The files are unmapped once the last search that uses them has ended."""
+
+    def _left_out(
+        self, request: Request, hidden: _native.DocumentSet | None
+    ) -> _native.DocumentSet | None:
+        """The hidden documents, and the copies that a better one stands for in this request."""
+        if not (self.has_copies and request.collapse):
+            return hidden
+        chunks = self._best_chunks(request.coverage)
+        return self._copies.hide_all_but_best(request.collapse, request.boosts, hidden, chunks)
+
+    def _search(
+        self, request: Request, hidden: _native.DocumentSet | None, count_up_to: int
+    ) -> Reply:
+        plan, binder = request.plan, self.binder
+        best, total, is_exact, searched, signals, timed_out = binder.native.search(
+            native_weights(request.ranking),
+            plan.join,
+            binder.terms(plan.terms),
+            plan.required,
+            plan.condition and binder.condition(plan.condition, plan.fields),
+            [(binder.matches(node, 0), score) for node, score in request.boosts],
+            hidden,
+            request.k,
+            count_up_to,
+            request.least_score,
+            self._best_chunks(request.coverage),
+            request.finished,
+            request.pairs,
+        )
+        return Reply(best, total, is_exact, searched, signals, None, timed_out)
+
+    def _facets(self, request: Request, hidden: _native.DocumentSet | None) -> Facets:
+        if not (self.has_copies and request.collapse):
+            return self._document_facets(request.plan, hidden)
+        singles = self._document_facets(request.plan, self.binder.native.with_grouped(hidden))
+        return merge_facets([singles, self._copies.facets(request.collapse, hidden)])
+
+    def _document_facets(self, plan: Plan, hidden: _native.DocumentSet | None) -> Facets:
+        matches = self.binder.matches(plan.tree, plan.fields)
+        counts = self.binder.native.count_profiles(matches, hidden)
+        return tally_facets([chunk.profiles for chunk in self._chunks], counts)
+
+    def _shows(self, form: str, fields: int, hidden: _native.DocumentSet | None) -> bool:
+        """False if the word is found only in text that pages withhold."""
+        if not self._restricted.withholding:
+            return True
+        native, word = self.binder.native, Word(form)
+        matches = self.binder.matches(word, fields)
+        if native.count(matches, native.with_numbers(self._restricted.withholding, hidden)):
+            return True
+        sample = native.numbers(matches, hidden)[:_PAGES_TRIED_FOR_A_WORD]
+        hits = self.hits(sample, dict.fromkeys(sample, 0.0), [(word, 1.0)])
+        return any(hit.highlights or form in fold(hit.title) for hit in hits)
+
+    def _named(self, names: Collection[str], prefixes: Collection[str]) -> _native.DocumentSet:
+        keys, starts = ([NAME_MARK + name for name in given] for given in (names, prefixes))
+        return self.binder.native.with_property(keys, starts)
+
+    def _best_chunks(self, coverage: float) -> int:
+        """The fewest chunks that hold this share of the documents."""
+        if coverage >= 1:
+            return len(self._chunks)
+        held = accumulate(chunk.entry.live for chunk in self._chunks)
+        return 1 + sum(count < coverage * self.live for count in held)
+
+    def _count(self, plan: Plan, hidden: _native.DocumentSet | None) -> int:
+        if len(plan.terms) == 1 and plan.condition is None and hidden is None:
+            form, fields, _ = plan.terms[0]
+            if fields.bit_count() == 1:
+                return self.binder.word(form).live_documents[fields.bit_length() - 1]
+        return self.binder.native.count(self.binder.matches(plan.tree, plan.fields), hidden)
+
+
+@lru_cache(maxsize=8)
+def native_weights(ranking: Ranking) -> _native.Weights:
+    return _native.Weights(ranking.weights.k1, ranking.fields)
+
+
+@lru_cache(maxsize=4096)
+def _iso_date(day: int) -> str | None:
+    if not day:
+        return None
+    from datetime import date
+
+    return date.fromordinal(day).isoformat()

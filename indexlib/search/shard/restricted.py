@@ -1,0 +1,70 @@
+"""The documents of a shard that expire, or that withhold some of their text."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from math import inf
+from time import time
+
+from indexlib.kernels._native import DocumentSet, Shard
+from indexlib.search.shard.segments import OpenChunk
+from indexlib.segment.restrictions import Rule
+
+
+class Restricted:
+    """It reads the chunks' rules when they are first needed."""
+
+    def __init__(self, chunks: Sequence[OpenChunk]) -> None:
+        self._chunks = chunks
+
+    def rules(self, numbers: Sequence[int]) -> dict[int, Rule]:
+        """Those of these documents. One that is left out has no restrictions."""
+        return {
+            number: chunk.rules.of(number - chunk.first_number)
+            for chunk in self._with_rules
+            for number in numbers
+            if 0 <= number - chunk.first_number < chunk.entry.documents
+        }
+
+    @cached_property
+    def expiries(self) -> list[tuple[float, int]]:
+        """The time and the number of each document that expires, the earliest first."""
+        found = self._select(lambda rule: rule.restrictions.unavailable_after is not None)
+        return sorted((rule.restrictions.unavailable_after or 0, number) for number, rule in found)
+
+    @cached_property
+    def withholding(self) -> list[int]:
+        """The documents whose stored text lacks some of their words."""
+        return [number for number, _ in self._select(lambda rule: bool(rule.gaps))]
+
+    @cached_property
+    def _with_rules(self) -> list[OpenChunk]:
+        return [chunk for chunk in self._chunks if chunk.rules.distinct]
+
+    def _select(self, is_wanted: Callable[[Rule], bool]) -> Iterator[tuple[int, Rule]]:
+        for chunk in self._with_rules:
+            rules = chunk.rules
+            wanted = {at for at, rule in enumerate(rules.distinct) if is_wanted(rule)}
+            for number, at in enumerate(rules.choices if wanted else (), chunk.first_number):
+                if at in wanted:
+                    yield number, rules.distinct[at]
+
+
+class Mask:
+    """The documents that can't be results: those taken down, and those that have expired by now."""
+
+    def __init__(self, restricted: Restricted, taken_down: DocumentSet | None) -> None:
+        self._restricted = restricted
+        self._taken_down = taken_down
+        # One value, so that threads never see a set with another set's time.
+        self._state: tuple[DocumentSet | None, float] = taken_down, -inf
+
+    def now(self, shard: Shard) -> DocumentSet | None:
+        hidden, good_until = self._state
+        if good_until == inf or (moment := time()) < good_until:
+            return hidden
+        expiries = self._restricted.expiries
+        if expired := [number for _, number in expiries[: bisect_right(expiries, (moment, inf))]]:
+            hidden = shard.with_numbers(expired, self._taken_down)
+        self._state = hidden, expiries[len(expired)][0] if len(expired) < len(expiries) else inf
+        return hidden

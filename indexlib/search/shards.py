@@ -1,0 +1,99 @@
+"""What a coordinator asks of its shards, whether they are in this process or on a cluster."""
+
+from collections.abc import Mapping, Sequence
+from math import inf
+from typing import NamedTuple, Protocol
+
+from indexlib.query.plan import Plan
+from indexlib.query.planner import Frequencies
+from indexlib.query.tree import Node, Phrase, Word
+from indexlib.ranking.bm25f import Ranking
+from indexlib.search.facets import Facets
+from indexlib.search.results import Document, Hit
+from indexlib.search.shard.copies import Collapse
+from indexlib.takedowns.log import Takedowns
+
+# A first-phase score, the document's key and its number. Better means a higher score, then a
+# lower key.
+Candidate = tuple[float, int, int]
+# Nearness, exact form, title match and PageRank; see kernels/signals.hpp.
+Signals = tuple[float, float, float, float]
+# Two terms by their place in the plan, how far apart the query has them, and their weight.
+Pair = tuple[int, int, int, float]
+# What to highlight, and how much it matters in choosing a snippet.
+Mark = tuple[Word | Phrase, float]
+
+ALL_MATCHES = 2**63
+SPELLINGS = 8  # how many `near_spellings` gives
+
+
+class Request(NamedTuple):
+    plan: Plan
+    ranking: Ranking
+    k: int
+    count_up_to: int  # no pruning before this many matches; ALL_MATCHES for an exact total
+    finished: int = 0  # how many of the best need their signals
+    pairs: Sequence[Pair] = ()
+    boosts: Sequence[tuple[Node, float]] = ()
+    facets: bool = False
+    coverage: float = 1.0  # the share of documents to search, the best chunks first
+    least_score: float = -inf  # lower scores are known not to matter
+    collapse: Collapse | None = None  # without it, each copy of a page is a match of its own
+    proposed: str = ""  # a word to suggest: nothing matches unless some page may show it
+
+
+class Reply(NamedTuple):
+    best: list[Candidate]
+    total: int
+    total_is_exact: bool
+    searched: int  # live documents
+    signals: list[Signals]  # of the first `finished` in `best`
+    facets: Facets | None
+    timed_out: bool = False  # any of the above may then be incomplete
+
+
+NOTHING_IN_TIME = Reply([], 0, False, 0, [], None, timed_out=True)
+
+
+class Shards(Protocol):
+    """Some or all of the documents of one index version, less those taken down.
+
+    Past the thread's deadline, `candidates` gives what it has, and other queries raise
+    OutOfTimeError.
+    """
+
+    def load(self) -> None:
+        """Open the files now, and so find any that can't be used, instead of at the first query."""
+
+    def hide(self, takedowns: Takedowns) -> None:
+        """Replace the takedowns."""
+
+    def frequencies(self, forms: list[str]) -> Frequencies: ...
+
+    def candidates(self, request: Request) -> Reply: ...
+
+    def hits(
+        self, numbers: list[int], scores: Mapping[int, float], marks: Sequence[Mark]
+    ) -> list[Hit]:
+        """In the order given, less any that can no longer be shown."""
+
+    def weighted_hits(self, plan: Plan, ranking: Ranking, number: int) -> list[list[float]]:
+        """For each term and field, what the document's hits add to BM25F's x."""
+
+    def boosted(self, boosts: Sequence[Node], numbers: list[int]) -> list[list[bool]]:
+        """For each document, whether it matches each of the filters."""
+
+    def sites(self, numbers: list[int]) -> list[str]: ...
+
+    def document(self, number: int) -> Document | None: ...
+
+    def find(self, name: str) -> Document | None:
+        """By id or URL."""
+
+    def completions(self, prefix: str, limit: int) -> list[tuple[str, float]]:
+        """Common words that start so, with their estimated counts, the commonest first."""
+
+    def near_spellings(self, form: str, prefix: str, edits: int) -> list[tuple[str, float]]:
+        """Likewise, those that start with `prefix` and are within `edits` of `form`."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,77 @@
+"""The envelope of every index file: named sections, checksummed a page at a time.
+
+    magic, 8 bytes | format version, 4 | size of the contents, 4 | size of the body, 8
+    contents: JSON, each section's offset and size
+    the sections, each aligned to 8 bytes
+    padding                                        the body is all of the above
+    a checksum of 8 bytes for each 16 KiB of the body
+
+The envelope is the same in every format version, so damage is never mistaken for a new version.
+Files of version 1 are read too. They lack the sections that came later.
+"""
+
+import json
+import mmap
+import struct
+from collections.abc import Mapping
+from pathlib import Path
+
+from indexlib.kernels import damaged
+from indexlib.kernels._native import CHECKED_PAGE, PADDING, MappedFile, page_checksums
+from indexlib.storage.store import refuse_newer
+
+FORMAT_VERSION = 2
+_MAGIC = b"FDXINDEX"
+_HEADER = struct.Struct("<8sIIQ")
+
+Bytes = bytes | bytearray | memoryview
+
+
+def encode_file(sections: Mapping[str, Bytes]) -> list[bytes]:
+    """The parts of a file, to be written in order."""
+    places, parts, end = {}, [], 0
+    for name, section in sections.items():
+        size = memoryview(section).nbytes
+        places[name] = (end, size)
+        parts += [section, bytes(-size % 8)]
+        end += size + -size % 8
+    contents = json.dumps(places, separators=(",", ":")).encode()
+    contents += b" " * (-len(contents) % 8)
+    body_size = _HEADER.size + len(contents) + end + PADDING
+    header = _HEADER.pack(_MAGIC, FORMAT_VERSION, len(contents), body_size)
+    body = b"".join([header, contents, *parts, bytes(PADDING)])
+    return [body, page_checksums(body)]
+
+
+class ChunkFile:
+    """A mapped index file. It stays readable even after it is deleted."""
+
+    def __init__(self, path: Path) -> None:
+        with path.open("rb") as file:
+            header = file.read(_HEADER.size)
+            if len(header) < _HEADER.size or not header.startswith(_MAGIC):
+                raise damaged(str(path), "it has no header")
+            self._memory = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        _, version, contents_size, self._body_size = _HEADER.unpack(header)
+        if len(self._memory) != self._body_size + 8 * -(-self._body_size // CHECKED_PAGE):
+            raise damaged(str(path), "its length is not what its header says")
+        self._mapped = MappedFile(
+            self._memory, self._body_size, str(path).encode(errors="replace").decode()
+        )
+        start = _HEADER.size + contents_size
+        self._mapped.verify(0, start)
+        refuse_newer(str(path), version, FORMAT_VERSION)
+        contents = json.loads(bytes(self._memory[_HEADER.size : start]))
+        self.sections: dict[str, tuple[MappedFile, int, int]] = {
+            name: (self._mapped, start + offset, size) for name, (offset, size) in contents.items()
+        }
+
+    def verify(self) -> None:
+        """Raise DamagedError unless the whole file is as it was written."""
+        self._mapped.verify(0, self._body_size)
+
+    def read(self, section: str) -> memoryview:
+        """The verified bytes of a section."""
+        _, offset, size = self.sections[section]
+        self._mapped.verify(offset, size)
+        return self._memory[offset : offset + size]

@@ -1,0 +1,70 @@
+"""The documents that kept index versions have, and that are no longer a page's latest record.
+
+A search can show them before the next build, or after a rollback, so a takedown looks at them too.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from indexlib.corpus.folders import list_chunks
+from indexlib.errors import DamagedError, NoIndexError
+from indexlib.indexing.arrays import Keys
+from indexlib.indexing.catalogue import compile_catalogue, survey
+from indexlib.indexing.stamps import read_stamps
+from indexlib.search.results import Document
+from indexlib.search.shard.local import LocalShards
+from indexlib.sketches import fingerprint, sketch
+from indexlib.storage.store import Store
+from indexlib.takedowns.log import version_label
+from indexlib.takedowns.records import Record
+from indexlib.takedowns.tracing import INDEXED_ONLY
+from indexlib.versions.history import manifests_by_version
+from indexlib.versions.opening import Version, open_version
+
+
+def indexed_records(store: Store) -> dict[Record, list[str]]:
+    """Each such document as a record, with the labels of the versions that have it."""
+    current = _current_stamps(store)
+    versions: dict[Record, list[str]] = defaultdict(list)
+    for name in manifests_by_version(store).values():
+        # A version that is damaged, or has just been dropped, shows nothing.
+        with suppress(DamagedError, NoIndexError), open_version(store, name) as version:
+            shards = LocalShards(version)
+            for document in filter(None, map(shards.document, _outdated(version, current))):
+                versions[_as_record(document)].append(version_label(version.manifest))
+    return dict(versions)
+
+
+def _current_stamps(store: Store) -> Keys:
+    while True:
+        try:
+            catalogue = compile_catalogue([survey(store, dict.fromkeys(list_chunks(store), True))])
+        except FileNotFoundError:
+            continue  # a compaction moved the records
+        return catalogue.stamps[catalogue.is_present]
+
+
+def _outdated(version: Version, current: Keys) -> Iterator[int]:
+    """The number of each document whose stamp is not a current one."""
+    first = 0
+    for chunk in version.manifest.chunks:
+        version.path(chunk.data)  # explains a missing file
+        is_outdated = ~np.isin(read_stamps(version.store, chunk), current)
+        yield from (first + np.flatnonzero(is_outdated)).tolist()
+        first += chunk.documents
+
+
+def _as_record(document: Document) -> Record:
+    title, text = document.title, document.text
+    return Record(
+        document.id,
+        document.url,
+        INDEXED_ONLY,
+        has_own_id=document.id != document.url,
+        text_length=len(text.encode()),
+        fingerprint=fingerprint(title, text) if text else None,
+        sketch=sketch(title, text),
+    )
