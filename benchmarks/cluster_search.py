@@ -182,8 +182,8 @@ def sizing(bench: Bench) -> None:
     build = run_python("-m", "indexlib", "build", "--data", data)
     with open_version(data) as version:
         pages = version.manifest.live
-        chunks = version.manifest.chunks
-        served = sum(f.length for c in chunks for f in (c.data, c.anchors, c.signals))
+        segments = version.manifest.segments
+        served = sum(f.length for c in segments for f in (c.data, c.anchors, c.signals))
     # What a query costs whatever the size drops out of the difference between two sizes.
     tenth = copy_of(data, data.with_name("tenth"), pages // 10)
     few = indexlib.build(tenth).documents

@@ -11,7 +11,7 @@ from benchmarks.measuring import Usage, bytes_in, run_python
 from benchmarks.peers import fts5_peer
 from indexlib.corpus.reader import read_corpus, scan_corpus
 from indexlib.corpus.writer import PageWriter
-from indexlib.segment.file import ChunkFile
+from indexlib.segment.file import SegmentFile
 from indexlib.versions.opening import open_version
 
 
@@ -44,7 +44,7 @@ def build_ours(data: Path, cores: int | None = None) -> Built:
     shutil.rmtree(data / "index", ignore_errors=True)
     usage = run_python("-m", "indexlib", "build", "--data", data, cores=cores)
     with open_version(data) as version:
-        files = [ChunkFile(version.path(chunk.data)) for chunk in version.manifest.chunks]
+        files = [SegmentFile(version.path(segment.data)) for segment in version.manifest.segments]
     stored = sum(
         size
         for file in files

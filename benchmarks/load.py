@@ -1,6 +1,6 @@
 """The server at three times its capacity: `python -m benchmarks.load --data FOLDER`.
 
-The folder needs a built index, of several chunks if partial answers are to be seen. Capacity is
+The folder needs a built index, of several segments if partial answers are to be seen. Capacity is
 what a few clients get who each wait for their answer. The load after that is open: requests leave
 on a Poisson schedule whatever the server does, and latency counts from when each was due.
 """

@@ -36,7 +36,7 @@ def _lines(status: Status) -> Iterator[str]:
     if index:
         yield (
             f"Index      version {index.version} of {index.created_at}: "
-            f"{counted(index.documents, 'document')} in {counted(index.chunks, 'chunk')} and "
+            f"{counted(index.documents, 'document')} in {counted(index.chunks, 'segment')} and "
             f"{counted(index.shards, 'shard')}"
         )
         yield f"           {counted(index.versions, 'version')} kept, {size(index.bytes)}"

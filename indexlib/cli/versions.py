@@ -14,10 +14,10 @@ def run(arguments: Namespace) -> int:
     versions = list_versions(arguments.data)
     lines = [
         f"{'*' if v.current else ' '} {v.version:>7}  {v.created_at}  {v.documents:>12,}  "
-        f"{v.chunks:>6}  {v.shards:>6}  {size(v.bytes):>10}"
+        f"{v.chunks:>8}  {v.shards:>6}  {size(v.bytes):>10}"
         for v in versions
     ]
-    header = f"  Version  {'Built':20}  {'Documents':>12}  Chunks  Shards  {'Size':>10}"
+    header = f"  Version  {'Built':20}  {'Documents':>12}  Segments  Shards  {'Size':>10}"
     lines = [header, *lines] if lines else ["There is no index yet. Run `freshdex build`."]
     report(arguments, [version._asdict() for version in versions], lines)
     return 0

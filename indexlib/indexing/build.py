@@ -91,7 +91,7 @@ def build(
         published=current is None or manifest.version != current.version,
         documents=manifest.distinct,
         indexed=indexed,
-        chunks=len(manifest.chunks),
+        chunks=len(manifest.segments),
         seconds=round(time.monotonic() - started, 3),
         warnings=[*dict.fromkeys(warnings)],
     )
@@ -200,7 +200,7 @@ def _update(
                 ) from error
         else:
             warnings += built.damage
-            if not built.chunks and current is None:
+            if not built.segments and current is None:
                 raise _empty_corpus(store, has_records=True, damage=built.damage)
             return _manifest(job, built, last_purge), built.indexed
 
@@ -212,7 +212,7 @@ def _on_top_of(current: Manifest, job: Job) -> Job:
         if stored.get(file.name) != file.length:
             raise DamagedError(f"{job.store.describe(file.name)} is truncated or missing")
     if (current.layout.shards, current.layout.tiers) != (job.layout.shards, job.layout.tiers):
-        current = current._replace(chunks=())
+        current = current._replace(segments=())
     return job._replace(base=current, earlier_sources=sources)
 
 
@@ -228,7 +228,7 @@ def _manifest(job: Job, built: "Built", last_purge: int) -> Manifest:
         analyzer=ANALYZER_VERSION,
         created_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         layout=job.layout,
-        chunks=built.chunks,
+        segments=built.segments,
         popularity=built.popularity,
         duplicates=built.duplicates,
         ranks=built.ranks,
@@ -238,7 +238,7 @@ def _manifest(job: Job, built: "Built", last_purge: int) -> Manifest:
         inputs="" if built.damage else _inputs(job),
         last_purge=last_purge,
     )
-    answering = ("layout", "chunks", "popularity", "duplicates")
+    answering = ("layout", "segments", "popularity", "duplicates")
     if job.base and all(getattr(job.base, n) == getattr(manifest, n) for n in answering):
         # Records moved or were repeated, but no answer changes: it is still the same version.
         manifest = manifest._replace(version=job.base.version, created_at=job.base.created_at)

@@ -1,6 +1,6 @@
 """The stages of a build, in order.
 
-    corpus chunks -> catalogue -> duplicates -> links, PageRank, anchor text -> plan -> chunks
+    corpus chunks -> catalogue -> duplicates -> links, PageRank, anchor text -> plan -> segments
 
 Each task is a function of its arguments and of files that never change, so it can run anywhere,
 and again. The driver sees only names and counts.
@@ -27,18 +27,18 @@ from indexlib.indexing.graph.link_analysis import Links, analyse_links, load_lin
 from indexlib.indexing.graph.nodes import Nodes
 from indexlib.indexing.graph.prominence import measure_prominence
 from indexlib.indexing.job import Job
-from indexlib.indexing.plan import PlannedChunk, plan_chunks
+from indexlib.indexing.plan import PlannedSegment, plan_segments
 from indexlib.indexing.runner import Runner, Task, in_batches, shuffle
-from indexlib.indexing.segments import write_chunk
+from indexlib.indexing.segments import write_segment
 from indexlib.indexing.side_files import encode_arrays, write_file
 from indexlib.storage.store import FileReference, Store
-from indexlib.versions.manifest import ChunkEntry, Sources
+from indexlib.versions.manifest import SegmentEntry, Sources
 
 
 class Built(NamedTuple):
     """The files of a version, written but not published."""
 
-    chunks: tuple[ChunkEntry, ...]
+    segments: tuple[SegmentEntry, ...]
     popularity: FileReference | None
     duplicates: FileReference | None
     ranks: FileReference | None
@@ -68,9 +68,11 @@ def run_stages(job: Job, runner: Runner) -> Built:
     scores = submit(_scores, catalogue, groups, links and links.nodes, links and links.ranks)
     anchors = submit(join_anchors, catalogue, duplicates, links.anchors if links else [])
 
-    earlier = base.chunks if base else ()
-    plan = submit(plan_chunks, store, catalogue, scores, groups, earlier, job.layout, runner.slots)
-    chunks, indexed = _chunks(job, runner, plan, catalogue, scores, groups, anchors)
+    earlier = base.segments if base else ()
+    plan = submit(
+        plan_segments, store, catalogue, scores, groups, earlier, job.layout, runner.slots
+    )
+    segments, indexed = _segments(job, runner, plan, catalogue, scores, groups, anchors)
     ranks = None
     if links:
         ranks = submit(_write_ranks, store, links.nodes, links.ranks, plan, base and base.ranks)
@@ -78,7 +80,7 @@ def run_stages(job: Job, runner: Runner) -> Built:
     if job.popularity:
         popularity = write_file(store, "popularity", [job.popularity], [base and base.popularity])
     return Built(
-        chunks=chunks,
+        segments=segments,
         popularity=popularity,
         duplicates=duplicates_file,
         ranks=ranks.result() if ranks else None,
@@ -123,21 +125,21 @@ def _duplicates(
     return runner.submit(join_duplicates, groups)
 
 
-def _chunks(
+def _segments(
     job: Job,
     runner: Runner,
-    plan: Task[list[PlannedChunk]],
+    plan: Task[list[PlannedSegment]],
     catalogue: Task[Catalogue],
     scores: Task[Scores],
     groups: Task[Groups],
     anchors: Task[AnchorTable],
-) -> tuple[tuple[ChunkEntry, ...], int]:
-    """Write the planned chunks. Also gives the number of documents that were encoded."""
+) -> tuple[tuple[SegmentEntry, ...], int]:
+    """Write the planned segments. Also gives the number of documents that were encoded."""
     work = runner.submit(_new_documents, plan).result()
     planned = [runner.submit(operator.getitem, plan, number) for number in range(len(work))]
     tasks = [
-        runner.submit(write_chunk, job.store, catalogue, scores, groups, anchors, chunk)
-        for chunk in planned
+        runner.submit(write_segment, job.store, catalogue, scores, groups, anchors, segment)
+        for segment in planned
     ]
     entries = []
     for number, task in enumerate(tasks):
@@ -147,8 +149,8 @@ def _chunks(
     return tuple(entries), sum(work)
 
 
-def _new_documents(plan: list[PlannedChunk]) -> list[int]:
-    return [0 if chunk.kept else len(chunk.pages) for chunk in plan]
+def _new_documents(plan: list[PlannedSegment]) -> list[int]:
+    return [0 if segment.kept else len(segment.pages) for segment in plan]
 
 
 def _scores(
@@ -180,18 +182,18 @@ def _write_ranks(
     store: Store,
     nodes: Nodes,
     ranks: Scores,
-    plan: list[PlannedChunk],
+    plan: list[PlannedSegment],
     earlier: FileReference | None,
 ) -> FileReference:
     documents, first = np.full(nodes.total, NONE, np.int32), 0
     of_document = [np.empty(0, np.int32)]
-    for chunk in plan:
-        own = np.where(chunk.live, nodes.of_page[chunk.pages], NONE)
-        rows = np.flatnonzero(chunk.live)
-        rows = rows[nodes.pages[own[rows]] == chunk.pages[rows]]
+    for segment in plan:
+        own = np.where(segment.live, nodes.of_page[segment.pages], NONE)
+        rows = np.flatnonzero(segment.live)
+        rows = rows[nodes.pages[own[rows]] == segment.pages[rows]]
         documents[own[rows]] = first + rows
         of_document.append(own)
-        first += len(chunk.pages)
+        first += len(segment.pages)
     arrays = {
         "url_keys": nodes.addresses.url_keys,
         "nodes": nodes.of_page[nodes.addresses.of_url],

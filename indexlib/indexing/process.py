@@ -20,7 +20,7 @@ def dedicate_process() -> None:
     # A thread that leaves a kernel needs the GIL only briefly, and shouldn't wait 5 ms for it.
     sys.setswitchinterval(0.0002)
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        # One heap that never shrinks: each chunk reuses the last one's memory, where fresh
+        # One heap that never shrinks: each segment reuses the last one's memory, where fresh
         # pages would have to be faulted in and zeroed, for a tenth of the build's time.
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         mallopt(_M_ARENA_MAX, 1)

@@ -1,4 +1,4 @@
-"""Writing one chunk's files: its data if it is new, and what other pages say about it."""
+"""Writing one segment's files: its data if it is new, and what other pages say about it."""
 
 import numpy as np
 import pyarrow as pa
@@ -7,34 +7,34 @@ from indexlib.indexing.arrays import NONE, Numbers, Scores
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.indexing.duplicates import Groups
 from indexlib.indexing.graph.anchors import AnchorTable
-from indexlib.indexing.plan import PlannedChunk
+from indexlib.indexing.plan import PlannedSegment
 from indexlib.indexing.side_files import write_file
 from indexlib.segment.writer import (
     COLUMNS,
     encode_anchors,
-    encode_chunk,
+    encode_segment,
     encode_signals,
     live_lengths,
 )
 from indexlib.storage.store import FileReference, Part, Store, checksum
-from indexlib.versions.manifest import ChunkEntry
+from indexlib.versions.manifest import SegmentEntry
 
 # Of a link, the encoder needs only the target.
 _READ = ["links.list.element.target" if name == "links" else name for name in COLUMNS]
 
 
-def write_chunk(
+def write_segment(
     store: Store,
     catalogue: Catalogue,
     scores: Scores,
     groups: Groups,
     table: AnchorTable,
-    chunk: PlannedChunk,
-) -> ChunkEntry:
-    kept, shard, pages, live = chunk
+    segment: PlannedSegment,
+) -> SegmentEntry:
+    kept, shard, pages, live = segment
     data = kept.data if kept else _invert(store, catalogue, pages)
     languages = catalogue.languages.take(pages[live])
-    anchors, source = _anchors(store, catalogue, table, chunk)
+    anchors, source = _anchors(store, catalogue, table, segment)
     ranks = np.where(live, scores[pages], 0.0)
     numbers, places = (np.where(live, column[pages], 0) for column in groups)
     parts = encode_signals(live, ranks, numbers, places)
@@ -43,7 +43,7 @@ def write_chunk(
         lengths = kept.lengths
     else:
         lengths = tuple(live_lengths(store.local_path(data), store.local_path(anchors), live))
-    return ChunkEntry(
+    return SegmentEntry(
         data=data,
         anchors=anchors,
         signals=signals,
@@ -61,15 +61,15 @@ def write_chunk(
 def _invert(store: Store, catalogue: Catalogue, pages: Numbers) -> FileReference:
     # Combined here, so that the pieces are freed before the encoder needs its memory.
     table = catalogue.read(store, pages, _READ).combine_chunks()
-    parts = encode_chunk(table, catalogue.keys[pages], catalogue.revisions[pages])
+    parts = encode_segment(table, catalogue.keys[pages], catalogue.revisions[pages])
     return write_file(store, "chunk", parts)
 
 
 def _anchors(
-    store: Store, catalogue: Catalogue, table: AnchorTable, chunk: PlannedChunk
+    store: Store, catalogue: Catalogue, table: AnchorTable, segment: PlannedSegment
 ) -> tuple[FileReference, str]:
     """The anchors file, which is encoded only if its texts changed, and their checksum."""
-    kept, pages = chunk.kept, chunk.pages
+    kept, pages = segment.kept, segment.pages
     # A masked document keeps its page's texts, so masking alone changes nothing here.
     texts = table.of(pages)
     languages = catalogue.languages.take(pa.array(pages, mask=pages == NONE)).cast(pa.string())

@@ -18,7 +18,7 @@ _Condition = tuple[Any, ...]
 _Phrase = tuple[Sequence[tuple[Word, int]], int]
 # Each section's file, offset and size.
 _Sections = dict[str, tuple[MappedFile, int, int]]
-# Id, URL, title, description, text, highlights, number, chunk, profile, day and PageRank.
+# Id, URL, title, description, text, highlights, number, segment, profile, day and PageRank.
 _Document = tuple[str, str, str, str, str, list[tuple[int, int]], int, int, int, int, float]
 _Signals = tuple[float, float, float, float]
 
@@ -110,7 +110,7 @@ class Node:
 
 def page_checksums(body: Buffer, /) -> bytes: ...
 def read_names(sections: _Sections, rows: list[int], /) -> list[tuple[str, str]]:
-    """The stored id and URL of some of a chunk's documents."""
+    """The stored id and URL of some of a segment's documents."""
 
 class Inverter:
     """See inverter.hpp."""
@@ -146,7 +146,7 @@ class Weights:
 class Shard:
     """`hidden` names documents to leave out, besides those that the version masks."""
 
-    def add_chunk(
+    def add_segment(
         self,
         sections: _Sections,
         first_number: int,
@@ -158,7 +158,7 @@ class Shard:
     def find_word(self, form: str, tags: Sequence[int], stems: Sequence[str], /) -> Word: ...
     def find_prefix(self, prefix: str, /) -> Word: ...
     def with_property(self, keys: list[str], prefixes: list[str], /) -> DocumentSet: ...
-    def with_profile(self, wanted_by_chunk: list[list[bool]], /) -> DocumentSet: ...
+    def with_profile(self, wanted_by_segment: list[list[bool]], /) -> DocumentSet: ...
     def with_date(self, first: int, last: int, /) -> DocumentSet: ...
     def evaluate(self, condition: _Condition, /) -> DocumentSet:
         """All matches, masked or not."""
@@ -176,16 +176,16 @@ class Shard:
         shown: DocumentSet | None,
         merits: list[tuple[DocumentSet, float]],
         hidden: DocumentSet | None,
-        chunks: int,
+        segments: int,
     ) -> DocumentSet:
         """`hidden`, and all the matches of each group but its best; see copies.hpp."""
     def count_group_profiles(
         self, sets: list[DocumentSet], hidden: DocumentSet | None
     ) -> list[tuple[list[tuple[int, int]], int]]:
-        """Each list of (chunk, profile) that a group's documents in `sets` have, and its count."""
+        """Each list of (segment, profile) that a group has in `sets`, and its count."""
     def numbers(self, documents: DocumentSet, hidden: DocumentSet | None) -> list[int]: ...
     def describe(self, number: int, hidden: DocumentSet | None) -> tuple[int, int, bool]:
-        """Its chunk, its profile, and whether it is visible; or IndexError."""
+        """Its segment, its profile, and whether it is visible; or IndexError."""
     def completions(self, prefix: str, limit: int, /) -> list[tuple[str, float]]: ...
     def near_spellings(
         self, typed: str, prefix: str, most_edits: int, limit: int, /
@@ -202,7 +202,7 @@ class Shard:
         k: int,
         count_up_to: int,
         least_score: float,
-        chunks: int,
+        segments: int,
         finished: int,
         pairs: Sequence[tuple[int, int, int, float]],
     ) -> tuple[list[tuple[float, int, int]], int, bool, int, list[_Signals], bool]:

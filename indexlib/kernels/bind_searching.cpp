@@ -68,7 +68,7 @@ const DocumentSet* to_set(nb::handle set) {
 
 nb::tuple run_search(const Shard& shard, const Weights& weights, int join, nb::handle terms,
                      size_t required, nb::handle condition, nb::handle boosts, nb::handle hidden,
-                     u32 k, u64 count_up_to, double least_score, size_t chunks, size_t finished,
+                     u32 k, u64 count_up_to, double least_score, size_t segments, size_t finished,
                      nb::handle given_pairs) {
   constexpr double kMatchingShare = 0.8;  // of the time left; the rest is for the signals
   Plan plan{Plan::Join(join), each(terms, to_term), required, std::nullopt};
@@ -81,7 +81,7 @@ nb::tuple run_search(const Shard& shard, const Weights& weights, int join, nb::h
     KernelCall call;
     {
       DeadlineShare share(kMatchingShare);
-      found = search(shard, chunks, plan, weights, goal);
+      found = search(shard, segments, plan, weights, goal);
     }
     std::vector<u32> numbers(std::min(finished, found.best.size()));
     for (size_t place = 0; place < numbers.size(); ++place)
@@ -123,7 +123,7 @@ nb::tuple run_top(const Shard& shard, const Weights& weights, int shape, nb::han
       for (const Term& term : plan.terms) phrase.members.push_back({term.word, phrase.width++});
       plan.condition = {Condition::kPhrase, plan.terms.at(0).fields, {phrase}, 0, nullptr, {}};
     }
-    found = search(shard, shard.chunks.size(), plan, weights, goal);
+    found = search(shard, shard.segments.size(), plan, weights, goal);
   }
   nb::list best;
   for (const Candidate& candidate : found.best)
@@ -139,18 +139,18 @@ DocumentSet run_evaluate(const Shard& shard, nb::handle node) {
 
 // For each term, and each field, the weighted and length-normalised count of its hits.
 auto read_hits(const Shard& shard, const Weights& weights, nb::handle terms, u32 number) {
-  size_t chunk;
+  size_t segment;
   u32 document;
-  std::tie(chunk, document) = locate(shard, number);
+  std::tie(segment, document) = locate(shard, number);
   std::vector<Term> bound = each(terms, to_term);
   std::vector<std::array<double, kFields>> rows;
   KernelCall call;
   for (const Term& term : bound) {
     std::array<double, kFields>& fields = rows.emplace_back();
-    term.word->for_each_list(chunk, term.fields, [&](const List& list) {
+    term.word->for_each_list(segment, term.fields, [&](const List& list) {
       Cursor cursor(list);
       if (cursor.seek(document) != document) return;
-      u32 length = shard.chunks[chunk].lengths[list.field][document];
+      u32 length = shard.segments[segment].lengths[list.field][document];
       fields[list.field] = weights.fields[list.field].of(cursor.frequency(), length);
     });
   }
@@ -174,14 +174,14 @@ auto read_documents(const Shard& shard, const std::vector<u32>& numbers, nb::han
     u32 number = numbers[place];
     auto [index, document] = locate(shard, number);
     if (!shard.is_visible(index, document, hidden)) continue;
-    const Chunk& chunk = shard.chunks[index];
-    auto [id, url, title, description, text] = chunk.stored.read(document, buffer);
+    const Segment& segment = shard.segments[index];
+    auto [id, url, title, description, text] = segment.stored.read(document, buffer);
     Excerpt shown{text, {}};
     if (marks)
       shown = excerpt(shard, index, document, *marks, text, gaps.empty() ? none : gaps.at(place));
     rows.emplace_back(id, url, title, description, shown.text, std::move(shown.highlights), number,
-                      index, chunk.profiles[document], chunk.dates[document],
-                      chunk.pagerank(document));
+                      index, segment.profiles[document], segment.dates[document],
+                      segment.pagerank(document));
   }
   return rows;
 }

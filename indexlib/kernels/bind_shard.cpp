@@ -40,7 +40,7 @@ std::vector<std::pair<std::string, std::string>> read_names(const nb::dict& sect
   return names;
 }
 
-void add_chunk(Shard& shard, const nb::dict& sections, u32 first, u32 documents, u32 live,
+void add_segment(Shard& shard, const nb::dict& sections, u32 first, u32 documents, u32 live,
                u32 tags) {
   auto section = [&](const std::string& name) { return section_named(sections, name); };
   auto lexicon = [&](const std::string& name) {
@@ -53,7 +53,7 @@ void add_chunk(Shard& shard, const nb::dict& sections, u32 first, u32 documents,
   Section pageranks = section("pageranks");
   // In format 1 only the high half of each is the key's.
   Section keys = section(sections.contains("keys") ? "keys" : "stamps");
-  shard.chunks.push_back({first, documents, live, tags, lexicon("words"), lexicon("anchors"),
+  shard.segments.push_back({first, documents, live, tags, lexicon("words"), lexicon("anchors"),
                           lengths, Column(section("profiles")), Column(section("dates")),
                           stored_text(sections), keys, section("live").whole(), pageranks.whole(),
                           pageranks.size > sizeof(float) ? u32(sizeof(float)) : 0,
@@ -71,24 +71,24 @@ Word find_word(const Shard& shard, std::string_view form, const std::vector<u8>&
 }
 
 DocumentSet with_profile(const Shard& shard, const std::vector<std::vector<bool>>& wanted) {
-  return select(shard, [&](size_t index, const Chunk& chunk, u32 document) {
-    return wanted.at(index).at(chunk.profiles[document]);
+  return select(shard, [&](size_t index, const Segment& segment, u32 document) {
+    return wanted.at(index).at(segment.profiles[document]);
   });
 }
 
 DocumentSet with_date(const Shard& shard, u32 first, u32 last) {
-  return select(shard, [&](size_t, const Chunk& chunk, u32 document) {
-    return first <= chunk.dates[document] && chunk.dates[document] <= last;
+  return select(shard, [&](size_t, const Segment& segment, u32 document) {
+    return first <= segment.dates[document] && segment.dates[document] <= last;
   });
 }
 
 DocumentSet with_numbers(const Shard& shard, const std::vector<u32>& numbers,
                          const DocumentSet* others) {
-  DocumentSet set = others ? *others : DocumentSet{std::vector<Bits>(shard.chunks.size())};
+  DocumentSet set = others ? *others : DocumentSet{std::vector<Bits>(shard.segments.size())};
   for (u32 number : numbers) {
     auto [index, document] = locate(shard, number);
-    set.chunks.at(index).resize(words_for(shard.chunks[index].documents));
-    set_bit(set.chunks[index].data(), document);
+    set.segments.at(index).resize(words_for(shard.segments[index].documents));
+    set_bit(set.segments[index].data(), document);
   }
   return set;
 }
@@ -101,10 +101,10 @@ u64 count(const Shard& shard, const DocumentSet& set, const DocumentSet* hidden)
 }
 
 auto count_profiles(const Shard& shard, const DocumentSet& set, const DocumentSet* hidden) {
-  std::vector<std::vector<u32>> counts(shard.chunks.size());
+  std::vector<std::vector<u32>> counts(shard.segments.size());
   for_each_visible(shard, set, hidden, [&](size_t index, u32 first, u64 bits) {
     for_each_bit(bits, first, [&](u32 document) {
-      u32 profile = shard.chunks[index].profiles[document];
+      u32 profile = shard.segments[index].profiles[document];
       if (profile >= counts[index].size()) counts[index].resize(size_t(profile) + 1);
       ++counts[index][profile];
     });
@@ -115,16 +115,16 @@ auto count_profiles(const Shard& shard, const DocumentSet& set, const DocumentSe
 std::vector<u32> numbers(const Shard& shard, const DocumentSet& set, const DocumentSet* hidden) {
   std::vector<u32> found;
   for_each_visible(shard, set, hidden, [&](size_t index, u32 first, u64 bits) {
-    for_each_bit(bits, shard.chunks[index].first_number + first,
+    for_each_bit(bits, shard.segments[index].first_number + first,
                  [&](u32 number) { found.push_back(number); });
   });
   return found;
 }
 
 auto describe(const Shard& shard, u32 number, const DocumentSet* hidden) {
-  auto [chunk, document] = locate(shard, number);
-  return std::tuple(chunk, shard.chunks[chunk].profiles[document],
-                    shard.is_visible(chunk, document, hidden));
+  auto [segment, document] = locate(shard, number);
+  return std::tuple(segment, shard.segments[segment].profiles[document],
+                    shard.is_visible(segment, document, hidden));
 }
 
 WordCounts completions(const Shard& shard, std::string_view prefix, size_t limit) {
@@ -158,14 +158,14 @@ nb::class_<Shard> bind_shard(nb::module_& module) {
       });
   nb::class_<DocumentSet>(module, "DocumentSet").def_prop_ro("size", [](const DocumentSet& set) {
     size_t size = sizeof set;
-    for (const Bits& bits : set.chunks) size += sizeof bits + 8 * bits.size();
+    for (const Bits& bits : set.segments) size += sizeof bits + 8 * bits.size();
     return size;
   });
   auto set = nb::arg("documents"), number = nb::arg("number");
   auto hidden = nb::arg("hidden").none();
   return nb::class_<Shard>(module, "Shard")
       .def(nb::init<>())
-      .def("add_chunk", add_chunk, nb::keep_alive<1, 2>())
+      .def("add_segment", add_segment, nb::keep_alive<1, 2>())
       .def("find_word", find_word, InKernel(), nb::keep_alive<0, 1>())
       .def("find_prefix", &Shard::find_prefix, InKernel())
       .def("with_property", &Shard::with_property, InKernel())

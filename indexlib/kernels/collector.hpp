@@ -17,7 +17,7 @@ struct Candidate {
 
   u64 key() const { return load<u64>(key_place); }
 
-  // Better first. Ties break by key, which depends on no chunk or shard.
+  // Better first. Ties break by key, which depends on no segment or shard.
   bool operator<(const Candidate& other) const {
     return score != other.score ? score > other.score : key() < other.key();
   }
@@ -44,9 +44,9 @@ class Collector {
   }
 
   // `check` is what a document must meet beyond the join; it may be null.
-  void enter(const Shard& shard, size_t chunk, Matcher* check) {
-    chunk_ = &shard.chunks[chunk];
-    chunk_index_ = chunk;
+  void enter(const Shard& shard, size_t segment, Matcher* check) {
+    segment_ = &shard.segments[segment];
+    segment_index_ = segment;
     check_ = check;
   }
 
@@ -67,7 +67,7 @@ class Collector {
     }
   }
 
-  // A join has offered all of the chunk's matches before this document.
+  // A join has offered all of the segment's matches before this document.
   void reach(u32 document) { reached_ = document; }
   u32 reached() const { return reached_; }
 
@@ -81,17 +81,17 @@ class Collector {
 
  private:
   bool accepts(u32 document) {
-    if (!chunk_->is_live(document)) return false;
-    if (goal_.hidden && has_bit(goal_.hidden->chunks[chunk_index_], document)) return false;
+    if (!segment_->is_live(document)) return false;
+    if (goal_.hidden && has_bit(goal_.hidden->segments[segment_index_], document)) return false;
     return !check_ || check_->has(document);
   }
 
   void keep(u32 document, double score) {
     for (const Boost& boost : goal_.boosts)
-      if (has_bit(boost.documents->chunks[chunk_index_], document)) score += quantise(boost.score);
+      if (has_bit(boost.documents->segments[segment_index_], document)) score += quantise(boost.score);
     if (score < least_) return;
-    Candidate candidate{score, chunk_->keys.span(size_t(document) * 8, 8),
-                        chunk_->first_number + document};
+    Candidate candidate{score, segment_->keys.span(size_t(document) * 8, 8),
+                        segment_->first_number + document};
     if (best_.size() < goal_.k) {
       best_.push_back(candidate);
       if (best_.size() < goal_.k) return;
@@ -114,8 +114,8 @@ class Collector {
   }
 
   const Goal& goal_;
-  const Chunk* chunk_ = nullptr;
-  size_t chunk_index_ = 0;
+  const Segment* segment_ = nullptr;
+  size_t segment_index_ = 0;
   Matcher* check_ = nullptr;
   std::vector<Candidate> best_;  // once full, a heap with the worst on top
   double least_, most_boost_ = 0;

@@ -13,13 +13,13 @@ struct Match {
 };
 using Span = std::pair<size_t, size_t>;
 
-std::vector<Match> find_matches(const Shard& shard, size_t chunk, u32 document,
+std::vector<Match> find_matches(const Shard& shard, size_t segment, u32 document,
                                 const std::vector<Mark>& marks) {
-  const auto& lengths = shard.chunks[chunk].lengths;
+  const auto& lengths = shard.segments[segment].lengths;
   u32 body_length = lengths[kText][document] - lengths[kTitle][document];
   std::vector<Match> matches;
   for (u32 mark = 0; mark < marks.size(); ++mark) {
-    Sequence sequence(marks[mark].phrase, chunk, kText);
+    Sequence sequence(marks[mark].phrase, segment, kText);
     if (!sequence.is_possible() || sequence.align(document) != document) continue;
     const Buffer<u32>& starts = sequence.starts();
     size_t earlier = matches.size();
@@ -127,9 +127,9 @@ u32 code_points_in(std::string_view text) {
 
 }  // namespace
 
-Excerpt excerpt(const Shard& shard, size_t chunk, u32 document, const std::vector<Mark>& marks,
+Excerpt excerpt(const Shard& shard, size_t segment, u32 document, const std::vector<Mark>& marks,
                 std::string_view text, const Gaps& gaps) {
-  std::vector<Match> matches = find_matches(shard, chunk, document, marks);
+  std::vector<Match> matches = find_matches(shard, segment, document, marks);
   if (!gaps.empty()) close_gaps(matches, gaps);
   std::vector<Span> spans;
   size_t start = 0, least_end = 0;

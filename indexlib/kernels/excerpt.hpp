@@ -22,7 +22,7 @@ struct Excerpt {
 };
 
 // `text` is the document's body; it gives its opening where nothing in it matches.
-Excerpt excerpt(const Shard& shard, size_t chunk, u32 document, const std::vector<Mark>& marks,
+Excerpt excerpt(const Shard& shard, size_t segment, u32 document, const std::vector<Mark>& marks,
                 std::string_view text, const Gaps& gaps);
 
 }  // namespace freshdex

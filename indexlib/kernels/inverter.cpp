@@ -18,7 +18,7 @@ std::string_view take_line(std::string_view& lines) {
 }  // namespace
 
 Inverter::Inverter(std::vector<u8> tags) : tags_(std::move(tags)) {
-  if (tags_.size() >= Hit::kMostDocuments) throw std::length_error("too many documents in a chunk");
+  if (tags_.size() >= Hit::kMostDocuments) throw std::length_error("too many documents in a segment");
   for (auto& lengths : lengths_) lengths.resize(tags_.size());
 }
 
@@ -171,7 +171,7 @@ void Inverter::sort_hits(Field field) {
     for (size_t index = 0; index < stream.tokens.size(); ++index)
       ++ends[places_[stream.tokens[index] & Stream::kNumberMask].term];
   }
-  if (total > ~0u) throw std::length_error("too many words in a chunk");
+  if (total > ~0u) throw std::length_error("too many words in a segment");
   u32 start = 0;
   for (u32& end : ends) start += std::exchange(end, start);
   Hit* hits = hits_[field].room(total);

@@ -1,4 +1,4 @@
-// Turns a chunk's text into a lexicon and postings, in three steps:
+// Turns a segment's text into a lexicon and postings, in three steps:
 //   1. `add_text` and `add_property` tokenise into a stream of token numbers;
 //   2. the caller folds and stems each distinct token: `tokens`, then `set_terms`;
 //   3. `finish` counting-sorts the stream by term, and encodes each list.

@@ -1,4 +1,4 @@
-// The sorted keys of a chunk, front-coded in blocks of 32, and what each one stands for.
+// The sorted keys of a segment, front-coded in blocks of 32, and what each one stands for.
 //
 //   directory   a LexiconBlock for each block, and one that marks the ends
 //   keys        for each key: bytes shared with the last, and new bytes | them | its value

@@ -11,7 +11,7 @@ class LexiconWriter {
 
   // Its record is what was appended to `records` since the last term.
   void add_term(std::string_view key) {
-    if (records.size() > kEnd) throw std::length_error("a chunk's postings exceed 2 GiB");
+    if (records.size() > kEnd) throw std::length_error("a segment's postings exceed 2 GiB");
     add_key(key);
     append_varint(keys, 2 * (u32(records.size()) - recorded_));
     recorded_ = u32(records.size());

@@ -184,21 +184,21 @@ std::unique_ptr<Matcher> joined(Matchers children) {
   return children.empty() ? nullptr : std::move(children[0]);
 }
 
-std::unique_ptr<Matcher> in_any_field(const Condition& condition, size_t chunk) {
+std::unique_ptr<Matcher> in_any_field(const Condition& condition, size_t segment) {
   Matchers matchers;
   const Phrase& phrase = condition.phrases[0];
   if (condition.kind == Condition::kPhrase && phrase.members.size() == 1) {
-    phrase.members[0].word->for_each_list(chunk, condition.fields, [&](const List& list) {
+    phrase.members[0].word->for_each_list(segment, condition.fields, [&](const List& list) {
       matchers.push_back(std::make_unique<ListMatcher>(list));
     });
     return joined<AnyMatcher>(std::move(matchers));
   }
   for_each_bit(condition.fields, 0, [&](u32 field) {
-    Sequence first(phrase, chunk, Field(field));
+    Sequence first(phrase, segment, Field(field));
     if (!first.is_possible()) return;
     if (condition.kind == Condition::kPhrase)
       return matchers.push_back(std::make_unique<PositionMatcher<Sequence>>(std::move(first)));
-    Sequence second(condition.phrases[1], chunk, Field(field));
+    Sequence second(condition.phrases[1], segment, Field(field));
     if (!second.is_possible()) return;
     matchers.push_back(std::make_unique<PositionMatcher<Near>>(
         Near(std::move(first), std::move(second), condition)));
@@ -209,19 +209,19 @@ std::unique_ptr<Matcher> in_any_field(const Condition& condition, size_t chunk) 
 }  // namespace
 
 std::unique_ptr<Matcher> make_matcher(const Condition& condition, const Shard& shard,
-                                      size_t chunk) {
+                                      size_t segment) {
   if (condition.kind == Condition::kPhrase || condition.kind == Condition::kNear)
-    return in_any_field(condition, chunk);
+    return in_any_field(condition, segment);
   if (condition.kind == Condition::kSet) {
-    const Bits& bits = condition.set->chunks.at(chunk);
+    const Bits& bits = condition.set->segments.at(segment);
     return bits.empty() ? nullptr : std::make_unique<SetMatcher>(bits);
   }
   if (condition.kind == Condition::kNot)
-    return std::make_unique<NotMatcher>(make_matcher(condition.children.at(0), shard, chunk),
-                                        shard.chunks[chunk].documents);
+    return std::make_unique<NotMatcher>(make_matcher(condition.children.at(0), shard, segment),
+                                        shard.segments[segment].documents);
   Matchers children;
   for (const Condition& child : condition.children) {
-    if (auto matcher = make_matcher(child, shard, chunk))
+    if (auto matcher = make_matcher(child, shard, segment))
       children.push_back(std::move(matcher));
     else if (condition.kind == Condition::kAll)
       return nullptr;
@@ -232,10 +232,10 @@ std::unique_ptr<Matcher> make_matcher(const Condition& condition, const Shard& s
 
 DocumentSet evaluate(const Condition& condition, const Shard& shard) {
   DocumentSet set;
-  for (size_t chunk = 0; chunk < shard.chunks.size(); ++chunk) {
-    Bits& bits = set.chunks.emplace_back();
-    if (auto matcher = make_matcher(condition, shard, chunk)) {
-      bits.resize(words_for(shard.chunks[chunk].documents));
+  for (size_t segment = 0; segment < shard.segments.size(); ++segment) {
+    Bits& bits = set.segments.emplace_back();
+    if (auto matcher = make_matcher(condition, shard, segment)) {
+      bits.resize(words_for(shard.segments[segment].documents));
       matcher->fill(bits.data());
     }
   }

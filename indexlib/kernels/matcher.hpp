@@ -1,4 +1,4 @@
-// Which documents of a chunk meet a Boolean and positional condition. No scores here.
+// Which documents of a segment meet a Boolean and positional condition. No scores here.
 #pragma once
 
 #include <memory>
@@ -42,8 +42,8 @@ class Matcher {
   u32 known_end_ = 0;
 };
 
-// Null where nothing in the chunk can match.
-std::unique_ptr<Matcher> make_matcher(const Condition& condition, const Shard& shard, size_t chunk);
+// Null where nothing in the segment can match.
+std::unique_ptr<Matcher> make_matcher(const Condition& condition, const Shard& shard, size_t segment);
 
 // Every match in the shard, live or not.
 DocumentSet evaluate(const Condition& condition, const Shard& shard);

@@ -32,7 +32,7 @@ class PostingsWriter {
       u32 table = u32(skips_.size() * sizeof(Skip));
       size_t before_hits = table + documents_.size();
       if (before_hits >= Skip::kDocumentsRoom || before_hits + hits_.size() >= Skip::kHitsRoom)
-        throw std::length_error("a word has too many hits for one chunk");
+        throw std::length_error("a word has too many hits for one segment");
       for (Skip& skip : skips_) {
         skip.documents_offset += table;
         skip.hits_offset += before_hits;

@@ -1,4 +1,4 @@
-// BM25F for one query word in one chunk, a batch of documents at a time.
+// BM25F for one query word in one segment, a batch of documents at a time.
 //
 //   x = sum over fields of  weight * hits / (1 - b + b * length / average length)
 //   score = the word's weight * x / (k1 + x)
@@ -24,7 +24,7 @@ struct Weights {
 };
 
 // Rounds to a multiple of 2^-32. Sums of such scores are exact, so they are the same in whichever
-// order a chunk's join adds them, and neither chunking nor pruning can change an answer.
+// order a segment's join adds them, and neither segmenting nor pruning can change an answer.
 inline double quantise(double score) { return score + 0x1p20 - 0x1p20; }
 
 // More than rounding can change a score by.
@@ -92,13 +92,13 @@ struct Workspace {
 // Documents are asked for in rising order.
 class Scorer {
  public:
-  Scorer(const Term& term, const Weights& weights, const Shard& shard, size_t chunk,
+  Scorer(const Term& term, const Weights& weights, const Shard& shard, size_t segment,
          Workspace& space)
       : weights_(&weights), weight_(term.weight), space_(&space) {
-    parts_.reserve(term.word->count_lists(chunk, term.fields));
-    term.word->for_each_list(chunk, term.fields, [&](const List& list) {
+    parts_.reserve(term.word->count_lists(segment, term.fields));
+    term.word->for_each_list(segment, term.fields, [&](const List& list) {
       parts_.emplace_back(list, weights.fields[list.field],
-                          shard.chunks[chunk].lengths[list.field]);
+                          shard.segments[segment].lengths[list.field]);
       cost_ += list.documents;
     });
   }

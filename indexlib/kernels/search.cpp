@@ -6,11 +6,11 @@
 namespace freshdex {
 namespace {
 
-class ChunkSearch {
+class SegmentSearch {
  public:
-  ChunkSearch(const Shard& shard, size_t chunk, const Plan& plan, Collector& collector,
+  SegmentSearch(const Shard& shard, size_t segment, const Plan& plan, Collector& collector,
               Workspace& space)
-      : shard_(shard), chunk_(chunk), plan_(plan), collector_(collector), space_(space) {}
+      : shard_(shard), segment_(segment), plan_(plan), collector_(collector), space_(space) {}
 
   void run(const Weights& weights) {
     collector_.reach(0);
@@ -19,9 +19,9 @@ class ChunkSearch {
     // Until there is a threshold, scores rule nothing out, and a phrase finds its matches sooner.
     u32 start = is_one_phrase() ? scan(true) : 0;
     if (start == kEnd || scorers_.empty()) return;
-    collector_.enter(shard_, chunk_, matcher_.get());
+    collector_.enter(shard_, segment_, matcher_.get());
     if (plan_.join == Plan::kMaxScore && scorers_.size() > 1)
-      return MaxScore(scorers_, collector_, space_).run(shard_.chunks[chunk_].documents);
+      return MaxScore(scorers_, collector_, space_).run(shard_.segments[segment_].documents);
     size_t required = std::max<size_t>(plan_.required, 1);
     intersect(scorers_, required, start, collector_, space_.candidates);
   }
@@ -29,15 +29,15 @@ class ChunkSearch {
  private:
   static constexpr u32 kScanBatch = 16;
 
-  // False if nothing in the chunk can match.
+  // False if nothing in the segment can match.
   bool open(const Weights& weights) {
-    auto is_present = [&](const Term& term) { return term.word->count_lists(chunk_, term.fields); };
+    auto is_present = [&](const Term& term) { return term.word->count_lists(segment_, term.fields); };
     auto terms = plan_.terms.begin();
     if (!std::all_of(terms, terms + plan_.required, is_present)) return false;
     scorers_.reserve(plan_.terms.size());
     for (const Term& term : plan_.terms)
-      if (is_present(term)) scorers_.emplace_back(term, weights, shard_, chunk_, space_);
-    return !plan_.condition || (matcher_ = make_matcher(*plan_.condition, shard_, chunk_));
+      if (is_present(term)) scorers_.emplace_back(term, weights, shard_, segment_, space_);
+    return !plan_.condition || (matcher_ = make_matcher(*plan_.condition, shard_, segment_));
   }
 
   bool is_one_phrase() const {
@@ -50,14 +50,14 @@ class ChunkSearch {
   // The condition proposes the matches. Returns the first document that it did not offer.
   u32 scan(bool until_threshold) {
     Batch& batch = space_.candidates;
-    collector_.enter(shard_, chunk_, nullptr);
+    collector_.enter(shard_, segment_, nullptr);
     u32 next = 0;
     while (next != kEnd) {
       collector_.reach(next);
       spend();
       if (until_threshold && collector_.threshold() != kNoThreshold) break;
       for (batch.size = 0; batch.size < kScanBatch && (next = matcher_->seek(next)) != kEnd; ++next)
-        batch.push(next, plan_.join == Plan::kBrowse ? shard_.chunks[chunk_].pagerank(next) : 0);
+        batch.push(next, plan_.join == Plan::kBrowse ? shard_.segments[segment_].pagerank(next) : 0);
       for (size_t index = 0; index < scorers_.size() && batch.size; ++index)
         scorers_[index].add(batch, index < plan_.required);
       collector_.offer(batch);
@@ -66,7 +66,7 @@ class ChunkSearch {
   }
 
   const Shard& shard_;
-  size_t chunk_;
+  size_t segment_;
   const Plan& plan_;
   Collector& collector_;
   Workspace& space_;
@@ -76,7 +76,7 @@ class ChunkSearch {
 
 // A union's kth score is at least that of its rarest word alone. Where that is quick to find, the
 // common words need not be read while the threshold is still low.
-double starting_threshold(const Shard& shard, size_t chunks, const Plan& plan,
+double starting_threshold(const Shard& shard, size_t segments, const Plan& plan,
                           const Weights& weights, const Goal& goal) {
   constexpr u64 kTimesFewer = 16;
   bool wants_only_the_best = goal.k && !goal.count_up_to && !deadline.is_set();
@@ -90,34 +90,34 @@ double starting_threshold(const Shard& shard, size_t chunks, const Plan& plan,
     if (holders >= goal.k && holders < fewest) fewest = holders, rarest = &term;
   }
   if (!rarest || fewest * kTimesFewer > all) return goal.least_score;
-  Found alone = search(shard, chunks, {plan.join, {*rarest}, 0, {}}, weights, goal);
+  Found alone = search(shard, segments, {plan.join, {*rarest}, 0, {}}, weights, goal);
   return alone.best.size() == goal.k ? alone.best.back().score : goal.least_score;
 }
 
 }  // namespace
 
-Found search(const Shard& shard, size_t chunks, const Plan& plan, const Weights& weights,
+Found search(const Shard& shard, size_t segments, const Plan& plan, const Weights& weights,
              const Goal& goal) {
   static thread_local auto space = std::make_unique<Workspace>();
-  Collector collector(goal, starting_threshold(shard, chunks, plan, weights, goal));
+  Collector collector(goal, starting_threshold(shard, segments, plan, weights, goal));
   u64 searched = 0;
-  bool is_whole = chunks >= shard.chunks.size(), timed_out = false;
-  for (size_t index = 0; index < std::min(chunks, shard.chunks.size()); ++index) {
-    const Chunk& chunk = shard.chunks[index];
-    if (index + 1 < shard.chunks.size())
+  bool is_whole = segments >= shard.segments.size(), timed_out = false;
+  for (size_t index = 0; index < std::min(segments, shard.segments.size()); ++index) {
+    const Segment& segment = shard.segments[index];
+    if (index + 1 < shard.segments.size())
       for (const Term& term : plan.terms)
         term.word->for_each_list(index + 1, term.fields,
                                  [](const List& list) { prefetch(list.data, 3); });
     try {
-      ChunkSearch(shard, index, plan, collector, *space).run(weights);
+      SegmentSearch(shard, index, plan, collector, *space).run(weights);
     } catch (const OutOfTime&) {
       space = std::make_unique<Workspace>();  // the join may have left sums in it
-      searched += u64(chunk.live_documents) * collector.reached() / chunk.documents;
+      searched += u64(segment.live_documents) * collector.reached() / segment.documents;
       is_whole = false;
       timed_out = true;
       break;
     }
-    searched += chunk.live_documents;
+    searched += segment.live_documents;
   }
   return {collector.take_best(), collector.matches(), is_whole && !collector.has_pruned(),
           searched, timed_out};

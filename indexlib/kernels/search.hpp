@@ -1,4 +1,4 @@
-// Runs a physical plan over a shard's chunks.
+// Runs a physical plan over a shard's segments.
 #pragma once
 
 #include <optional>
@@ -27,8 +27,8 @@ struct Found {
   bool timed_out;
 };
 
-// Searches the first `chunks` chunks, or as much of them as the deadline allows.
-Found search(const Shard& shard, size_t chunks, const Plan& plan, const Weights& weights,
+// Searches the first `segments` segments, or as much of them as the deadline allows.
+Found search(const Shard& shard, size_t segments, const Plan& plan, const Weights& weights,
              const Goal& goal);
 
 }  // namespace freshdex

@@ -17,9 +17,9 @@ struct Phrase {
 // A word's lists in one field: one for each language, so at most one holds any document.
 class FieldCursor {
  public:
-  FieldCursor(const Word& word, size_t chunk, Field field) {
-    cursors_.reserve(word.count_lists(chunk, 1u << field));
-    word.for_each_list(chunk, 1u << field, [&](const List& list) { cursors_.emplace_back(list); });
+  FieldCursor(const Word& word, size_t segment, Field field) {
+    cursors_.reserve(word.count_lists(segment, 1u << field));
+    word.for_each_list(segment, 1u << field, [&](const List& list) { cursors_.emplace_back(list); });
   }
 
   bool empty() const { return cursors_.empty(); }
@@ -57,12 +57,12 @@ class FieldCursor {
 
 class Sequence {
  public:
-  Sequence(const Phrase& phrase, size_t chunk, Field field) {
+  Sequence(const Phrase& phrase, size_t segment, Field field) {
     for (const Phrase::Member& member : phrase.members)
-      if (!member.word->count_lists(chunk, 1u << field)) return;
+      if (!member.word->count_lists(segment, 1u << field)) return;
     members_.reserve(phrase.members.size());
     for (const Phrase::Member& member : phrase.members)
-      members_.push_back({FieldCursor(*member.word, chunk, field), member.offset});
+      members_.push_back({FieldCursor(*member.word, segment, field), member.offset});
     std::sort(members_.begin(), members_.end(), [](const Member& left, const Member& right) {
       return left.cursor.documents() < right.cursor.documents();
     });

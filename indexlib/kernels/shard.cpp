@@ -88,11 +88,11 @@ void sort_hits(std::vector<Hit>& hits, u32 documents) {
 
 Word Shard::find_word(std::string_view form, const Stems& stems) const {
   Word word;
-  word.lists.reserve(4 * chunks.size());
-  for (const Chunk& chunk : chunks) {
-    add_lists(chunk.words, form, stems, chunk.tags, word);
-    if (!chunk.anchors.empty()) add_lists(chunk.anchors, form, stems, chunk.tags, word);
-    word.end_chunk(chunk);
+  word.lists.reserve(4 * segments.size());
+  for (const Segment& segment : segments) {
+    add_lists(segment.words, form, stems, segment.tags, word);
+    if (!segment.anchors.empty()) add_lists(segment.anchors, form, stems, segment.tags, word);
+    word.end_segment(segment);
   }
   return word;
 }
@@ -100,20 +100,20 @@ Word Shard::find_word(std::string_view form, const Stems& stems) const {
 Word Shard::find_prefix(std::string_view prefix) const {
   Word word;
   PostingsWriter writer;
-  for (const Chunk& chunk : chunks) {
+  for (const Segment& segment : segments) {
     HitsByField hits;
-    gather_prefix(chunk.words, prefix, hits);
-    gather_prefix(chunk.anchors, prefix, hits);
+    gather_prefix(segment.words, prefix, hits);
+    gather_prefix(segment.anchors, prefix, hits);
     for (u32 field = 0; field < kFields; ++field) {
       if (hits[field].empty()) continue;
       spend(hits[field].size() / kBlock);
-      sort_hits(hits[field], chunk.documents);
+      sort_hits(hits[field], segment.documents);
       const Hit* first = hits[field].data();
       Bytes& list = word.made_lists.emplace_back();
       word.lists.push_back(writer.write(first, first + hits[field].size(), Field(field), false,
-                                        chunk.lengths[field], list));
+                                        segment.lengths[field], list));
     }
-    word.end_chunk(chunk);
+    word.end_segment(segment);
   }
   return word;
 }
@@ -121,13 +121,13 @@ Word Shard::find_prefix(std::string_view prefix) const {
 DocumentSet Shard::with_property(const std::vector<std::string_view>& keys,
                                  const std::vector<std::string_view>& prefixes) const {
   DocumentSet set;
-  for (const Chunk& chunk : chunks) {
-    Bits& bits = set.chunks.emplace_back();
+  for (const Segment& segment : segments) {
+    Bits& bits = set.segments.emplace_back();
     auto add = [&](std::string_view, u32, const Entry& entry) {
-      bits.resize(words_for(chunk.documents));
+      bits.resize(words_for(segment.documents));
       if (entry.kind == Entry::kHolder) set_bit(bits.data(), entry.number);
       if (entry.kind != Entry::kTerm) return true;
-      chunk.words.for_each_list(entry.record, [&](const List& list) {
+      segment.words.for_each_list(entry.record, [&](const List& list) {
         for_each_block(list, [&](const Cursor& cursor) {
           for (u32 index = 0; index < cursor.count(); ++index)
             set_bit(bits.data(), cursor.documents()[index]);
@@ -136,8 +136,8 @@ DocumentSet Shard::with_property(const std::vector<std::string_view>& keys,
       return true;
     };
     for (std::string_view key : keys)
-      if (std::optional<Entry> entry = chunk.words.find(key)) add(key, 0, *entry);
-    for (std::string_view prefix : prefixes) chunk.words.scan(prefix, add);
+      if (std::optional<Entry> entry = segment.words.find(key)) add(key, 0, *entry);
+    for (std::string_view prefix : prefixes) segment.words.scan(prefix, add);
   }
   return set;
 }

@@ -1,4 +1,4 @@
-// The chunks that one process searches, and a query word's posting lists in them.
+// The segments that one process searches, and a query word's posting lists in them.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace freshdex {
 
-// A bit for each document of a chunk; empty where none is set.
+// A bit for each document of a segment; empty where none is set.
 using Bits = std::vector<u64>;
 
 inline size_t words_for(u32 documents) { return (size_t(documents) + 63) / 64; }
@@ -22,10 +22,10 @@ inline bool has_bit(const Bits& bits, u32 index) {
 
 // Documents of a whole shard.
 struct DocumentSet {
-  std::vector<Bits> chunks;
+  std::vector<Bits> segments;
 };
 
-struct Chunk {
+struct Segment {
   u32 first_number, documents, live_documents;
   u32 tags;  // a bit for each language tag in use
   Lexicon words, anchors;
@@ -54,39 +54,39 @@ void for_each_block(const List& list, Visit visit) {
 }
 
 struct Word {
-  std::vector<List> lists;     // by chunk, then by field
-  std::vector<u32> starts{0};  // of each chunk's lists
+  std::vector<List> lists;     // by segment, then by field
+  std::vector<u32> starts{0};  // of each segment's lists
   std::array<u32, kFields> live_documents{};
   std::vector<Bytes> made_lists;  // a prefix's lists are merged on demand
 
   Word() = default;
   Word(Word&&) = default;
 
-  // Those of one chunk whose field has its bit in `fields`.
+  // Those of one segment whose field has its bit in `fields`.
   template <class Visit>
-  void for_each_list(size_t chunk, u32 fields, Visit visit) const {
-    for (u32 index = starts[chunk]; index < starts[chunk + 1]; ++index)
+  void for_each_list(size_t segment, u32 fields, Visit visit) const {
+    for (u32 index = starts[segment]; index < starts[segment + 1]; ++index)
       if (fields >> lists[index].field & 1) visit(lists[index]);
   }
 
-  size_t count_lists(size_t chunk, u32 fields) const {
+  size_t count_lists(size_t segment, u32 fields) const {
     size_t count = 0;
-    for_each_list(chunk, fields, [&](const List&) { ++count; });
+    for_each_list(segment, fields, [&](const List&) { ++count; });
     return count;
   }
 
-  // Call after adding each chunk's lists.
-  void end_chunk(const Chunk& chunk) {
+  // Call after adding each segment's lists.
+  void end_segment(const Segment& segment) {
     auto first = lists.begin() + starts.back();
-    // Scores add up field by field, and must do so alike in every chunk.
+    // Scores add up field by field, and must do so alike in every segment.
     std::sort(first, lists.end(), [](const List& a, const List& b) { return a.field < b.field; });
     for (auto list = first; list != lists.end(); ++list) {
       u32& count = live_documents[list->field];
       count += list->documents;
-      if (!chunk.live) continue;
+      if (!segment.live) continue;
       for_each_block(*list, [&](const Cursor& cursor) {
         for (u32 index = 0; index < cursor.count(); ++index)
-          count -= !chunk.is_live(cursor.documents()[index]);
+          count -= !segment.is_live(cursor.documents()[index]);
       });
     }
     starts.push_back(u32(lists.size()));
@@ -98,10 +98,10 @@ constexpr u32 kTags = 32;
 using Stems = std::array<std::string_view, kTags>;
 
 struct Shard {
-  std::vector<Chunk> chunks;
+  std::vector<Segment> segments;
 
-  bool is_visible(size_t chunk, u32 document, const DocumentSet* hidden) const {
-    return chunks[chunk].is_live(document) && !(hidden && has_bit(hidden->chunks[chunk], document));
+  bool is_visible(size_t segment, u32 document, const DocumentSet* hidden) const {
+    return segments[segment].is_live(document) && !(hidden && has_bit(hidden->segments[segment], document));
   }
 
   Word find_word(std::string_view form, const Stems& stems) const;
@@ -112,11 +112,11 @@ struct Shard {
                             const std::vector<std::string_view>& prefixes) const;
 };
 
-// The index of the chunk that holds a document's number, and the document within it.
+// The index of the segment that holds a document's number, and the document within it.
 inline std::pair<size_t, u32> locate(const Shard& shard, u32 number) {
-  for (size_t index = 0; index < shard.chunks.size(); ++index)
-    if (u32 document = number - shard.chunks[index].first_number;
-        document < shard.chunks[index].documents)
+  for (size_t index = 0; index < shard.segments.size(); ++index)
+    if (u32 document = number - shard.segments[index].first_number;
+        document < shard.segments[index].documents)
       return {index, document};
   throw std::out_of_range("no document has this number");
 }

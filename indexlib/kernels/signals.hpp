@@ -27,16 +27,16 @@ struct Signals {
 class SignalReader {
  public:
   SignalReader(const std::vector<Term>& terms, const std::vector<Pair>& pairs,
-               const Weights& weights, const Shard& shard, size_t chunk)
+               const Weights& weights, const Shard& shard, size_t segment)
       : terms_(terms),
         pairs_(pairs),
         weights_(weights),
-        chunk_(shard.chunks[chunk]),
+        segment_(shard.segments[segment]),
         positions_(terms.size()) {
     for (u32 field = 0; field < kFields; ++field)
       for (size_t term = 0; term < terms.size(); ++term) {
         if (!(terms[term].fields >> field & 1)) continue;
-        FieldCursor cursor(*terms[term].word, chunk, Field(field));
+        FieldCursor cursor(*terms[term].word, segment, Field(field));
         if (!cursor.empty()) cursors_[field].push_back({term, std::move(cursor)});
       }
   }
@@ -47,14 +47,14 @@ class SignalReader {
     near_.assign(pairs_.size(), 0);
     for (u32 field = 0; field < kFields; ++field) {
       if (!read_field(Field(field), document)) continue;
-      if (field == kTitle) signals.title = title_match(chunk_.lengths[kTitle][document]);
+      if (field == kTitle) signals.title = title_match(segment_.lengths[kTitle][document]);
       for (Buffer<u32>& positions : positions_) positions.clear();
     }
     for (size_t term = 0; term < terms_.size(); ++term)
       signals.exact += weights_.saturate(terms_[term].weight, exact_[term]);
     for (size_t pair = 0; pair < pairs_.size(); ++pair)
       signals.nearness += weights_.saturate(pairs_[pair].weight, near_[pair]);
-    signals.pagerank = chunk_.pagerank(document);
+    signals.pagerank = segment_.pagerank(document);
     return signals;
   }
 
@@ -112,7 +112,7 @@ class SignalReader {
   const std::vector<Term>& terms_;
   const std::vector<Pair>& pairs_;
   const Weights& weights_;
-  const Chunk& chunk_;
+  const Segment& segment_;
   std::array<std::vector<std::pair<size_t, FieldCursor>>, kFields> cursors_;
   std::vector<Buffer<u32>> positions_;
   Buffer<u32> forms_;
@@ -129,11 +129,11 @@ inline std::vector<Signals> read_signals(const Shard& shard, const std::vector<T
             [&](size_t a, size_t b) { return numbers[a] < numbers[b]; });
   std::vector<Signals> rows(numbers.size());
   std::optional<SignalReader> reader;
-  size_t reader_chunk = shard.chunks.size();
+  size_t reader_segment = shard.segments.size();
   for (size_t row : order) {
-    auto [chunk, document] = locate(shard, numbers[row]);
-    if (std::exchange(reader_chunk, chunk) != chunk)
-      reader.emplace(terms, pairs, weights, shard, chunk);
+    auto [segment, document] = locate(shard, numbers[row]);
+    if (std::exchange(reader_segment, segment) != segment)
+      reader.emplace(terms, pairs, weights, shard, segment);
     rows[row] = reader->read(document);
   }
   return rows;

@@ -56,12 +56,12 @@ template <class Accepts>
 WordCounts common_words(const Shard& shard, std::string_view prefix, size_t limit,
                         Accepts accepts) {
   std::unordered_map<std::string, double> counts;
-  for (const Chunk& chunk : shard.chunks)
-    chunk.words.scan(prefix, [&](std::string_view key, u32 shared, const Entry& entry) {
+  for (const Segment& segment : shard.segments)
+    segment.words.scan(prefix, [&](std::string_view key, u32 shared, const Entry& entry) {
       std::string_view word = spelling_of(key);
       if (!accepts(word, shared) || u8(key[0]) < ' ') return true;
-      if (std::optional<Form> form = chunk.words.form_of(entry))
-        counts[std::string(word)] += chunk.words.documents_of(form->term) / (1.0 + form->number);
+      if (std::optional<Form> form = segment.words.form_of(entry))
+        counts[std::string(word)] += segment.words.documents_of(form->term) / (1.0 + form->number);
       return true;
     });
   WordCounts words(counts.begin(), counts.end());

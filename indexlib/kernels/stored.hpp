@@ -1,4 +1,4 @@
-// Reads the text that a chunk keeps for results; chunk/stored.py draws the layout.
+// Reads the text that a segment keeps for results; segment/stored.py draws the layout.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// Numbers the distinct tokens of a chunk. This lookup is the hottest step of a build, so a token
+// Numbers the distinct tokens of a segment. This lookup is the hottest step of a build, so a token
 // of up to 15 bytes is lowered, hashed and compared as two machine words.
 #pragma once
 

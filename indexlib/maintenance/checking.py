@@ -9,7 +9,7 @@ from indexlib.corpus.folders import FETCHES_FOLDER, KEYS_FOLDER, PAGES_FOLDER, l
 from indexlib.corpus.parquet import ParquetChunk
 from indexlib.errors import DamagedError, TooNewError
 from indexlib.indexing.side_files import read_arrays
-from indexlib.segment.file import ChunkFile
+from indexlib.segment.file import SegmentFile
 from indexlib.storage.store import DataFolder, FileReference, Store, open_store
 from indexlib.takedowns import log as takedowns
 from indexlib.versions import manifest
@@ -109,7 +109,7 @@ class _Checker:
         if file.name.endswith((".ranks", ".duplicates")):
             read_arrays(self._store, file)
         elif file.name.endswith(".signals"):
-            ChunkFile(version.path(file))  # the smallest file in the chunks' format
+            SegmentFile(version.path(file))  # the smallest file in the segments' format
 
     def _open_parquet(self, name: str) -> None:
         with ParquetChunk(self._store, name):

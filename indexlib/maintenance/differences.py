@@ -7,10 +7,10 @@ import numpy as np
 from indexlib.indexing.arrays import Keys, Numbers
 from indexlib.indexing.stamps import read_revisions, read_stamps
 from indexlib.kernels._native import read_names
-from indexlib.segment.file import ChunkFile
+from indexlib.segment.file import SegmentFile
 from indexlib.storage.store import DataFolder, Store, open_store
 from indexlib.takedowns.log import Takedowns
-from indexlib.versions.manifest import ChunkEntry
+from indexlib.versions.manifest import SegmentEntry
 from indexlib.versions.opening import Version, open_version
 
 
@@ -23,7 +23,7 @@ class Differences(NamedTuple):
 
 
 class _Live(NamedTuple):
-    chunk: ChunkEntry
+    segment: SegmentEntry
     rows: Numbers
     hashes: Keys  # of each row's key and revision
 
@@ -42,17 +42,17 @@ def compare_versions(data: DataFolder | Store, first: int, second: int) -> Diffe
 
 def _live_documents(version: Version, by_stamps: bool) -> list[_Live]:
     found = []
-    for chunk in version.manifest.chunks:
-        rows = np.arange(chunk.documents)
-        if chunk.live < chunk.documents:
-            bits = np.frombuffer(ChunkFile(version.path(chunk.signals)).read("live"), np.uint8)
-            rows = np.flatnonzero(np.unpackbits(bits, count=chunk.documents, bitorder="little"))
-        version.path(chunk.data)  # explains a missing file
+    for segment in version.manifest.segments:
+        rows = np.arange(segment.documents)
+        if segment.live < segment.documents:
+            bits = np.frombuffer(SegmentFile(version.path(segment.signals)).read("live"), np.uint8)
+            rows = np.flatnonzero(np.unpackbits(bits, count=segment.documents, bitorder="little"))
+        version.path(segment.data)  # explains a missing file
         if by_stamps:
-            hashes = read_stamps(version.store, chunk)
+            hashes = read_stamps(version.store, segment)
         else:
-            hashes = np.bitwise_xor(*read_revisions(version.store, chunk))
-        found.append(_Live(chunk, rows, hashes[rows]))
+            hashes = np.bitwise_xor(*read_revisions(version.store, segment))
+        found.append(_Live(segment, rows, hashes[rows]))
     return found
 
 
@@ -61,9 +61,9 @@ def _ids_only_in(
 ) -> set[str]:
     known = np.concatenate([np.empty(0, np.uint64), *(live.hashes for live in other)])
     ids = set()
-    for chunk, rows, hashes in own:
+    for segment, rows, hashes in own:
         if len(lacking := rows[~np.isin(hashes, known)]):
-            file = ChunkFile(version.path(chunk.data))
+            file = SegmentFile(version.path(segment.data))
             for id_, url in read_names(file.sections, lacking.tolist()):
                 if not (takedowns.hides(id_) or takedowns.hides(url)):
                     ids.add(id_)

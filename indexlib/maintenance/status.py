@@ -25,7 +25,7 @@ class IndexStatus(NamedTuple):
     version: int
     created_at: str
     documents: int
-    masked: int  # replaced or deleted documents that chunks still hold
+    masked: int  # replaced or deleted documents that segments still hold
     chunks: int
     shards: int
     versions: int
@@ -94,8 +94,8 @@ def _index_status(store: Store) -> IndexStatus:
         version=manifest.version,
         created_at=manifest.created_at,
         documents=manifest.distinct,
-        masked=sum(chunk.documents - chunk.live for chunk in manifest.chunks),
-        chunks=len(manifest.chunks),
+        masked=sum(segment.documents - segment.live for segment in manifest.segments),
+        chunks=len(manifest.segments),
         shards=manifest.layout.shards,
         versions=len(list_versions(store)),
         bytes=sum(store.list(FILES_FOLDER).values()),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from math import log
 
-from indexlib import segment as chunk
+from indexlib import segment
 from indexlib.query.plan import BROWSE, FIELD_BITS, INTERSECT, MAXSCORE, SCAN, Plan
 from indexlib.query.tree import (
     BRANCHES,
@@ -83,7 +83,7 @@ class Planner:
     def weigh(self, counts: Sequence[int], times: float = 1) -> tuple[int, float]:
         """From a word's frequencies, how many documents count as having it, and its weight."""
         # An address or an anchor text may repeat a word all over a site that seldom uses it.
-        holders = counts[chunk.TEXT] or max(counts)
+        holders = counts[segment.TEXT] or max(counts)
         rarity = log((self._documents + 1) / (holders + 0.5))
         return holders, times * (self.ranking.weights.k1 + 1) * rarity
 

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from indexlib import segment as chunk
+from indexlib import segment
 from indexlib.ranking.weights import Weights
 
 # BM25's b for the fields other than the text. A list of headings or of anchor texts is long
 # because it says more, not because it is wordy, so its hits are hardly discounted.
 _LENGTH_DISCOUNT = {
-    chunk.TITLE: 0.5,
-    chunk.URL: 0.5,
-    chunk.META: 0.5,
-    chunk.HEADING: 0.2,
-    chunk.EMPHASIS: 0.2,
-    chunk.ANCHOR: 0.2,
+    segment.TITLE: 0.5,
+    segment.URL: 0.5,
+    segment.META: 0.5,
+    segment.HEADING: 0.2,
+    segment.EMPHASIS: 0.2,
+    segment.ANCHOR: 0.2,
 }
 # Keeps the divisor above zero where b is 1.
 _LEAST_BASE = 1e-6
@@ -29,16 +29,16 @@ class Ranking(NamedTuple):
     @property
     def searched_fields(self) -> int:
         """A bit for each field that a bare word is sought in."""
-        return 1 << chunk.TEXT if self.is_plain else (1 << len(chunk.FIELDS)) - 1
+        return 1 << segment.TEXT if self.is_plain else (1 << len(segment.FIELDS)) - 1
 
 
 def plain_ranking(documents: int, lengths: Sequence[int]) -> Ranking:
     # The other fields weigh only where the query names them, as in `title:`.
-    return Ranking(_PLAIN, True, _fields([1.0] * len(chunk.FIELDS), _PLAIN.b, documents, lengths))
+    return Ranking(_PLAIN, True, _fields([1.0] * len(segment.FIELDS), _PLAIN.b, documents, lengths))
 
 
 def web_ranking(weights: Weights, documents: int, lengths: Sequence[int]) -> Ranking:
-    by_field = [getattr(weights, name.replace("text", "body")) for name in chunk.FIELDS]
+    by_field = [getattr(weights, name.replace("text", "body")) for name in segment.FIELDS]
     return Ranking(weights, False, _fields(by_field, weights.b, documents, lengths))
 
 
@@ -46,11 +46,11 @@ def _fields(
     weights: list[float], text_b: float, documents: int, lengths: Sequence[int]
 ) -> tuple[tuple[float, float, float], ...]:
     """`lengths` is each field's summed length, then the number of documents that have it."""
-    lengths = lengths or [0] * 2 * len(weights)  # a version may have no chunk
+    lengths = lengths or [0] * 2 * len(weights)  # a version may have no segment
     fields = []
     for field, weight in enumerate(weights):
         b = _LENGTH_DISCOUNT.get(field, text_b)
-        holders = documents if field == chunk.TEXT else lengths[len(weights) + field]
+        holders = documents if field == segment.TEXT else lengths[len(weights) + field]
         average = lengths[field] / holders if lengths[field] else 1.0
         fields.append((weight, max(1 - b, _LEAST_BASE), b / average))
     return tuple(fields)

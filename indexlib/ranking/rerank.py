@@ -3,7 +3,7 @@
 from itertools import pairwise
 from operator import itemgetter
 
-from indexlib import segment as chunk
+from indexlib import segment
 from indexlib.clicks.popularity import Popularity
 from indexlib.query.plan import FIELD_BITS, Plan
 from indexlib.query.tree import Filter, Word, wanted_leaves
@@ -105,7 +105,7 @@ def word_parts(plan: Plan, ranking: Ranking, hits: list[list[float]]) -> list[tu
     parts = [
         (f"{form} in {name}", scale * weighted)
         for form, scale, _, by_field in present[:MOST_EXPLAINED_WORDS]
-        for name, weighted in zip(chunk.FIELDS, by_field, strict=True)
+        for name, weighted in zip(segment.FIELDS, by_field, strict=True)
         if weighted
     ]
     others = sum(scale * total for _, scale, total, _ in present[MOST_EXPLAINED_WORDS:])

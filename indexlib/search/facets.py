@@ -11,10 +11,10 @@ Facets = dict[str, dict[str, int]]
 
 
 def tally_facets(profiles: Iterable[Sequence[Profile]], counts: Iterable[Sequence[int]]) -> Facets:
-    """From each chunk's profiles, and how many matches have each of them."""
+    """From each segment's profiles, and how many matches have each of them."""
     facets: Facets = {name: {} for name in NAMES}
-    for chunk_profiles, chunk_counts in zip(profiles, counts, strict=True):
-        for profile, count in zip(chunk_profiles, chunk_counts, strict=False):
+    for segment_profiles, segment_counts in zip(profiles, counts, strict=True):
+        for profile, count in zip(segment_profiles, segment_counts, strict=False):
             for name, value in zip(NAMES, profile, strict=False):
                 if count and value:
                     facets[name][value] = facets[name].get(value, 0) + count

@@ -116,7 +116,7 @@ class Index:
 
         `per_site` caps each site's hits. After `deadline` seconds, what was found by then is the
         answer, which is marked `timed_out`. A `coverage` below 1 searches only about that share,
-        the best chunks first.
+        the best segments first.
         """
         started = monotonic()
         wanted = _count("k", k) + _count("offset", offset)

@@ -36,7 +36,7 @@ class Request(NamedTuple):
     pairs: Sequence[Pair] = ()
     boosts: Sequence[tuple[Node, float]] = ()
     facets: bool = False
-    coverage: float = 1.0  # the share of documents to search, the best chunks first
+    coverage: float = 1.0  # the share of documents to search, the best segments first
     least_score: float = -inf  # lower scores are known not to matter
     collapse: Collapse | None = None  # without it, each copy of a page is a match of its own
     proposed: str = ""  # a word to suggest: nothing matches unless some page may show it

@@ -34,9 +34,9 @@ class Snapshot:
         self._planners: dict[str, Planner] = {}
 
     def use_weights(self, weights: Weights) -> None:
-        chunks = self.version.manifest.chunks
-        lengths = [sum(column) for column in zip(*(c.lengths for c in chunks), strict=True)]
-        languages = sorted({code for chunk in chunks for code in chunk.languages if code})
+        segments = self.version.manifest.segments
+        lengths = [sum(column) for column in zip(*(c.lengths for c in segments), strict=True)]
+        languages = sorted({code for segment in segments for code in segment.languages if code})
         rankings = web_ranking(weights, self.live, lengths), plain_ranking(self.live, lengths)
         self._planners = {
             name: Planner(ranking, self.live, languages, self.shards.frequencies)

@@ -1,4 +1,4 @@
-"""The index's files: how a chunk of documents is written, and read back."""
+"""The index's files: how a segment of documents is written, and read back."""
 
 # The kinds of hit, numbered as in kernels/postings.hpp. `text` is the body and the title together.
 FIELDS = ("text", "title", "url", "heading", "emphasis", "meta", "anchor")

@@ -43,7 +43,7 @@ def encode_file(sections: Mapping[str, Bytes]) -> list[bytes]:
     return [body, page_checksums(body)]
 
 
-class ChunkFile:
+class SegmentFile:
     """A mapped index file. It stays readable even after it is deleted."""
 
     def __init__(self, path: Path) -> None:

@@ -1,6 +1,6 @@
 """A document's profile: the properties that many documents share.
 
-A chunk stores each distinct profile once, and a small number for each document. That one column
+A segment stores each distinct profile once, and a small number for each document. That one column
 answers both the filters and the facets.
 """
 
@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from indexlib.segment.file import ChunkFile
+from indexlib.segment.file import SegmentFile
 
 
 class Profile(NamedTuple):
@@ -23,5 +23,5 @@ def encode_profiles(profiles: Iterable[Profile]) -> bytes:
     return json.dumps(list(profiles), separators=(",", ":")).encode()
 
 
-def read_profiles(file: ChunkFile) -> list[Profile]:
+def read_profiles(file: SegmentFile) -> list[Profile]:
     return [Profile(*fields) for fields in json.loads(bytes(file.read("profiles.distinct")))]

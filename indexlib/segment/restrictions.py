@@ -1,4 +1,4 @@
-"""What each document of a chunk may show. A chunk where none has restrictions has neither section.
+"""What each document of a segment may show. Without restrictions, it has neither section.
 
     restrictions.distinct   JSON: each distinct `Restrictions`, with its gaps. The first is none
     restrictions            for each document, which of them it has; 4 bytes each
@@ -11,7 +11,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from indexlib.segment.file import Bytes, ChunkFile
+from indexlib.segment.file import Bytes, SegmentFile
 from indexlib.text.restrictions import Restrictions, Span, shown_text, withheld_spans
 from indexlib.text.tokens import tokenize
 
@@ -27,7 +27,7 @@ NO_RULE = Rule()
 
 
 class Rules(NamedTuple):
-    """The rules of one chunk's documents."""
+    """The rules of one segment's documents."""
 
     distinct: Sequence[Rule] = ()
     choices: Sequence[int] = ()
@@ -57,7 +57,7 @@ def encode_rules(documents: int, rules: Mapping[int, Rule]) -> dict[str, Bytes]:
     return {"restrictions.distinct": distinct, "restrictions": choices.tobytes()}
 
 
-def read_rules(file: ChunkFile) -> Rules:
+def read_rules(file: SegmentFile) -> Rules:
     if "restrictions" not in file.sections:
         return Rules()
     stored = json.loads(bytes(file.read("restrictions.distinct")))

@@ -1,4 +1,4 @@
-"""The text that a chunk keeps for results, so that searching needs neither corpus nor Arrow.
+"""The text that a segment keeps for results, so that searching needs neither corpus nor Arrow.
 
     stored.records   where each document's record starts, and where the last ends; 8 bytes each
     stored.pages     likewise for each compressed page

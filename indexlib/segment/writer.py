@@ -1,4 +1,4 @@
-"""Encodes a chunk's three files. Each function returns a file's parts, to be written in order.
+"""Encodes a segment's three files. Each function returns a file's parts, to be written in order.
 
 The data file holds what a document alone decides, and never changes. The anchors and the signals
 depend on other pages, so a later version may replace them.
@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from indexlib import segment as chunk
-from indexlib.segment.file import Bytes, ChunkFile, encode_file
+from indexlib import segment
+from indexlib.segment.file import Bytes, SegmentFile, encode_file
 from indexlib.segment.inverting import (
     Inversion,
     decode_column,
@@ -38,7 +38,7 @@ _EPOCH_DAY = date(1970, 1, 1).toordinal()
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 
 
-def encode_chunk(
+def encode_segment(
     table: pa.Table, keys: NDArray[np.uint64], revisions: NDArray[np.uint64]
 ) -> list[bytes]:
     """The data file of the documents in `table`, which has the corpus's COLUMNS."""
@@ -53,7 +53,7 @@ def encode_chunk(
 def encode_anchors(texts: pa.Array, langs: pa.Array) -> list[bytes]:
     """The anchors file: for each document, the texts of links to it, joined as pieces."""
     inversion = Inversion(langs)
-    inversion.add_text(chunk.ANCHOR, texts, has_pieces=True)
+    inversion.add_text(segment.ANCHOR, texts, has_pieces=True)
     return encode_file(inversion.finish("anchors"))
 
 
@@ -83,9 +83,9 @@ def encode_signals(
 
 def live_lengths(data: Path, anchors: Path, live: NDArray[np.bool_]) -> tuple[int, ...]:
     """Over the live documents: each field's summed length, then how many have each field."""
-    sums, counts = [0] * len(chunk.FIELDS), [0] * len(chunk.FIELDS)
-    for file in (ChunkFile(data), ChunkFile(anchors)):
-        for field in range(len(chunk.FIELDS)):
+    sums, counts = [0] * len(segment.FIELDS), [0] * len(segment.FIELDS)
+    for file in (SegmentFile(data), SegmentFile(anchors)):
+        for field in range(len(segment.FIELDS)):
             if f"lengths.{field}" in file.sections:
                 lengths = decode_column(file.read(f"lengths.{field}"), len(live))[live]
                 sums[field], counts[field] = int(lengths.sum()), int(np.count_nonzero(lengths))
@@ -94,20 +94,20 @@ def live_lengths(data: Path, anchors: Path, live: NDArray[np.bool_]) -> tuple[in
 
 def _invert(column: dict[str, pa.Array]) -> dict[str, Bytes]:
     inversion = Inversion(column["lang"])
-    inversion.add_text(chunk.TEXT, column["text"], column["title"])
-    inversion.add_text(chunk.TITLE, column["title"])
-    inversion.add_text(chunk.URL, _readable_urls(column["url"]))
-    inversion.add_text(chunk.META, column["description"])
-    for field, name in ((chunk.HEADING, "headings"), (chunk.EMPHASIS, "emphasis")):
+    inversion.add_text(segment.TEXT, column["text"], column["title"])
+    inversion.add_text(segment.TITLE, column["title"])
+    inversion.add_text(segment.URL, _readable_urls(column["url"]))
+    inversion.add_text(segment.META, column["description"])
+    for field, name in ((segment.HEADING, "headings"), (segment.EMPHASIS, "emphasis")):
         inversion.add_text(field, pc.binary_join(column[name], PIECE_SEPARATOR), has_pieces=True)
 
     rows = np.arange(len(column["id"]))
     in_turn = np.column_stack([rows, rows + len(rows)]).ravel()
     names = pa.concat_arrays([column["id"], column["url"].cast(column["id"].type)]).take(in_turn)
-    inversion.add_property(chunk.NAME_MARK, 2 * np.arange(len(rows) + 1), names)
+    inversion.add_property(segment.NAME_MARK, 2 * np.arange(len(rows) + 1), names)
     link_counts = pc.list_value_length(column["links"]).fill_null(0).to_numpy()
     targets = pc.struct_field(column["links"].flatten(), "target")
-    inversion.add_property(chunk.LINK_MARK, np.append(0, link_counts.cumsum()), targets)
+    inversion.add_property(segment.LINK_MARK, np.append(0, link_counts.cumsum()), targets)
     return inversion.finish("words")
 
 

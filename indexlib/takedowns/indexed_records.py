@@ -50,11 +50,11 @@ def _current_stamps(store: Store) -> Keys:
 def _outdated(version: Version, current: Keys) -> Iterator[int]:
     """The number of each document whose stamp is not a current one."""
     first = 0
-    for chunk in version.manifest.chunks:
-        version.path(chunk.data)  # explains a missing file
-        is_outdated = ~np.isin(read_stamps(version.store, chunk), current)
+    for segment in version.manifest.segments:
+        version.path(segment.data)  # explains a missing file
+        is_outdated = ~np.isin(read_stamps(version.store, segment), current)
         yield from (first + np.flatnonzero(is_outdated)).tolist()
-        first += chunk.documents
+        first += segment.documents
 
 
 def _as_record(document: Document) -> Record:

@@ -71,7 +71,7 @@ def list_versions(data: DataFolder | Store) -> list[VersionSummary]:
                     current=name == current,
                     created_at=manifest.created_at,
                     documents=manifest.distinct,
-                    chunks=len(manifest.chunks),
+                    chunks=len(manifest.segments),
                     shards=manifest.layout.shards,
                     bytes=sum(file.length for file in manifest.files()),
                 )

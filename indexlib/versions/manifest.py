@@ -13,8 +13,8 @@ FILES_FOLDER = "index/files"
 REMEDY = "Run `freshdex build --full` to make the index again from the corpus."
 
 
-class ChunkEntry(NamedTuple):
-    """One chunk as one version sees it. `data` never changes; the rest may."""
+class SegmentEntry(NamedTuple):
+    """One segment as one version sees it. `data` never changes; the rest may."""
 
     data: FileReference
     anchors: FileReference
@@ -42,13 +42,13 @@ class Layout(NamedTuple):
 
 
 class Manifest(NamedTuple):
-    """A document's number is its row in its chunk plus the `documents` of all earlier chunks."""
+    """A document's number is its row in its segment plus the `documents` of earlier segments."""
 
     version: int
     analyzer: int | str
     created_at: str
     layout: Layout
-    chunks: tuple[ChunkEntry, ...]
+    segments: tuple[SegmentEntry, ...]
     popularity: FileReference | None
     duplicates: FileReference | None  # the page that stands for each duplicate
     ranks: FileReference | None  # PageRank by URL; None if the corpus has no links
@@ -65,16 +65,16 @@ class Manifest(NamedTuple):
 
     @property
     def live(self) -> int:
-        return sum(chunk.live for chunk in self.chunks)
+        return sum(segment.live for segment in self.segments)
 
     @property
     def distinct(self) -> int:
         """The live documents, each group of duplicates counted once."""
-        return sum(chunk.live - chunk.copies for chunk in self.chunks)
+        return sum(segment.live - segment.copies for segment in self.segments)
 
     def files(self) -> Iterator[FileReference]:
-        for chunk in self.chunks:
-            yield from chunk.files
+        for segment in self.segments:
+            yield from segment.files
         yield from filter(None, (self.popularity, self.duplicates, self.ranks, self.sources))
         yield from self.graph
 
@@ -88,10 +88,9 @@ def list_manifests(store: Store) -> dict[str, int]:
 
 
 def write_manifest(store: Store, manifest: Manifest) -> str:
-    fields = manifest._asdict() | {
-        "layout": manifest.layout._asdict(),
-        "chunks": [chunk._asdict() for chunk in manifest.chunks],
-    }
+    fields = manifest._asdict()
+    fields["layout"] = manifest.layout._asdict()
+    fields["chunks"] = [segment._asdict() for segment in fields.pop("segments")]  # as stored
     stem = f"{MANIFESTS_FOLDER}/{manifest.version:010d}-{unique_stem()}"
     return write_json(store, stem, FORMAT_VERSION, fields).name
 
@@ -102,7 +101,7 @@ def read_manifest(store: Store, name: str) -> Manifest:
         fields[single] = fields[single] and FileReference(*fields[single])
     fields["graph"] = tuple(FileReference(*block) for block in fields["graph"])
     fields["layout"] = Layout(**fields["layout"])
-    fields["chunks"] = tuple(map(_chunk_entry, fields["chunks"]))
+    fields["segments"] = tuple(map(_segment_entry, fields.pop("chunks")))
     return Manifest(**fields)
 
 
@@ -127,9 +126,9 @@ def read_sources(store: Store, manifest: Manifest) -> Sources:
     return {name: digest and FileReference(*digest) for name, digest in chunks.items()}
 
 
-def _chunk_entry(fields: dict[str, Any]) -> ChunkEntry:
+def _segment_entry(fields: dict[str, Any]) -> SegmentEntry:
     for file in ("data", "anchors", "signals"):
         fields[file] = FileReference(*fields[file])
     for sequence in ("lengths", "languages"):
         fields[sequence] = tuple(fields[sequence])
-    return ChunkEntry(**fields)
+    return SegmentEntry(**fields)

@@ -141,7 +141,7 @@ def test_copies_are_verified(tmp_path, bucket):
     add(tmp_path, page(A))
     build(tmp_path)
     with open_version(tmp_path) as version:
-        file = version.manifest.chunks[0].data
+        file = version.manifest.segments[0].data
         version.path(file).write_bytes(bytes(file.length))
     assert found(tmp_path) == [A]
     shutil.rmtree(tmp_path / "copies")

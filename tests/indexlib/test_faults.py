@@ -87,7 +87,7 @@ def holdings(data):
 @pytest.mark.parametrize("name", WORK)
 def test_every_fault(tmp_path, monkeypatch, record_property, name):
     monkeypatch.setattr(files.Disk, "sync", lambda *_: None)  # crashes here are simulated
-    monkeypatch.setattr(plan, "MAX_SMALL_CHUNKS", 3)
+    monkeypatch.setattr(plan, "MAX_SMALL_SEGMENTS", 3)
     monkeypatch.setattr(takedowns, "_MAX_FILES", 2)
     prepare, work = WORK[name]
     prepare(start := tmp_path / "start")

@@ -130,6 +130,6 @@ def load_graph(version: Version) -> LinkGraph:
     ]
     documents, nodes = arrays["documents"], arrays.get("document_nodes")
     if nodes is None:  # an index in format 1 holds no copies
-        nodes = np.full(sum(chunk.documents for chunk in manifest.chunks), NONE, np.int32)
+        nodes = np.full(sum(segment.documents for segment in manifest.segments), NONE, np.int32)
         nodes[documents[documents != NONE]] = np.flatnonzero(documents != NONE)
     return LinkGraph(sparse.vstack(incoming).T.tocsr(), documents, arrays["ranks"], nodes)

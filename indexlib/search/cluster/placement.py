@@ -17,7 +17,7 @@ BEST_TIER_FACTOR = 2
 
 def copies_wanted(manifest: Manifest, replicas: int) -> dict[int, int]:
     """For each shard that has documents, the best tier first."""
-    shards = sorted({chunk.shard for chunk in manifest.chunks if chunk.live})
+    shards = sorted({segment.shard for segment in manifest.segments if segment.live})
     copies = dict.fromkeys(shards, replicas)
     if manifest.layout.tiers and len(shards) > 1:
         copies[shards[0]] *= BEST_TIER_FACTOR

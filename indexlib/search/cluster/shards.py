@@ -8,7 +8,7 @@ from itertools import accumulate
 from math import ceil
 from typing import Any
 
-from indexlib import segment as chunk
+from indexlib import segment
 from indexlib.query import deadline
 from indexlib.query.plan import MAXSCORE, Plan
 from indexlib.query.planner import Frequencies
@@ -38,14 +38,14 @@ class ClusterShards:
 
     def __init__(self, manifest: Manifest, deployment: Deployment) -> None:
         self._replicas = deployment.replicas
-        self._chunks = manifest.chunks
-        self._chunk_ends = list(accumulate(entry.documents for entry in manifest.chunks))
-        self._best_chunks = sorted(
-            (entry for entry in manifest.chunks if entry.live),
+        self._segments = manifest.segments
+        self._segment_ends = list(accumulate(entry.documents for entry in manifest.segments))
+        self._best_segments = sorted(
+            (entry for entry in manifest.segments if entry.live),
             key=lambda entry: -entry.quality / entry.live,
         )
         self._live: Counter[int] = Counter()
-        for entry in self._best_chunks:
+        for entry in self._best_segments:
             self._live[entry.shard] += entry.live
         self._has_tiers = manifest.layout.tiers
         self._shards = sorted(self._live) if self._has_tiers else list(self._live)
@@ -67,7 +67,7 @@ class ClusterShards:
         answers = self._ask_all("frequencies", unknown)
         counted, live = sum(self._live[shard] for shard in answers), self._live.total()
         for form in unknown:
-            rows = [answer[form] for answer in answers.values()] or [[0] * len(chunk.FIELDS)]
+            rows = [answer[form] for answer in answers.values()] or [[0] * len(segment.FIELDS)]
             counts = [sum(column) for column in zip(*rows, strict=True)]
             if counted == live:
                 known[form] = self._frequencies.put(form, counts, len(form))
@@ -120,7 +120,7 @@ class ClusterShards:
         return _in_order(numbers, self._ask_holders(numbers, "sites"))
 
     def document(self, number: int) -> Document | None:
-        if number >= sum(self._chunk_ends[-1:]) or self._holder(number) not in self._live:
+        if number >= sum(self._segment_ends[-1:]) or self._holder(number) not in self._live:
             return None
         document: Document | None = self._ask_holder(number, "document")
         return document
@@ -141,19 +141,19 @@ class ClusterShards:
         """The actors are released once the last search that uses this object has ended."""
 
     def _shares(self, coverage: float) -> dict[int, float]:
-        """The coverage to ask of each shard, for the best chunks of all to be the ones searched."""
+        """The coverage to ask of each shard, so that the best segments overall are searched."""
         if coverage >= 1:
             return dict.fromkeys(self._shards, 1.0)
         taken: Counter[int] = Counter()
-        for entry in self._best_chunks:
+        for entry in self._best_segments:
             taken[entry.shard] += entry.live
             if taken.total() >= coverage * self._live.total():
                 break
-        # Half a document less, since a shard rounds up to whole chunks.
+        # Half a document less, since a shard rounds up to whole segments.
         return {shard: (count - 0.5) / self._live[shard] for shard, count in taken.items()}
 
     def _holder(self, number: int) -> int:
-        return self._chunks[bisect_right(self._chunk_ends, number)].shard
+        return self._segments[bisect_right(self._segment_ends, number)].shard
 
     def _ask(
         self, method: str, arguments: Mapping[int, Sequence[Any]], is_costly: bool = False

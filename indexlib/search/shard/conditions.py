@@ -16,7 +16,7 @@ from indexlib.query.plan import FIELD_BITS, Term
 from indexlib.query.tree import And, Filter, Near, Node, Not, Or, Phrase, Word
 from indexlib.search.shard.cache import ENTRY_OVERHEAD, SizedCache
 from indexlib.search.shard.properties import select
-from indexlib.search.shard.segments import OpenChunk
+from indexlib.search.shard.segments import OpenSegment
 from indexlib.text.stemming import QueryStemmer
 
 # As in kernels/matcher.hpp.
@@ -61,11 +61,13 @@ class _Words(dict[str, _native.Word]):
 
 
 class Binder:
-    def __init__(self, chunks: Sequence[OpenChunk], tags: Sequence[int], cache_bytes: int) -> None:
+    def __init__(
+        self, segments: Sequence[OpenSegment], tags: Sequence[int], cache_bytes: int
+    ) -> None:
         self.native = _native.Shard()
-        for chunk in chunks:
-            chunk.add_to(self.native)
-        self._chunks = chunks
+        for segment in segments:
+            segment.add_to(self.native)
+        self._segments = segments
         self.word = _Words(self.native, tags).__getitem__
         self._matches: SizedCache[tuple[Node, int], _native.DocumentSet] = SizedCache(cache_bytes)
         self._sightings: SizedCache[int, int] = SizedCache(_SIGHTINGS_BYTES)
@@ -91,7 +93,7 @@ class Binder:
         if found := self._matches.get((node, fields)):
             return found
         if isinstance(node, Filter):
-            found = select(self.native, self._chunks, node)
+            found = select(self.native, self._segments, node)
         else:
             found = self.native.evaluate(self._bind(node, fields, may_fill_cache=True))
         return self._matches.put((node, fields), found, found.size)

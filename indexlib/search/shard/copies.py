@@ -14,7 +14,7 @@ from indexlib.query.plan import Plan
 from indexlib.query.tree import Node, Word
 from indexlib.search.facets import NAMES, Facets
 from indexlib.search.shard.conditions import Binder
-from indexlib.search.shard.segments import OpenChunk
+from indexlib.search.shard.segments import OpenSegment
 
 # With fewer documents than this for each copy, finding all matches is quicker than testing copies.
 _DOCUMENTS_PER_COPY = 32
@@ -30,11 +30,13 @@ class Collapse(NamedTuple):
 class Copies:
     """The groups of duplicates in one shard."""
 
-    def __init__(self, binder: Binder, chunks: Sequence[OpenChunk]) -> None:
+    def __init__(self, binder: Binder, segments: Sequence[OpenSegment]) -> None:
         self._binder = binder
-        self._chunks = chunks
-        copies = sum(chunk.entry.copies for chunk in chunks)
-        self._are_rare = copies * _DOCUMENTS_PER_COPY < sum(chunk.entry.live for chunk in chunks)
+        self._segments = segments
+        copies = sum(segment.entry.copies for segment in segments)
+        self._are_rare = copies * _DOCUMENTS_PER_COPY < sum(
+            segment.entry.live for segment in segments
+        )
         self._grouped = binder.native.with_grouped(None)
 
     def hide_all_but_best(
@@ -42,9 +44,9 @@ class Copies:
         collapse: Collapse,
         boosts: Sequence[tuple[Node, float]],
         hidden: DocumentSet | None,
-        chunks: int,
+        segments: int,
     ) -> DocumentSet:
-        """`hidden`, and the copies in the first `chunks` chunks that a better one stands for.
+        """`hidden`, and the copies in the first `segments` segments that a better one stands for.
 
         A copy is better if it has more of the optional words and boosts, by their weights.
         Between equals the build's order of preference decides.
@@ -61,7 +63,7 @@ class Copies:
             None if shown is None else self._matches(shown, plan.fields),
             merits,
             hidden,
-            chunks,
+            segments,
         )
 
     def facets(self, collapse: Collapse, hidden: DocumentSet | None) -> Facets:
@@ -84,7 +86,7 @@ class Copies:
         counts: Counter[tuple[str, str]] = Counter()
         rows = self._binder.native.count_group_profiles(sets, hidden)
         for places, groups in deadline.checked(rows):
-            profiles = {self._chunks[chunk].profiles[profile] for chunk, profile in places}
+            profiles = {self._segments[segment].profiles[profile] for segment, profile in places}
             values = {pair for each in profiles for pair in zip(NAMES, each, strict=False)}
             counts.update({(name, value): groups for name, value in values if value})
         return counts

@@ -16,7 +16,7 @@ from indexlib.search.results import Document, Hit
 from indexlib.search.shard.conditions import Binder
 from indexlib.search.shard.copies import Copies
 from indexlib.search.shard.restricted import Mask, Restricted
-from indexlib.search.shard.segments import open_chunks
+from indexlib.search.shard.segments import open_segments
 from indexlib.search.shards import ALL_MATCHES, NOTHING_IN_TIME, SPELLINGS, Mark, Reply, Request
 from indexlib.segment import NAME_MARK
 from indexlib.segment.restrictions import NO_RULE
@@ -30,7 +30,7 @@ _PAGES_TRIED_FOR_A_WORD = 16
 
 
 class LocalShards:
-    """The chunks of `shards`, or of all. It implements `Shards`, and threads may share it."""
+    """The segments of `shards`, or of all. It implements `Shards`, and threads may share it."""
 
     def __init__(
         self,
@@ -38,21 +38,21 @@ class LocalShards:
         shards: Collection[int] | None = None,
         cache_bytes: int = DEFAULT_CACHE_BYTES,
     ) -> None:
-        self._chunks = open_chunks(version, shards)
+        self._segments = open_segments(version, shards)
         self._cache_bytes = cache_bytes
-        self._restricted = Restricted(self._chunks)
+        self._restricted = Restricted(self._segments)
         self._mask = Mask(self._restricted, None)
-        self.live = sum(chunk.entry.live for chunk in self._chunks)
-        self.has_copies = any(chunk.entry.copies for chunk in self._chunks)
+        self.live = sum(segment.entry.live for segment in self._segments)
+        self.has_copies = any(segment.entry.copies for segment in self._segments)
 
     @cached_property
     def binder(self) -> Binder:
-        languages = {code for chunk in self._chunks for code in chunk.entry.languages}
-        return Binder(self._chunks, sorted({0, *map(language_tag, languages)}), self._cache_bytes)
+        languages = {code for segment in self._segments for code in segment.entry.languages}
+        return Binder(self._segments, sorted({0, *map(language_tag, languages)}), self._cache_bytes)
 
     @cached_property
     def _copies(self) -> Copies:
-        return Copies(self.binder, self._chunks)
+        return Copies(self.binder, self._segments)
 
     @property
     def hidden(self) -> _native.DocumentSet | None:
@@ -99,8 +99,10 @@ class LocalShards:
         rules = self._restricted.rules(numbers)
         gaps = [rules.get(number, NO_RULE).gaps for number in numbers] if rules else []
         for row in self.binder.native.documents(numbers, bound, self.hidden, gaps):
-            id_, url, title, description, snippet, highlights, number, chunk, profile, day, _ = row
-            site, lang, filetype, category, _ = self._chunks[chunk].profiles[profile]
+            id_, url, title, description, snippet, highlights, number, segment, profile, day, _ = (
+                row
+            )
+            site, lang, filetype, category, _ = self._segments[segment].profiles[profile]
             snippet = snippet or description
             if number in rules:
                 snippet, highlights = rules[number].restrictions.snippet(snippet, highlights)
@@ -115,8 +117,8 @@ class LocalShards:
             return None
         if not rows:
             return None
-        id_, url, title, description, text, _, _, chunk, profile, day, pagerank = rows[0]
-        site, lang, filetype, category, _ = self._chunks[chunk].profiles[profile]
+        id_, url, title, description, text, _, _, segment, profile, day, pagerank = rows[0]
+        site, lang, filetype, category, _ = self._segments[segment].profiles[profile]
         restrictions, gaps = self._restricted.rules([number]).get(number, NO_RULE)
         copy = restrictions.stored_copy(text)
         stored = id_, url or None, title, description, copy, number, _iso_date(day)
@@ -139,7 +141,7 @@ class LocalShards:
 
     def sites(self, numbers: list[int]) -> list[str]:
         places = (self.binder.native.describe(number, None) for number in deadline.checked(numbers))
-        return [self._chunks[chunk].profiles[profile].site for chunk, profile, _ in places]
+        return [self._segments[segment].profiles[profile].site for segment, profile, _ in places]
 
     def completions(self, prefix: str, limit: int) -> list[tuple[str, float]]:
         return self.binder.native.completions(prefix, limit)
@@ -156,8 +158,8 @@ class LocalShards:
         """The hidden documents, and the copies that a better one stands for in this request."""
         if not (self.has_copies and request.collapse):
             return hidden
-        chunks = self._best_chunks(request.coverage)
-        return self._copies.hide_all_but_best(request.collapse, request.boosts, hidden, chunks)
+        segments = self._best_segments(request.coverage)
+        return self._copies.hide_all_but_best(request.collapse, request.boosts, hidden, segments)
 
     def _search(
         self, request: Request, hidden: _native.DocumentSet | None, count_up_to: int
@@ -174,7 +176,7 @@ class LocalShards:
             request.k,
             count_up_to,
             request.least_score,
-            self._best_chunks(request.coverage),
+            self._best_segments(request.coverage),
             request.finished,
             request.pairs,
         )
@@ -189,7 +191,7 @@ class LocalShards:
     def _document_facets(self, plan: Plan, hidden: _native.DocumentSet | None) -> Facets:
         matches = self.binder.matches(plan.tree, plan.fields)
         counts = self.binder.native.count_profiles(matches, hidden)
-        return tally_facets([chunk.profiles for chunk in self._chunks], counts)
+        return tally_facets([segment.profiles for segment in self._segments], counts)
 
     def _shows(self, form: str, fields: int, hidden: _native.DocumentSet | None) -> bool:
         """False if the word is found only in text that pages withhold."""
@@ -207,11 +209,11 @@ class LocalShards:
         keys, starts = ([NAME_MARK + name for name in given] for given in (names, prefixes))
         return self.binder.native.with_property(keys, starts)
 
-    def _best_chunks(self, coverage: float) -> int:
-        """The fewest chunks that hold this share of the documents."""
+    def _best_segments(self, coverage: float) -> int:
+        """The fewest segments that hold this share of the documents."""
         if coverage >= 1:
-            return len(self._chunks)
-        held = accumulate(chunk.entry.live for chunk in self._chunks)
+            return len(self._segments)
+        held = accumulate(segment.entry.live for segment in self._segments)
         return 1 + sum(count < coverage * self.live for count in held)
 
     def _count(self, plan: Plan, hidden: _native.DocumentSet | None) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from indexlib.kernels._native import DocumentSet, Shard
 from indexlib.query.filters import category_key
 from indexlib.query.tree import Filter
-from indexlib.search.shard.segments import OpenChunk
+from indexlib.search.shard.segments import OpenSegment
 from indexlib.segment import LINK_MARK, NAME_MARK
 from indexlib.segment.profiles import Profile
 
@@ -35,7 +35,7 @@ _PROFILE_TESTS: dict[str, Callable[[Profile, str], bool]] = {
 }
 
 
-def select(shard: Shard, chunks: Sequence[OpenChunk], wanted: Filter) -> DocumentSet:
+def select(shard: Shard, segments: Sequence[OpenSegment], wanted: Filter) -> DocumentSet:
     name, value = wanted
     if name == "link":
         targets = (value.removesuffix("/"), value.removesuffix("/") + "/")
@@ -48,4 +48,4 @@ def select(shard: Shard, chunks: Sequence[OpenChunk], wanted: Filter) -> Documen
         day = date.fromisoformat(value).toordinal()
         return shard.with_date(1, day - 1) if name == "before" else shard.with_date(day, _LAST_DAY)
     test = _PROFILE_TESTS[name]
-    return shard.with_profile([[test(profile, value) for profile in c.profiles] for c in chunks])
+    return shard.with_profile([[test(profile, value) for profile in c.profiles] for c in segments])

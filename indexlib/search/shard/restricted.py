@@ -7,23 +7,23 @@ from math import inf
 from time import time
 
 from indexlib.kernels._native import DocumentSet, Shard
-from indexlib.search.shard.segments import OpenChunk
+from indexlib.search.shard.segments import OpenSegment
 from indexlib.segment.restrictions import Rule
 
 
 class Restricted:
-    """It reads the chunks' rules when they are first needed."""
+    """It reads the segments' rules when they are first needed."""
 
-    def __init__(self, chunks: Sequence[OpenChunk]) -> None:
-        self._chunks = chunks
+    def __init__(self, segments: Sequence[OpenSegment]) -> None:
+        self._segments = segments
 
     def rules(self, numbers: Sequence[int]) -> dict[int, Rule]:
         """Those of these documents. One that is left out has no restrictions."""
         return {
-            number: chunk.rules.of(number - chunk.first_number)
-            for chunk in self._with_rules
+            number: segment.rules.of(number - segment.first_number)
+            for segment in self._with_rules
             for number in numbers
-            if 0 <= number - chunk.first_number < chunk.entry.documents
+            if 0 <= number - segment.first_number < segment.entry.documents
         }
 
     @cached_property
@@ -38,14 +38,14 @@ class Restricted:
         return [number for number, _ in self._select(lambda rule: bool(rule.gaps))]
 
     @cached_property
-    def _with_rules(self) -> list[OpenChunk]:
-        return [chunk for chunk in self._chunks if chunk.rules.distinct]
+    def _with_rules(self) -> list[OpenSegment]:
+        return [segment for segment in self._segments if segment.rules.distinct]
 
     def _select(self, is_wanted: Callable[[Rule], bool]) -> Iterator[tuple[int, Rule]]:
-        for chunk in self._with_rules:
-            rules = chunk.rules
+        for segment in self._with_rules:
+            rules = segment.rules
             wanted = {at for at, rule in enumerate(rules.distinct) if is_wanted(rule)}
-            for number, at in enumerate(rules.choices if wanted else (), chunk.first_number):
+            for number, at in enumerate(rules.choices if wanted else (), segment.first_number):
                 if at in wanted:
                     yield number, rules.distinct[at]
 

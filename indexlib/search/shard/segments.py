@@ -1,29 +1,29 @@
-"""The mapped files of a shard's chunks."""
+"""The mapped files of a shard's segments."""
 
 from collections.abc import Collection
 from functools import cached_property
 from itertools import accumulate
 
 from indexlib.kernels import _native
-from indexlib.segment.file import ChunkFile
+from indexlib.segment.file import SegmentFile
 from indexlib.segment.profiles import Profile, read_profiles
 from indexlib.segment.restrictions import Rules, read_rules
 from indexlib.text.stemming import language_tag
-from indexlib.versions.manifest import ChunkEntry
+from indexlib.versions.manifest import SegmentEntry
 from indexlib.versions.opening import Version
 
 
-class OpenChunk:
+class OpenSegment:
     """Its files are mapped when they are first needed."""
 
-    def __init__(self, version: Version, entry: ChunkEntry, first_number: int) -> None:
+    def __init__(self, version: Version, entry: SegmentEntry, first_number: int) -> None:
         self.entry = entry
         self.first_number = first_number
         self._version = version
 
     @cached_property
-    def _files(self) -> list[ChunkFile]:
-        return [ChunkFile(self._version.path(file)) for file in self.entry.files]
+    def _files(self) -> list[SegmentFile]:
+        return [SegmentFile(self._version.path(file)) for file in self.entry.files]
 
     @cached_property
     def profiles(self) -> list[Profile]:
@@ -37,16 +37,16 @@ class OpenChunk:
         data, anchors, signals = self._files
         sections = data.sections | anchors.sections | signals.sections
         tags = sum(1 << tag for tag in {0, *map(language_tag, self.entry.languages)})
-        shard.add_chunk(sections, self.first_number, self.entry.documents, self.entry.live, tags)
+        shard.add_segment(sections, self.first_number, self.entry.documents, self.entry.live, tags)
 
 
-def open_chunks(version: Version, shards: Collection[int] | None) -> list[OpenChunk]:
+def open_segments(version: Version, shards: Collection[int] | None) -> list[OpenSegment]:
     """Those of `shards`, or all. The best come first, as a search in a hurry stops early."""
-    entries = version.manifest.chunks
+    entries = version.manifest.segments
     firsts = accumulate((entry.documents for entry in entries), initial=0)
-    chunks = [
-        OpenChunk(version, entry, first)
+    segments = [
+        OpenSegment(version, entry, first)
         for entry, first in zip(entries, firsts, strict=False)
         if entry.live and (shards is None or entry.shard in shards)
     ]
-    return sorted(chunks, key=lambda chunk: -chunk.entry.quality / chunk.entry.live)
+    return sorted(segments, key=lambda segment: -segment.entry.quality / segment.entry.live)

@@ -41,7 +41,7 @@ def test_incremental_builds_answer_exactly_as_a_full_one(tmp_path, layout):
             compact(data)
         build(data, threads=1 + step % 3, **layout)
         if step % 4 == 3:
-            masked += sum(chunk.documents - chunk.live for chunk in manifest(data).chunks)
+            masked += sum(segment.documents - segment.live for segment in manifest(data).segments)
             shutil.rmtree(fresh, ignore_errors=True)
             shutil.copytree(data / "corpus", fresh / "corpus")
             build(fresh, full=True)
@@ -54,11 +54,11 @@ def test_incremental_builds_answer_exactly_as_a_full_one(tmp_path, layout):
 def test_only_new_and_changed_documents_are_indexed(tmp_path):
     add(tmp_path, *pages(range(20)))
     build(tmp_path)
-    (first,) = manifest(tmp_path).chunks
+    (first,) = manifest(tmp_path).segments
     add(tmp_path, *pages([0], "changed"), *pages([1, 20]), tombstone("http://a.test/2"))
     report = build(tmp_path)
     assert (report.version, report.indexed, report.documents) == (2, 2, 20)
-    old, _ = manifest(tmp_path).chunks
+    old, _ = manifest(tmp_path).segments
     assert (old.data, old.live) == (first.data, 18)
 
 
@@ -92,29 +92,29 @@ def test_a_page_that_changes_back_is_found_once(tmp_path):
         assert found(tmp_path, "one OR two") == found(tmp_path, text) == ["http://a.test/0"]
 
 
-def test_small_chunks_and_mostly_masked_ones_are_merged(tmp_path):
+def test_small_segments_and_mostly_masked_ones_are_merged(tmp_path):
     for number in range(20):
         add(tmp_path, *pages([number]))
         build(tmp_path)
-        assert len(manifest(tmp_path).chunks) <= plan.MAX_SMALL_CHUNKS
+        assert len(manifest(tmp_path).segments) <= plan.MAX_SMALL_SEGMENTS
     add(tmp_path, *(tombstone(f"http://a.test/{n}") for n in range(20) if n % 5))
     build(tmp_path)
-    assert sum(chunk.documents for chunk in manifest(tmp_path).chunks) <= 8
+    assert sum(segment.documents for segment in manifest(tmp_path).segments) <= 8
     assert len(found(tmp_path)) == 4
 
 
-def test_chunks_stay_under_their_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(plan, "CHUNK_BYTES", 1000)
+def test_segments_stay_under_their_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(plan, "SEGMENT_BYTES", 1000)
     add(tmp_path, *pages(range(100)))
     build(tmp_path)
-    assert max(chunk.documents for chunk in manifest(tmp_path).chunks) <= 12
+    assert max(segment.documents for segment in manifest(tmp_path).segments) <= 12
 
 
 def test_shards_are_even_and_remembered(tmp_path):
     add(tmp_path, *pages(range(100, 140)))
     build(tmp_path)
     build(tmp_path, shards=4)
-    assert [(c.shard, c.live) for c in manifest(tmp_path).chunks] == [(n, 10) for n in range(4)]
+    assert [(c.shard, c.live) for c in manifest(tmp_path).segments] == [(n, 10) for n in range(4)]
     add(tmp_path, *pages([0]))
     assert build(tmp_path).indexed == 1
     assert manifest(tmp_path).layout.shards == 4
@@ -124,7 +124,7 @@ def test_the_first_tier_has_the_best_pages(tmp_path):
     best = [f"http://a.test/{n}" for n in range(5)]
     add(tmp_path, *pages(range(5)), *(page(f"http://a.test/x{n}", links=best) for n in range(5)))
     build(tmp_path, shards=2, tiers=True)
-    first, second = manifest(tmp_path).chunks
+    first, second = manifest(tmp_path).segments
     assert (first.shard, first.live, second.live) == (0, 5, 5)
     assert first.quality == pytest.approx(1.85 / 2.85)
 

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from indexlib.indexing import segments as chunks
+from indexlib.indexing import segments
 from indexlib.indexing.build import build
 from indexlib.indexing.graph.ranks import load_ranks
 from tests.support.corpora import add, found, page, prose, tombstone
@@ -13,7 +13,7 @@ TARGET = "http://a.test/target"
 @pytest.fixture
 def credited(tmp_path, monkeypatch):
     """Builds the rows, and counts the anchor texts that the encoder is given."""
-    counts, encode = Counter(), chunks.encode_anchors
+    counts, encode = Counter(), segments.encode_anchors
 
     def counting(texts, languages):
         counts.update(filter(None, "\x1f".join(texts.to_pylist()).split("\x1f")))
@@ -24,7 +24,7 @@ def credited(tmp_path, monkeypatch):
         build(tmp_path)
         return counts
 
-    monkeypatch.setattr(chunks, "encode_anchors", counting)
+    monkeypatch.setattr(segments, "encode_anchors", counting)
     return run
 
 

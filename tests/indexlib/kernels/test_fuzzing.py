@@ -1,4 +1,4 @@
-"""Seeded fuzzing of the tokenizer, the query parser and the chunk reader.
+"""Seeded fuzzing of the tokenizer, the query parser and the segment reader.
 
 FRESHDEX_TEST_FUZZ multiplies the number of inputs.
 """
@@ -10,7 +10,7 @@ import pytest
 
 import indexlib
 from indexlib.kernels._native import features_of, join_blocks, nesting_of, one_line, tidy_lines
-from indexlib.segment.file import ChunkFile
+from indexlib.segment.file import SegmentFile
 from indexlib.text.folding import fold
 from indexlib.text.tokens import tokenize
 from indexlib.versions.opening import open_version
@@ -96,8 +96,8 @@ def test_a_damaged_file_gives_the_right_answer_or_an_error(tmp_path):
         queries = ["w1 w2", "w29*", '"w5 w6" OR w2999']
         expected = [index.search(query).hits for query in queries]
     with open_version(tmp_path) as version:
-        chunk = version.manifest.chunks[0]
-        files = [version.path(file) for file in (chunk.data, chunk.anchors, chunk.signals)]
+        segment = version.manifest.segments[0]
+        files = [version.path(file) for file in (segment.data, segment.anchors, segment.signals)]
     outcomes = set()
     for _ in range(150 * SCALE):
         file = rng.choices(files, [6, 1, 1])[0]
@@ -106,7 +106,7 @@ def test_a_damaged_file_gives_the_right_answer_or_an_error(tmp_path):
         damaged[rng.randrange(rng.choice([40, len(whole)]))] ^= 1 << rng.randrange(8)
         file.write_bytes(damaged[: rng.choice([None, None, None, rng.randrange(len(whole))])])
         with pytest.raises(indexlib.DamagedError, match=file.name):
-            ChunkFile(file).verify()
+            SegmentFile(file).verify()
         try:
             with indexlib.open_index(tmp_path) as index:
                 assert [index.search(query).hits for query in queries] == expected

@@ -97,8 +97,8 @@ def test_check_names_every_damaged_file_and_nothing_crashes(data, record_propert
 
 def test_a_truncated_file_is_never_searched(data):
     with open_version(data) as version:
-        chunks = version.manifest.chunks
-        paths = [version.path(file) for c in chunks for file in (c.data, c.anchors, c.signals)]
+        segments = version.manifest.segments
+        paths = [version.path(file) for c in segments for file in (c.data, c.anchors, c.signals)]
     for path in [*paths, data / version.name, data / "index/current", *files(data / "takedowns")]:
         for content in truncations(path):
             with replaced(path, content), pytest.raises(DamagedError, match=path.name):

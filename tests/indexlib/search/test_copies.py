@@ -169,7 +169,7 @@ def test_testing_only_the_copies_changes_no_answer(mirrored, tmp_path, monkeypat
         assert outcome(index) == outcome(mirrored[1])
 
 
-def test_a_search_of_some_chunks_shows_the_copies_in_them(tmp_path):
+def test_a_search_of_some_segments_shows_the_copies_in_them(tmp_path):
     others = [page(f"http://a.test/{n}", prose(n + 1, 20), [OLD]) for n in range(5)]
     add(tmp_path, page(OLD, TEXT))
     indexlib.build(tmp_path)

@@ -101,7 +101,7 @@ def test_a_version_that_cannot_load_leaves_the_last_one_answering(
         _, go_on = hold_up(monkeypatch, Keeper, "deploy")
         publish(tmp_path, 2)
         with open_version(tmp_path) as version:
-            version.path(version.manifest.chunks[0].data).write_bytes(b"cut short")
+            version.path(version.manifest.segments[0].data).write_bytes(b"cut short")
         go_on.set()
         eventually(lambda: "searching as before" in caplog.text)
         assert index.search("edition1").total == 40

@@ -11,7 +11,7 @@ from indexlib.query import deadline
 from indexlib.search.cluster import workers
 from indexlib.search.cluster.deployment import Deployment
 from indexlib.search.cluster.shards import ClusterShards
-from indexlib.segment.file import ChunkFile
+from indexlib.segment.file import SegmentFile
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.opening import open_version
 from tests.support.corpora import WORDS, add, page, prose
@@ -34,8 +34,11 @@ def nothing_placed(monkeypatch):
 def share_held(data, replicas):
     with open_version(data) as version:
         held = {shard for _, shard in replicas}
-        chunks = version.manifest.chunks
-        return sum(chunk.live for chunk in chunks if chunk.shard in held) / version.manifest.live
+        segments = version.manifest.segments
+        return (
+            sum(segment.live for segment in segments if segment.shard in held)
+            / version.manifest.live
+        )
 
 
 def test_with_two_replicas_a_killed_worker_fails_no_query(cluster, web):
@@ -161,7 +164,7 @@ def test_the_coordinator_outlives_its_scheduler(web, tmp_path, monkeypatch):
 
 def test_a_shard_that_no_worker_can_load_is_an_error(cluster, web):
     with open_version(web) as version:
-        version.path(version.manifest.chunks[-1].data).unlink()
+        version.path(version.manifest.segments[-1].data).unlink()
     with pytest.raises(indexlib.FreshdexError, match=r"can't load shard 3: .* is missing"):
         indexlib.open_index(web, cluster=cluster.address)
     eventually(lambda: cluster.replicas() == {"a": [], "b": []})
@@ -171,8 +174,8 @@ def test_a_damaged_replica_is_left_out_and_loaded_again(cluster, tmp_path, caplo
     add(tmp_path, *(page(url_of(n), f"page {prose(n, 2000)}") for n in range(80)))
     indexlib.build(tmp_path, shards=2)
     with open_version(tmp_path) as version:
-        path = version.path(version.manifest.chunks[0].data)
-    sections = ChunkFile(path).sections.items()
+        path = version.path(version.manifest.segments[0].data)
+    sections = SegmentFile(path).sections.items()
     _, start, size = max((s for name, s in sections if "stored" in name), key=lambda s: s[2])
 
     def flip():
