@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from indexlib.errors import OutOfTimeError, UsageError
+from indexlib.errors import OutOfTimeError
 from indexlib.query import deadline, rewrite
 from indexlib.query.parser import parse
 from indexlib.query.plan import Plan
@@ -11,11 +11,11 @@ from indexlib.query.rewrite import Context
 from indexlib.query.tree import Filter, Node, Not, all_of
 from indexlib.ranking.rerank import FINISHED, PARTS, Finisher, pairs_of, word_parts
 from indexlib.search.facets import merge_facets
+from indexlib.search.options import MATCH
 from indexlib.search.shard.copies import Collapse
 from indexlib.search.shards import Candidate, Reply, Request
 from indexlib.search.snapshot import Snapshot
 
-MATCHES = ("auto", "all", "any")
 # With `auto`, fewer pages than this with all the words bring in those with some.
 ENOUGH_MATCHES = 10
 
@@ -59,8 +59,7 @@ class Ranker:
 
     def plan(self, match: str) -> Plan:
         """For the pages that come first."""
-        if match not in MATCHES:
-            raise UsageError(f"match is {match!r}; choose from {', '.join(MATCHES)}.")
+        MATCH.check(match)
         combine = rewrite.with_any_clause if match == "any" else rewrite.with_all_words
         return self._planner.plan(combine(self.clauses))
 

@@ -10,15 +10,18 @@ from typing import Self
 from indexlib.errors import OutOfTimeError, UsageError
 from indexlib.query.deadline import until, within
 from indexlib.query.rewrite import Context
+from indexlib.query.tree import NOTHING, Not
 from indexlib.ranking.weights import Weights
 from indexlib.search import suggest as suggesting
 from indexlib.search.coordinator import Effort, Ranker
 from indexlib.search.facets import merge_facets
+from indexlib.search.options import check_keywords
 from indexlib.search.presenting import Presenter
 from indexlib.search.reloader import Follower
 from indexlib.search.results import Answer, Document
+from indexlib.search.shard.copies import Collapse
 from indexlib.search.shard.local import DEFAULT_CACHE_BYTES, LocalShards
-from indexlib.search.shards import ALL_MATCHES
+from indexlib.search.shards import ALL_MATCHES, Request
 from indexlib.search.snapshot import Snapshot
 from indexlib.storage.store import DataFolder
 from indexlib.urls import typed_url
@@ -88,6 +91,18 @@ class Index:
     def version(self) -> int:
         return self._follower.snapshot().version.manifest.version
 
+    def count_visible(self) -> int:
+        """`len`, less the documents that are taken down or have expired.
+
+        If some shard of a cluster doesn't answer, it is `len`.
+        """
+        snapshot = self._follower.snapshot()
+        planner = snapshot.planner("bm25")
+        plan = planner.plan(Not(NOTHING))  # a scan needs a condition
+        request = Request(plan, planner.ranking, 0, ALL_MATCHES, collapse=Collapse(plan))
+        reply = snapshot.shards.candidates(request)
+        return reply.total if reply.total_is_exact else snapshot.distinct
+
     def load(self) -> None:
         """Map the index's files now, which the first query does otherwise. It may find damage."""
         self._follower.snapshot().shards.load()
@@ -118,12 +133,13 @@ class Index:
         answer, which is marked `timed_out`. A `coverage` below 1 searches only about that share,
         the best segments first.
         """
+        check_keywords(locals())
         started = monotonic()
-        wanted = _count("k", k) + _count("offset", offset)
+        wanted = min(k, _MOST_HITS) + min(offset, _MOST_HITS)
         effort = Effort(
             ALL_MATCHES if exact_total else max(COUNTED_MATCHES, wanted + 1),
             facets,
-            per_site if per_site is None else _count("per_site", per_site, least=1),
+            per_site,
             coverage,
         )
         snapshot = self._follower.snapshot()

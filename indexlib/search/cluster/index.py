@@ -11,6 +11,9 @@ from indexlib.search.cluster.reloader import ClusterFollower
 from indexlib.search.index import Index
 from indexlib.search.results import Answer, Document
 
+# Health checks ask for a count, and must not wait long for a shard that has stalled.
+COUNT_SECONDS = 0.5
+
 
 class ClusterIndex(Index):
     """An answer says how much was searched. Calls that can't say so raise ShardsAwayError."""
@@ -40,6 +43,11 @@ class ClusterIndex(Index):
     def top_and_total(self, *arguments: Any, **options: Any) -> tuple[list[tuple[int, float]], int]:
         with self._whole_trip():
             return super().top_and_total(*arguments, **options)
+
+    def count_visible(self) -> int:
+        with self._trip(COUNT_SECONDS) as trip:
+            count = super().count_visible()
+        return len(self) if trip.missing else count
 
     def cost(self, query: str, match: str = "auto", *, deadline: float | None = None) -> int:
         with self._trip(deadline):

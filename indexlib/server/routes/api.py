@@ -14,10 +14,9 @@ from indexlib import Context
 from indexlib.errors import UsageError
 from indexlib.query import deadline
 from indexlib.query.parser import MOST_CHARACTERS
-from indexlib.search.coordinator import MATCHES
+from indexlib.search.options import MATCH, RANKING
 from indexlib.search.reloader import SECONDS_BETWEEN_LOOKS
 from indexlib.search.results import Document
-from indexlib.search.snapshot import RANKINGS
 from indexlib.server.access import pseudonym, refuse_other_sites
 from indexlib.server.parameters import MAX_HITS, MAX_OFFSET, Parameters
 from indexlib.server.service import Service
@@ -32,8 +31,8 @@ async def search(request: Request) -> Response:
         source="api",
         k=given.number("k", 10, 1, MAX_HITS),
         offset=given.number("offset", 0, 0, MAX_OFFSET),
-        match=given.choice("match", MATCHES),
-        ranking=given.choice("ranking", RANKINGS),
+        match=given.choice("match", MATCH.choices),
+        ranking=given.choice("ranking", RANKING.choices),
         exact_total=given.flag("exact_total"),
         facets=given.flag("facets"),
         explain=given.flag("explain"),

@@ -1,0 +1,58 @@
+"""The options of a search, declared once for the HTTP API, the command and `Index.search`.
+
+To add one, give it an entry in `KEYWORDS`, and give `Index.search` the keyword that acts on it.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from indexlib.parameters import Boolean, Choice, Integer, Parameter, SiteList, Text, WordList
+from indexlib.query.rewrite import Context
+
+MAX_HITS = 1000
+MAX_OFFSET = 1_000_000
+
+K = Integer("k", "how many hits", default=10, minimum=1, maximum=MAX_HITS, local_minimum=0)
+MATCH = Choice(
+    "match",
+    "how many of the words a page needs; auto is all, relaxed where few pages have them all",
+    choices=("auto", "all", "any"),
+)
+RANKING = Choice("ranking", "bm25 is plain BM25 on title and text", choices=("web", "bm25"))
+
+# Each is a keyword of `Index.search`.
+KEYWORDS: tuple[Parameter, ...] = (
+    K,
+    Integer("offset", "skip this many hits", default=0, maximum=MAX_OFFSET, metavar="N"),
+    MATCH,
+    RANKING,
+    Boolean("exact_total", "count every match"),
+    Boolean("facets", "count matches by site, language, type and category"),
+    Boolean("explain", "show the plan, and each score part by part"),
+    Integer(
+        "per_site", "at most this many hits from a site", minimum=1, maximum=MAX_HITS, metavar="N"
+    ),
+)
+
+# Each is a field of the `Context` that `Index.search` takes.
+_CONTEXT_FIELDS: dict[str, Parameter] = {
+    "page": Text("from_page", "favour pages near the one with this URL", metavar="URL"),
+    "languages": WordList("prefer_lang", "favour a language", metavar="CODE"),
+    "sites": SiteList("prefer_site", "favour a site", metavar="SITE"),
+    "hidden_sites": SiteList("hide_site", "leave out a site", metavar="SITE"),
+}
+
+SEARCH_OPTIONS = (*KEYWORDS, *_CONTEXT_FIELDS.values())
+
+
+def search_keywords(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords for `Index.search`, from the value of each of `SEARCH_OPTIONS` by its name."""
+    context = Context(**{field: values[option.name] for field, option in _CONTEXT_FIELDS.items()})
+    keywords = {option.name: values[option.name] for option in KEYWORDS}
+    return keywords | {"context": context if any(context) else None}
+
+
+def check_keywords(values: Mapping[str, Any]) -> None:
+    """Raise a UsageError if a keyword of `Index.search` has a wrong value."""
+    for option in KEYWORDS:
+        option.check(values[option.name])
