@@ -21,8 +21,8 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from indexlib.corpus.reader import scan_corpus
 from indexlib.corpus.writer import PageWriter
+from indexlib.takedowns.visible import scan_corpus
 from pipelines.convert.converter import Converter
 from pipelines.items import PageItem
 

@@ -12,7 +12,7 @@ from statistics import mean
 
 from benchmarks.corpora import SITES, served, site_root
 from benchmarks.measuring import Usage, print_table, run_python
-from indexlib.corpus.reader import read_corpus
+from indexlib.takedowns.visible import read_corpus
 
 FULL_SPEED = {"DOWNLOAD_DELAY": 0, "AUTOTHROTTLE_ENABLED": 0}
 

@@ -13,9 +13,9 @@ from typing import Any
 import indexlib
 from benchmarks import corpora
 from benchmarks.measuring import Usage, print_table, run_python
-from indexlib.corpus.reader import scan_corpus
 from indexlib.corpus.writer import PageWriter
 from indexlib.sketches import fingerprint, sketch
+from indexlib.takedowns.visible import scan_corpus
 
 CHANGED_SHARE = 0.01
 

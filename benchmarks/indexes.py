@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from benchmarks.measuring import Usage, bytes_in, run_python
 from benchmarks.peers import fts5_peer
-from indexlib.corpus.reader import read_corpus, scan_corpus
 from indexlib.corpus.writer import PageWriter
 from indexlib.segment.file import SegmentFile
+from indexlib.takedowns.visible import read_corpus, scan_corpus
 from indexlib.versions.opening import open_version
 
 

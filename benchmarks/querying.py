@@ -15,7 +15,7 @@ import indexlib
 from benchmarks.measuring import print_table
 from benchmarks.peers import KINDS, spell
 from benchmarks.peers.tantivy_peer import Searcher as Tantivy
-from indexlib.corpus.reader import scan_corpus
+from indexlib.takedowns.visible import scan_corpus
 
 QUERIES = 300
 ROUNDS = 7

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from benchmarks.corpora import SITES, served, site_root
 from benchmarks.measuring import print_table
-from indexlib.corpus.reader import read_corpus
+from indexlib.takedowns.visible import read_corpus
 from tests.support.host_farm import HostFarm, tree
 from tests.support.redis_server import RedisServer
 from tests.support.workers import FULL_SPEED, Workers

@@ -18,13 +18,14 @@ from indexlib.errors import (
 )
 
 if TYPE_CHECKING:
-    from indexlib.corpus.reader import read_corpus, read_fetches
+    from indexlib.corpus.reader import read_fetches
     from indexlib.indexing.build import build
     from indexlib.links import RankedPage, hubs_and_authorities, top_pages
     from indexlib.query.rewrite import Context
     from indexlib.ranking.weights import Weights
     from indexlib.search.index import Index, open_index
     from indexlib.search.results import Answer, Document, Hit
+    from indexlib.takedowns.visible import read_corpus
 
 _HOMES = {
     "Answer": "search.results",
@@ -37,7 +38,7 @@ _HOMES = {
     "build": "indexing.build",
     "hubs_and_authorities": "links",
     "open_index": "search.index",
-    "read_corpus": "corpus.reader",
+    "read_corpus": "takedowns.visible",
     "read_fetches": "corpus.reader",
     "top_pages": "links",
 }

@@ -12,7 +12,7 @@ from contextlib import closing
 from crawler.cli.child import Child
 from indexlib.corpus.folders import list_chunks
 from indexlib.errors import FreshdexError
-from indexlib.storage.store import open_store
+from indexlib.storage import open_store
 from indexlib.terminal import counted, printable
 from indexlib.versions.opening import open_version
 

@@ -30,7 +30,7 @@ from indexlib.maintenance.demo import DEMO_FOLDER, MANUAL_PATH, discard_old_demo
 from indexlib.server.app import create_app
 from indexlib.server.running import address_of, listen, stoppable_server
 from indexlib.server.service import Service
-from indexlib.storage.store import open_store
+from indexlib.storage import open_store
 
 _FOR_THE_MANUAL = {"DOWNLOAD_DELAY": "0", "AUTOTHROTTLE_ENABLED": "0", "CRAWL_SUMMARY": "0"}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from indexlib.cli.reporting import add_json_option, report
 from indexlib.errors import FreshdexError
 from indexlib.maintenance.checking import check
-from indexlib.storage.store import open_store
+from indexlib.storage import open_store
 from indexlib.terminal import counted
 
 

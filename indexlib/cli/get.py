@@ -10,9 +10,10 @@ from indexlib.cli.reporting import add_json_option, warn
 from indexlib.corpus.reader import latest_record
 from indexlib.corpus.schema import PAGES
 from indexlib.errors import FreshdexError, UsageError
-from indexlib.storage.store import Store, open_store
+from indexlib.maintenance.removal import how_hidden, spellings
+from indexlib.storage import open_store
+from indexlib.storage.store import Store
 from indexlib.takedowns.following import current_takedowns
-from indexlib.takedowns.removal import how_hidden, spellings
 from indexlib.terminal import printable
 
 _MAX_REDIRECTS = 32

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from indexlib.cli.reporting import add_json_option, report, warn
-from indexlib.takedowns.removal import Removal, take_down
+from indexlib.maintenance.removal import Removal, take_down
 from indexlib.terminal import counted
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from indexlib.cli.reporting import add_json_option, report, warn
 from indexlib.errors import FreshdexError
-from indexlib.takedowns.removal import Restoration, restore
+from indexlib.maintenance.removal import Restoration, restore
 from indexlib.terminal import counted
 
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from indexlib.cli.reporting import add_json_option, report, size, warn
-from indexlib.maintenance.status import Status, read_status
+from indexlib.maintenance.status import FolderStatus, read_status
 from indexlib.terminal import counted
 
 _TAKEDOWNS_SHOWN = 10
@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _lines(status: Status) -> Iterator[str]:
+def _lines(status: FolderStatus) -> Iterator[str]:
     corpus, index = status.corpus, status.index
     yield f"Data       {status.location}"
     if corpus.chunks:

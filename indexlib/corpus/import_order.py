@@ -1,7 +1,6 @@
-"""Where an imported record goes among the stored records of its page."""
+"""Sequence numbers for imported records, which may be older than the stored ones."""
 
 import time
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
@@ -10,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from indexlib.corpus.folders import DamagedChunkError, list_chunks
-from indexlib.corpus.parquet import ParquetChunk
+from indexlib.corpus.chunks import read_chunks
+from indexlib.corpus.folders import list_chunks, retry_if_compacted
 from indexlib.corpus.schema import PAGES
 from indexlib.storage.store import Store
 
@@ -23,10 +22,10 @@ _TRUNCATED_BELOW = 10**11
 
 
 class _Page(NamedTuple):
-    """What a page's records come to."""
+    """A summary of all the records of one page."""
 
     sequence: int  # the highest
-    time: int  # the latest that can be believed, in microseconds
+    time: int  # the latest fetch time that is not in the future, in microseconds
     deleted: bool
 
 
@@ -44,7 +43,7 @@ class ImportOrder:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        # Only the pages whose stated times don't tell all, so that a large import stays small.
+        # To save memory, a page is tracked only if its stated times alone would misorder it.
         self._tracked: dict[int, _Page] = {}
 
     def sequence_for(
@@ -89,13 +88,7 @@ class ImportOrder:
         pages = records.group_by("key", use_threads=False).aggregate(totals).sort_by("key")
         return [pages[name].to_numpy() for name in ("key", *map("_".join, totals))]
 
+    @retry_if_compacted
     def _stored_records(self) -> pa.Table:
-        while True:
-            tables = [PAGES.empty_table().select(_COLUMNS)]
-            try:
-                for name in list_chunks(self._store):
-                    with suppress(DamagedChunkError), ParquetChunk(self._store, name) as chunk:
-                        tables.append(chunk.read(_COLUMNS))
-            except FileNotFoundError:
-                continue  # a compaction moved the records
-            return pa.concat_tables(tables)
+        tables = dict(read_chunks(self._store, list_chunks(self._store), _COLUMNS))
+        return pa.concat_tables([PAGES.empty_table().select(_COLUMNS), *tables.values()])

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 
+from indexlib.corpus.chunks import read_chunks
 from indexlib.corpus.folders import DamagedChunkError
-from indexlib.corpus.parquet import ParquetChunk
 from indexlib.storage.store import Store
 
 OnDamage = Callable[[DamagedChunkError], None]
@@ -16,7 +16,9 @@ OnDamage = Callable[[DamagedChunkError], None]
 def latest_records(
     keys: npt.NDArray[np.uint64], sequences: npt.NDArray[np.int64]
 ) -> npt.NDArray[np.intp]:
-    """Of records in the order written, the position of each page's winner, ordered by key."""
+    """Return the position of each page's latest record, ordered by key. The later position wins a
+    tie.
+    """
     # Sorting numbers is far quicker than argsort, so positions replace the keys' low bits.
     low = np.uint64((1 << len(keys).bit_length()) - 1)
     packed = keys & ~low
@@ -44,14 +46,8 @@ class ChunkWinners(NamedTuple):
 
 
 def find_winners(store: Store, names: Iterable[str], on_damage: OnDamage) -> list[ChunkWinners]:
-    """Compare the records of these chunks, given oldest first."""
-    tables = {}
-    for name in names:
-        try:
-            with ParquetChunk(store, name) as chunk:
-                tables[name] = chunk.read(["key", "sequence", "deleted"])
-        except DamagedChunkError as damage:
-            on_damage(damage)
+    """Find the latest record of each page in these chunks, which are given oldest first."""
+    tables = dict(read_chunks(store, names, ["key", "sequence", "deleted"], on_damage))
     if not tables:
         return []
     keys: Sequence[npt.NDArray[np.uint64]] = [table["key"].to_numpy() for table in tables.values()]

@@ -15,10 +15,10 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from indexlib.corpus.chunks import ParquetChunk, read_chunks, write_parquet
 from indexlib.corpus.folders import KEYS_FOLDER, DamagedChunkError, list_chunks
 from indexlib.corpus.keys import keys_of
 from indexlib.corpus.latest import OnDamage
-from indexlib.corpus.parquet import ParquetChunk, write_parquet
 from indexlib.corpus.schema import KEYS
 from indexlib.storage.store import Store
 
@@ -88,18 +88,17 @@ def lost_records(store: Store, damaged: Collection[str]) -> pa.Table:
                 rows = run.read().filter(pc.field("chunk").isin(numbers) & ~pc.field("is_by_url"))
                 tables.append(rows.select(["key", "sequence"]))
                 unknown.difference_update(covered)
-    for name in unknown:  # the damage may have spared these two columns
-        with suppress(DamagedChunkError), ParquetChunk(store, name) as chunk:
-            tables.append(chunk.read(["key", "sequence"]))
+    # The damage may have spared these two columns.
+    tables += [table for _, table in read_chunks(store, unknown, ["key", "sequence"])]
     return pa.concat_tables(tables)
 
 
 def superseded_by(
     lost: pa.Table, keys: npt.NDArray[np.uint64], sequences: npt.NDArray[np.int64]
 ) -> npt.NDArray[np.bool_]:
-    """Which records are older than one of `lost_records`.
+    """Return a mask of the records that are older than one of `lost_records`.
 
-    They don't count again, since the lost one may have said that the page is gone or is private.
+    They stay superseded, because the lost record may have said that the page is gone or private.
     """
     newest = lost.group_by("key").aggregate([("sequence", "max")])
     rivals = newest["sequence_max"].take(pc.index_in(keys, newest["key"]))

@@ -6,8 +6,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from indexlib.corpus.folders import PAGES_FOLDER, DamagedChunkError, list_chunks
-from indexlib.corpus.parquet import ParquetChunk
+from indexlib.corpus.chunks import ParquetChunk
+from indexlib.corpus.folders import PAGES_FOLDER, DamagedChunkError, list_chunks, retry_if_compacted
 from indexlib.storage.store import Store, time_in_name
 
 _REFRESH_SECONDS = 2.0
@@ -49,17 +49,17 @@ class RecordClock:
     def refresh(self) -> None:
         """Move past the records of the chunks that have appeared in the folder."""
         with self._lock:
-            while True:
-                names = set(list_chunks(self._store, self._folder))
-                try:
-                    with ThreadPoolExecutor(1 if self._store.is_local else _READER_THREADS) as pool:
-                        highest = max(pool.map(self._highest_in, names - self._seen), default=0)
-                except FileNotFoundError:
-                    continue  # a compaction moved the records
-                break
+            names, highest = self._read_new_chunks()
             self._last = max(self._last, highest + _ROOM)
             self._seen = names
             self._refreshed_at = time.monotonic()
+
+    @retry_if_compacted
+    def _read_new_chunks(self) -> tuple[set[str], int]:
+        """Return the names of all chunks, and the highest sequence number in the new ones."""
+        names = set(list_chunks(self._store, self._folder))
+        with ThreadPoolExecutor(1 if self._store.is_local else _READER_THREADS) as pool:
+            return names, max(pool.map(self._highest_in, names - self._seen), default=0)
 
     def _highest_in(self, name: str) -> int:
         with suppress(DamagedChunkError), ParquetChunk(self._store, name) as chunk:

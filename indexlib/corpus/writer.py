@@ -9,13 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from indexlib.corpus.chunks import write_parquet
 from indexlib.corpus.folders import FETCHES_FOLDER, PAGES_FOLDER
 from indexlib.corpus.keys import keys_of
 from indexlib.corpus.locator import update_locator
-from indexlib.corpus.parquet import write_parquet
 from indexlib.corpus.schema import DEFAULTS, FETCHES, INDEXED, PAGES, TIMESTAMP
 from indexlib.corpus.sequence import RecordClock
-from indexlib.storage.store import DataFolder, FileReference, Store, open_store
+from indexlib.storage import open_store
+from indexlib.storage.store import DataFolder, FileReference, Store
 
 CHUNK_BYTES = 48 << 20
 CHUNK_SECONDS = 5.0

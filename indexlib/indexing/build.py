@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from indexlib.corpus.folders import PAGES_FOLDER, DamagedChunkError, list_chunks
 from indexlib.errors import DamagedError, NoIndexError, UsageError
 from indexlib.indexing.job import Job, Progress
-from indexlib.storage.store import DataFolder, StorageError, Store, checksum, open_store
-from indexlib.takedowns.following import follow
+from indexlib.storage import open_store
+from indexlib.storage.store import DataFolder, StorageError, Store, checksum
+from indexlib.takedowns.following import hide_new_copies
 from indexlib.takedowns.log import Takedowns
 from indexlib.text import ANALYZER_VERSION
 from indexlib.versions.history import INDEX_LOCK, next_version, publish
@@ -24,7 +25,7 @@ from indexlib.versions.manifest import (
     write_sources,
 )
 from indexlib.versions.opening import find_manifest
-from indexlib.versions.retention import tidy, versions_to_keep
+from indexlib.versions.retention import apply_retention, versions_to_keep
 
 if TYPE_CHECKING:
     from indexlib.indexing.dataflow import Built
@@ -85,7 +86,7 @@ def build(
         )
         job = Job(store, {}, layout, _popularity(data), None, {}, progress or (lambda *_: None))
         manifest, indexed = _update_and_publish(job, runner, current, full, warnings)
-        tidy(store, keep, is_alone, verify=full or bool(warnings))
+        apply_retention(store, keep, is_alone, verify=full or bool(warnings))
     return BuildReport(
         version=manifest.version,
         published=current is None or manifest.version != current.version,
@@ -159,7 +160,7 @@ def _update_and_publish(
 def _update(
     job: Job, runner: "Runner", current: Manifest | None, full: bool, warnings: list[str]
 ) -> tuple[Manifest, int]:
-    """Write the files of an up-to-date version, stepping around damage."""
+    """Write the files of an up-to-date version. Damaged chunks are skipped with a warning."""
     store = job.store
     last_purge = Takedowns(store).last_purge
     is_purging = current is not None and current.last_purge != last_purge
@@ -171,7 +172,7 @@ def _update(
         if not corpus and not is_purging and (current is None or current.live):
             raise _empty_corpus(store)
         # After the listing, so that no copy among those records is published before it is hidden.
-        taken_down = follow(store).hidden
+        taken_down = hide_new_copies(store).hidden
         job = job._replace(corpus=corpus, base=None, earlier_sources={}, taken_down=taken_down)
         try:
             if current and not full:
@@ -240,7 +241,7 @@ def _manifest(job: Job, built: "Built", last_purge: int) -> Manifest:
     )
     answering = ("layout", "segments", "popularity", "duplicates")
     if job.base and all(getattr(job.base, n) == getattr(manifest, n) for n in answering):
-        # Records moved or were repeated, but no answer changes: it is still the same version.
+        # SummaryTable moved or were repeated, but no answer changes: it is still the same version.
         manifest = manifest._replace(version=job.base.version, created_at=job.base.created_at)
     return manifest
 

@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from indexlib.corpus.chunks import ParquetChunk
 from indexlib.corpus.folders import DamagedChunkError
 from indexlib.corpus.latest import latest_records
 from indexlib.corpus.locator import lost_records, superseded_by
-from indexlib.corpus.parquet import ParquetChunk
-from indexlib.corpus.reader import taken_down_rows
 from indexlib.corpus.schema import PAGES
 from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers
 from indexlib.indexing.stamps import stamps_of
 from indexlib.storage.store import Store
+from indexlib.takedowns.matching import taken_down_rows
 from indexlib.takedowns.rules import Names
 
 _COLUMNS = ("key", "sequence", "revision", "text_length", "deleted", "noindex", "has_own_id")
@@ -31,7 +31,7 @@ _SCHEMA = pa.schema(
 )
 
 
-class Source(NamedTuple):
+class SourceChunk(NamedTuple):
     """A corpus chunk that can be read."""
 
     name: str
@@ -40,17 +40,19 @@ class Source(NamedTuple):
     may_have_duplicates: bool
 
 
-class Survey(NamedTuple):
+class ChunkScan(NamedTuple):
     """What was found in some corpus chunks."""
 
-    sources: list[Source]
+    sources: list[SourceChunk]
     damage: list[str]
     records: list[pa.Table]
     lost: list[pa.Table]  # what is known of the damaged chunks' records
 
 
 class Catalogue(NamedTuple):
-    sources: list[Source]
+    """Arrays with an entry for each page, and the chunks in which their records lie."""
+
+    sources: list[SourceChunk]
     starts: Numbers  # of each source, the position of its first record; then the total
     positions: Numbers  # of each page, its record's among the records of all sources
     keys: Keys
@@ -72,6 +74,7 @@ class Catalogue(NamedTuple):
         return np.where(is_latest, pages, NONE)
 
     def in_corpus_order(self, pages: Numbers) -> Numbers:
+        """Sort pages by the position of their records, as `read` needs them."""
         by_position = np.full(self.starts[-1], NONE, np.int32)
         by_position[self.positions.take(pages)] = pages
         return by_position.compress(by_position != NONE)
@@ -88,9 +91,11 @@ class Catalogue(NamedTuple):
         return pa.concat_tables(tables)
 
 
-def survey(store: Store, is_trusted: dict[str, bool], taken_down: Names | None = None) -> Survey:
-    """Read the catalogue's columns of some chunks, verifying those that no build has verified."""
-    found = Survey([], [], [], [])
+def scan_chunks(
+    store: Store, is_trusted: dict[str, bool], taken_down: Names | None = None
+) -> ChunkScan:
+    """Read the catalogue's columns from some chunks. Those not marked as trusted are verified."""
+    found = ChunkScan([], [], [], [])
     for name, trusted in is_trusted.items():
         try:
             with ParquetChunk(store, name, dictionaries=["lang"]) as chunk:
@@ -106,25 +111,26 @@ def survey(store: Store, is_trusted: dict[str, bool], taken_down: Names | None =
             continue
         has_links = chunk.notes.get("links") != 0
         may_have_duplicates = not records["has_own_id"].to_numpy().all()
-        found.sources.append(Source(name, len(records), has_links, may_have_duplicates))
+        found.sources.append(SourceChunk(name, len(records), has_links, may_have_duplicates))
         found.records.append(records.append_column("taken_down", pa.array(is_hidden)))
     return found
 
 
-def findings(surveyed: Survey) -> Survey:
-    """A survey without its bulk, for the driver."""
-    return surveyed._replace(records=[], lost=[])
+def without_tables(scan: ChunkScan) -> ChunkScan:
+    """Drop a scan's tables, so that only its names and counts travel to the driver."""
+    return scan._replace(records=[], lost=[])
 
 
-def compile_catalogue(surveys: list[Survey]) -> Catalogue:
-    sources = [source for part in surveys for source in part.sources]
-    tables = [table for part in surveys for table in part.records]
+def compile_catalogue(scans: list[ChunkScan]) -> Catalogue:
+    """Join the scans, and keep each page's latest record."""
+    sources = [source for part in scans for source in part.sources]
+    tables = [table for part in scans for table in part.records]
     records = pa.concat_tables(tables) if tables else pa.Table.from_batches([], _SCHEMA)
     keys = records["key"].to_numpy()
     sequences = records["sequence"].to_numpy()
     latest = latest_records(keys, sequences)
     is_present = ~records["deleted"].to_numpy().take(latest)
-    if lost := [table for part in surveys for table in part.lost]:
+    if lost := [table for part in scans for table in part.lost]:
         is_present &= ~superseded_by(pa.concat_tables(lost), keys[latest], sequences[latest])
     return Catalogue(
         sources=sources,

@@ -6,7 +6,7 @@ from typing import Any
 
 from indexlib.cluster import connect
 from indexlib.errors import FreshdexError
-from indexlib.indexing.runner import Runner, T, Task
+from indexlib.indexing.runner import BuildTask, Runner, T
 from indexlib.storage.store import Store
 
 
@@ -15,8 +15,8 @@ class DaskRunner:
         self._client = client
         self.slots: int = sum(client.nthreads().values())
 
-    def submit(self, function: Callable[..., T], *arguments: Any) -> Task[T]:
-        task: Task[T] = self._client.submit(function, *arguments, pure=False)
+    def submit(self, function: Callable[..., T], *arguments: Any) -> BuildTask[T]:
+        task: BuildTask[T] = self._client.submit(function, *arguments, pure=False)
         return task
 
 

@@ -12,7 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from indexlib.indexing.arrays import NONE, Scores
-from indexlib.indexing.catalogue import Catalogue, Source, compile_catalogue, findings, survey
+from indexlib.indexing.catalogue import (
+    Catalogue,
+    SourceChunk,
+    compile_catalogue,
+    scan_chunks,
+    without_tables,
+)
 from indexlib.indexing.duplicates import (
     Duplicates,
     Groups,
@@ -22,13 +28,13 @@ from indexlib.indexing.duplicates import (
     number_groups,
     split_candidates,
 )
-from indexlib.indexing.graph.anchors import AnchorTable, join_anchors
-from indexlib.indexing.graph.link_analysis import Links, analyse_links, load_links
+from indexlib.indexing.graph.anchor_text import AnchorTable, join_anchors
+from indexlib.indexing.graph.link_analysis import LoadedLinks, analyse_links, load_links
 from indexlib.indexing.graph.nodes import Nodes
 from indexlib.indexing.graph.prominence import measure_prominence
 from indexlib.indexing.job import Job
 from indexlib.indexing.plan import PlannedSegment, plan_segments
-from indexlib.indexing.runner import Runner, Task, in_batches, shuffle
+from indexlib.indexing.runner import BuildTask, Runner, in_batches, shuffle
 from indexlib.indexing.segments import write_segment
 from indexlib.indexing.side_files import encode_arrays, write_file
 from indexlib.storage.store import FileReference, Store
@@ -49,6 +55,7 @@ class Built(NamedTuple):
 
 
 def run_stages(job: Job, runner: Runner) -> Built:
+    """Run every stage, and write the new version's files without publishing it."""
     store, base, submit = job.store, job.base, runner.submit
     job.progress("Reading the corpus", 0, 0)
     catalogue, sources, damage = _catalogue(job, runner)
@@ -91,25 +98,27 @@ def run_stages(job: Job, runner: Runner) -> Built:
     )
 
 
-def _catalogue(job: Job, runner: Runner) -> tuple[Task[Catalogue], list[Source], list[str]]:
+def _catalogue(
+    job: Job, runner: Runner
+) -> tuple[BuildTask[Catalogue], list[SourceChunk], list[str]]:
     batches = [
         {name: name in job.earlier_sources for name in batch}
         for batch in in_batches(runner, [*job.corpus])
     ]
-    surveys = [runner.submit(survey, job.store, batch, job.taken_down) for batch in batches]
-    found = [task.result() for task in [runner.submit(findings, part) for part in surveys]]
+    scans = [runner.submit(scan_chunks, job.store, batch, job.taken_down) for batch in batches]
+    found = [task.result() for task in [runner.submit(without_tables, part) for part in scans]]
     sources = [source for part in found for source in part.sources]
     damage = [message for part in found for message in part.damage]
-    return runner.submit(compile_catalogue, surveys), sources, damage
+    return runner.submit(compile_catalogue, scans), sources, damage
 
 
 def _duplicates(
     store: Store,
     runner: Runner,
-    catalogue: Task[Catalogue],
-    sources: list[Source],
-    links: Links | None,
-) -> Task[Duplicates]:
+    catalogue: BuildTask[Catalogue],
+    sources: list[SourceChunk],
+    links: LoadedLinks | None,
+) -> BuildTask[Duplicates]:
     numbers = [number for number, source in enumerate(sources) if source.may_have_duplicates]
     splits = [
         runner.submit(split_candidates, store, catalogue, batch, runner.slots)
@@ -128,11 +137,11 @@ def _duplicates(
 def _segments(
     job: Job,
     runner: Runner,
-    plan: Task[list[PlannedSegment]],
-    catalogue: Task[Catalogue],
-    scores: Task[Scores],
-    groups: Task[Groups],
-    anchors: Task[AnchorTable],
+    plan: BuildTask[list[PlannedSegment]],
+    catalogue: BuildTask[Catalogue],
+    scores: BuildTask[Scores],
+    groups: BuildTask[Groups],
+    anchors: BuildTask[AnchorTable],
 ) -> tuple[tuple[SegmentEntry, ...], int]:
     """Write the planned segments. Also gives the number of documents that were encoded."""
     work = runner.submit(_new_documents, plan).result()

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from indexlib.corpus.parquet import ParquetChunk
+from indexlib.corpus.chunks import ParquetChunk
+from indexlib.corpus.sketch_column import sketches_in
 from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers, run_lengths, run_starts
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.indexing.preference import COLUMNS, Prominence, by_preference
@@ -47,7 +48,7 @@ class Duplicates(NamedTuple):
 
 
 class Groups(NamedTuple):
-    """For each page."""
+    """Each page's group of duplicates, and its place in that group."""
 
     numbers: Numbers  # of its group, from 1; 0 if it has no copy
     places: Numbers  # in the group's order of preference, from 0
@@ -73,11 +74,10 @@ def _read_candidates(store: Store, catalogue: Catalogue, number: int) -> Sketche
     chosen = (pages != NONE) & catalogue.is_indexable[pages] & ~table["has_own_id"].to_numpy()
     chosen &= table["fingerprint"].is_valid().to_numpy() & table["sketch"].is_valid().to_numpy()
     table = table.filter(chosen)
-    sketches = table["sketch"].combine_chunks().cast(pa.binary(SKETCH.itemsize))
     candidates = np.empty(len(table), _CANDIDATE)
     candidates["page"] = pages[chosen]
     candidates["fingerprint"] = table["fingerprint"].to_numpy()
-    candidates["sketch"] = np.frombuffer(sketches.buffers()[1] or b"", SKETCH, len(table))
+    candidates["sketch"] = sketches_in(table["sketch"])
     return candidates
 
 
@@ -106,10 +106,10 @@ def group_duplicates(
         own = Prominence(prominence.links[pages], prominence.distances[pages])
     order = by_preference(members.columns, catalogue.keys[pages], groups, own)
     order = order[np.argsort(catalogue.is_taken_down[pages[order]], kind="stable")]
-    standing = _representatives(members.candidates.take(order), groups[order])
-    aliases = np.flatnonzero(standing != np.arange(len(order)))
-    aliases = aliases[np.argsort(standing[aliases], kind="stable")]
-    chosen = order[standing[aliases]]
+    leader_rows = _representatives(members.candidates.take(order), groups[order])
+    aliases = np.flatnonzero(leader_rows != np.arange(len(order)))
+    aliases = aliases[np.argsort(leader_rows[aliases], kind="stable")]
+    chosen = order[leader_rows[aliases]]
     starts = run_starts(chosen)
     places = 1 + np.arange(len(chosen)) - np.repeat(starts, run_lengths(starts, len(chosen)))
     ids = members.columns["id"].combine_chunks().take(chosen)
@@ -117,6 +117,7 @@ def group_duplicates(
 
 
 def join_duplicates(parts: list[Duplicates]) -> Duplicates:
+    """Join the results of all partitions, sorted by page."""
     aliases, representatives, ids, places = zip(_NO_DUPLICATES, *parts, strict=True)
     order = np.argsort(np.concatenate(aliases))
     return Duplicates(
@@ -167,14 +168,14 @@ def _components(count: int, first: Numbers, second: Numbers) -> Numbers:
 
 
 def _representatives(candidates: Sketches, groups: Numbers) -> Numbers:
-    """For candidates in order of preference, the row that stands for each."""
+    """Given candidates in order of preference, return the row of each one's representative."""
     original = _first_of_equal(candidates["fingerprint"])
-    standing = np.arange(len(candidates))
-    waiting = np.flatnonzero(original == standing)
+    leader_rows = np.arange(len(candidates))
+    waiting = np.flatnonzero(original == leader_rows)
     for _ in range(_ROUNDS):
         leaders = waiting[_first_of_equal(groups[waiting])]
         pairs = candidates.take(waiting)["sketch"], candidates.take(leaders)["sketch"]
         settled = (leaders == waiting) | are_near_duplicates(*pairs)
-        standing[waiting[settled]] = leaders[settled]
+        leader_rows[waiting[settled]] = leaders[settled]
         waiting = waiting[~settled]
-    return standing[original]
+    return leader_rows[original]

@@ -1,4 +1,4 @@
-"""Which of a page's copies people want most: the canonical one, the best linked, the newest."""
+"""The order of preference among a page's copies: canonical, best linked, newest."""
 
 import re
 from math import inf
@@ -28,7 +28,7 @@ _LONGEST_NUMBER = 64
 
 
 class Prominence(NamedTuple):
-    """For each page."""
+    """How well each page is linked."""
 
     links: Numbers  # how many pages outside its group link to it
     distances: Numbers  # how many links it is from a front page
@@ -37,9 +37,9 @@ class Prominence(NamedTuple):
 def by_preference(
     columns: pa.Table, keys: Keys, groups: Numbers, prominence: Prominence
 ) -> Numbers:
-    """The rows of `columns`, in an order that has each group's best first."""
+    """Return the row numbers of `columns`, sorted so that each group's best copy comes first."""
     ids, (links, distances) = columns["id"], prominence
-    merits = {
+    sort_keys = {
         "votes": -_canonical_votes(columns["canonical"], keys, groups),
         "is_no_front_page": distances != 0,
         "has_few_links": _has_few_links(links, groups) & (distances != 0),
@@ -52,7 +52,7 @@ def by_preference(
         "length": pc.binary_length(ids),
         "id": ids,
     }
-    order = pc.sort_indices(pa.table(merits), [(name, "ascending") for name in merits])
+    order = pc.sort_indices(pa.table(sort_keys), [(name, "ascending") for name in sort_keys])
     return np.asarray(order, np.intp)
 
 

@@ -1,4 +1,4 @@
-"""Settings for a process that does nothing but build. They are not a library's to make."""
+"""Tuning for a process that only builds. The command applies it, and the library doesn't."""
 
 import ctypes
 import gc
@@ -10,7 +10,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
 
 def dedicate_process() -> None:
-    """Has no effect once NumPy is imported, since the process then has other work too."""
+    """Tune threads, garbage collection and malloc. Does nothing if NumPy is already imported."""
     if "numpy" in sys.modules:
         return
     # A build multiplies no large dense matrices, and BLAS's idle threads spin at first.

@@ -13,8 +13,8 @@ T = TypeVar("T")
 _BATCHES_PER_SLOT = 8
 
 
-class Task(Protocol[T_co]):
-    """A result that stays where it was computed until someone asks for it."""
+class BuildTask(Protocol[T_co]):
+    """A handle to a task's result, which stays on its worker until `result` is called."""
 
     def result(self) -> T_co: ...
 
@@ -22,7 +22,7 @@ class Task(Protocol[T_co]):
 class Runner(Protocol):
     slots: int  # how many tasks run at once
 
-    def submit(self, function: Callable[..., T], *arguments: Any) -> Task[T]:
+    def submit(self, function: Callable[..., T], *arguments: Any) -> BuildTask[T]:
         """Call `function` later. A task among the arguments, or a list of them, is its result."""
 
 
@@ -35,8 +35,8 @@ def in_batches(runner: Runner, items: Sequence[T]) -> list[tuple[T, ...]]:
     ]
 
 
-def shuffle(runner: Runner, splits: Sequence[Task[Sequence[T]]]) -> list[list[Task[T]]]:
-    """Each task gives a piece for each partition. Gather the pieces by partition."""
+def shuffle(runner: Runner, splits: Sequence[BuildTask[Sequence[T]]]) -> list[list[BuildTask[T]]]:
+    """Regroup by partition the results of tasks that each return one piece for each partition."""
     return [
         [runner.submit(operator.getitem, split, partition) for split in splits]
         for partition in range(runner.slots)
@@ -50,7 +50,7 @@ class ThreadRunner:
         self._pool = pool
         self.slots = slots
 
-    def submit(self, function: Callable[..., T], *arguments: Any) -> Task[T]:
+    def submit(self, function: Callable[..., T], *arguments: Any) -> BuildTask[T]:
         # The queue is first in, first out, so whatever a task waits for has already begun.
         return self._pool.submit(lambda: function(*map(_resolved, arguments)))
 

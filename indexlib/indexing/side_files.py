@@ -1,4 +1,4 @@
-"""The index's files as the build writes them, and the format of those that only it reads."""
+"""Writing the index's files, and the format of side files, which searching never reads."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -45,7 +45,7 @@ def encode_arrays(arrays: Mapping[str, Any]) -> list[Part]:
 
 
 def read_arrays(store: Store, file: FileReference) -> dict[str, Any]:
-    """What `encode_arrays` was given: strings as Arrow arrays, the rest as NumPy's."""
+    """Read a file from `encode_arrays`. Strings come as Arrow arrays, and numbers as NumPy's."""
     where = store.describe(file.name)
     try:
         content = store.read(file.name)

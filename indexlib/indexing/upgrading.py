@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
+from indexlib.corpus.chunks import ParquetChunk
 from indexlib.corpus.folders import DamagedChunkError, list_chunks
-from indexlib.corpus.parquet import ParquetChunk
 from indexlib.storage.store import Store
 
 
 def upgrade_corpus(store: Store) -> None:
-    """Have the converters read the restrictions that their first versions passed over."""
+    """Record the robots rules, such as nosnippet, that release 0.1.0's converters ignored."""
     if any(_has_first_converters(store, name) for name in list_chunks(store)):
         from pipelines.upgrading import record_old_restrictions
 

@@ -15,7 +15,7 @@ else:
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 
 _GZIP_MAGIC = b"\x1f\x8b"
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _ZSTD_SKIPPABLE_MAGIC = b"\x2a\x4d\x18"  # follows a first byte that varies
 # A decompressor copies the input that follows its stream, so it is given little at a time.
 _SLICE_BYTES = 8192
@@ -100,7 +100,7 @@ def _starts_gzip(data: bytes) -> bool:
 
 
 def _starts_zstd(data: bytes) -> bool:
-    return _ZSTD_MAGIC.startswith(data[:4]) or data[1:4] == _ZSTD_SKIPPABLE_MAGIC
+    return ZSTD_MAGIC.startswith(data[:4]) or data[1:4] == _ZSTD_SKIPPABLE_MAGIC
 
 
 def _gzip(body: bytes, room: int) -> tuple[bytes, bool]:

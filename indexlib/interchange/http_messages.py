@@ -1,4 +1,4 @@
-"""An HTTP response as an archive holds it: the bytes that came over the wire."""
+"""Parsing an archived HTTP response, which is stored as it came over the wire."""
 
 import io
 import re

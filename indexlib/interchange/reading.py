@@ -1,4 +1,4 @@
-"""Reading a file of any import format, told by its bytes."""
+"""Reading a file in any import format. The format is detected from its bytes."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What every reader gives: documents, and word of whatever it couldn't use."""
+"""The entries that every format's reader yields: documents, and notices of what it left out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -43,7 +43,7 @@ class Record:
 
 
 class Revisit(NamedTuple):
-    """A page that was found to be as another WARC record, the original, has it."""
+    """A WARC revisit record: the page had the same content as another record, the original."""
 
     place: str
     record: Record  # all but the body
@@ -62,7 +62,7 @@ class Rejected(NamedTuple):
 
 
 class Remark(NamedTuple):
-    """Something was left out of documents that were otherwise read."""
+    """A warning that part of a document was left out."""
 
     place: str
     cause: str

@@ -1,6 +1,6 @@
-"""Revisit records, which say that a page was as another record has it.
+"""Resolving WARC revisit records, which refer to another record for their content.
 
-The other record may come later, or have come in an earlier import. So revisits wait until all
+That record may come in a later file, or have come in an earlier import. So revisits wait until all
 files are stored, and then take their bytes from the corpus.
 """
 
@@ -9,7 +9,6 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -18,9 +17,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from indexlib.corpus.folders import DamagedChunkError, list_chunks
+from indexlib.corpus.chunks import ParquetChunk, read_chunks
+from indexlib.corpus.folders import list_chunks
 from indexlib.corpus.import_order import is_truncated
-from indexlib.corpus.parquet import ParquetChunk
 from indexlib.interchange.headers import header_mapping, headers_of_stored_body
 from indexlib.interchange.records import Entry, Record, Rejected, Remark, Revisit, Skipped
 from indexlib.storage.store import Store
@@ -50,6 +49,7 @@ class Revisits:
         self._skipped_names = array("Q")
 
     def add(self, revisit: Revisit) -> None:
+        """Hold a revisit until `resolve`."""
         key = _key(revisit.record)
         if earlier := self._waiting.get(key):
             if _time(revisit.record) < _time(earlier.record):
@@ -59,12 +59,13 @@ class Revisits:
         self._waiting[key] = revisit
 
     def note_stored(self, record: Record) -> None:
+        """Drop the waiting revisit that this stored record supersedes, if any."""
         waiting = self._waiting.get(key := _key(record)) if self._waiting else None
         if waiting and not record.truncation and _time(waiting.record) <= _time(record):
             del self._waiting[key]
 
     def note_skipped(self, warc_names: Iterable[str]) -> None:
-        """A revisit of a record that was no page is no page either."""
+        """Remember a skipped record, so that revisits of it are skipped too."""
         self._skipped_names.extend(map(document_key, warc_names))
 
     def resolve(self, store: Store) -> Iterator[Entry]:
@@ -127,18 +128,17 @@ def _find_stored(
     keys = pa.array(urls | {_key(revisit.record) for revisit in revisits}, pa.uint64())
     by_name: defaultdict[str, list[_Stored]] = defaultdict(list)
     by_key: defaultdict[int, list[_Stored]] = defaultdict(list)
-    for name in list_chunks(store):
-        with suppress(DamagedChunkError), ParquetChunk(store, name) as chunk:
-            table = chunk.read(["key", "warc_names", "sequence", "fetched_at", "deleted", "status"])
-            lists = table["warc_names"].combine_chunks()
-            named = pc.list_parent_indices(lists).filter(pc.is_in(lists.flatten(), names))
-            keyed = np.flatnonzero(pc.is_in(table["key"], keys).to_numpy())
-            rows = np.union1d(named.to_numpy(), keyed)
-            for row, fields in zip(rows.tolist(), table.take(rows).to_pylist(), strict=True):
-                key, warc_names = fields.pop("key"), fields.pop("warc_names")
-                by_key[key].append(stored := _Stored(chunk=name, row=row, **fields))
-                for warc_name in warc_names or ():
-                    by_name[warc_name].append(stored)
+    columns = ["key", "warc_names", "sequence", "fetched_at", "deleted", "status"]
+    for name, table in read_chunks(store, list_chunks(store), columns):
+        lists = table["warc_names"].combine_chunks()
+        named = pc.list_parent_indices(lists).filter(pc.is_in(lists.flatten(), names))
+        keyed = np.flatnonzero(pc.is_in(table["key"], keys).to_numpy())
+        rows = np.union1d(named.to_numpy(), keyed)
+        for row, fields in zip(rows.tolist(), table.take(rows).to_pylist(), strict=True):
+            key, warc_names = fields.pop("key"), fields.pop("warc_names")
+            by_key[key].append(stored := _Stored(chunk=name, row=row, **fields))
+            for warc_name in warc_names or ():
+                by_name[warc_name].append(stored)
     return by_name, by_key
 
 
@@ -157,7 +157,7 @@ def _named_original(
 
 
 def _fits(revisit: Revisit, body: bytes) -> bool:
-    """Whether the revisit can mean this body, which is the latest that its URL had before it."""
+    """Whether this body, the last that the URL had before the revisit, can be its original."""
     algorithm, _, value = (revisit.digest or "").partition(":")
     if algorithm in _DIGESTS:
         return hashlib.new(algorithm, body, usedforsecurity=False).hexdigest() == value

@@ -1,4 +1,4 @@
-"""What each WARC record says of a page, as WARC 1.1 defines it."""
+"""Turning WARC 1.1 records into documents, tombstones and revisits."""
 
 import base64
 import re
@@ -21,7 +21,12 @@ from indexlib.interchange.records import (
     Skipped,
 )
 from indexlib.interchange.warc import NO_URL
-from indexlib.interchange.warc_records import Segments, WarcRecord, read_records, too_large
+from indexlib.interchange.warc_records import (
+    ContinuationJoiner,
+    WarcRecord,
+    read_records,
+    too_large,
+)
 from indexlib.urls import canonical_url
 
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -32,20 +37,20 @@ _FIRST_RANGE = re.compile(r"bytes[ =]0-(\d{1,19})/(\d{1,19}|\*)", re.I)
 
 
 class WarcReader:
-    """Reads the files of one import, since a record may go on in another file."""
+    """Reads all WARC files of one import, since a record may continue in another file."""
 
     def __init__(self) -> None:
-        self._segments = Segments()
+        self._joiner = ContinuationJoiner()
 
     def read(self, stream: BufferedReader, name: str) -> Iterator[Entry]:
         for segment in read_records(stream, name):
-            whole = self._segments.join(segment) if isinstance(segment, WarcRecord) else segment
+            whole = self._joiner.join(segment) if isinstance(segment, WarcRecord) else segment
             if entry := _entry(whole) if isinstance(whole, WarcRecord) else whole:
                 yield entry
 
     def finish(self) -> Iterator[Entry]:
-        """After the last file: what is still incomplete."""
-        return self._segments.unfinished()
+        """Call after the last file. Yields a rejection for each record that lacks a part."""
+        return self._joiner.unfinished()
 
 
 def _entry(warc: WarcRecord) -> Entry | None:

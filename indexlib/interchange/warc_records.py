@@ -1,4 +1,4 @@
-"""The records of WARC files, each with its whole block, even if that was split into segments."""
+"""Reading the records of WARC files, and joining those that were split into parts."""
 
 import io
 from collections import defaultdict
@@ -63,7 +63,7 @@ def too_large(place: str) -> Rejected:
     return Rejected(place, f"it is larger than {MAX_RECORD_BYTES >> 20} MB")
 
 
-class Segments:
+class ContinuationJoiner:
     """Joins a record to its `continuation` records, which may be in any file and in any order."""
 
     def __init__(self) -> None:

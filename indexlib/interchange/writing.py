@@ -10,10 +10,12 @@ from typing import Any
 
 from indexlib.corpus.folders import list_chunks
 from indexlib.corpus.latest import OnDamage
-from indexlib.corpus.reader import scan_corpus
 from indexlib.errors import FreshdexError, UsageError
 from indexlib.interchange import jsonl, trec, warc
-from indexlib.storage.store import DataFolder, open_store, write_atomically
+from indexlib.storage import open_store
+from indexlib.storage.local import write_atomically
+from indexlib.storage.store import DataFolder
+from indexlib.takedowns.visible import scan_corpus
 from indexlib.text.restrictions import Restrictions
 
 FORMATS = ("jsonl", "warc", "trec", "whoosh")

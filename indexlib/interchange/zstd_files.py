@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from indexlib.errors import InputError
-from indexlib.interchange.content_encoding import decode_content, zstd
+from indexlib.interchange.content_encoding import ZSTD_MAGIC, decode_content, zstd
 
-_MAGIC = b"\x28\xb5\x2f\xfd"
 _DICTIONARY_MAGIC = b"\x5d\x2a\x4d\x18"  # a .warc.zst may start with its own dictionary
 _MAX_DICTIONARY_BYTES = 32 << 20
 _BUFFER_BYTES = 64 << 10
@@ -16,7 +15,7 @@ _BUFFER_BYTES = 64 << 10
 @contextmanager
 def without_zstd(stream: io.BufferedReader, name: str) -> Iterator[io.BufferedReader]:
     """The stream, decompressed if its bytes are Zstandard. Its faults become InputError."""
-    if not stream.peek(4).startswith((_MAGIC, _DICTIONARY_MAGIC)):
+    if not stream.peek(4).startswith((ZSTD_MAGIC, _DICTIONARY_MAGIC)):
         yield stream
         return
     try:

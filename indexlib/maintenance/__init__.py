@@ -1,1 +1,1 @@
-"""Looking after a data folder: its state, what changed, damage, removal and compaction."""
+"""Operations on a data folder: status, diff, check, remove, restore and compact."""

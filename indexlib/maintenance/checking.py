@@ -5,17 +5,18 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from indexlib.corpus.chunks import ParquetChunk
 from indexlib.corpus.folders import FETCHES_FOLDER, KEYS_FOLDER, PAGES_FOLDER, list_chunks
-from indexlib.corpus.parquet import ParquetChunk
 from indexlib.errors import DamagedError, TooNewError
 from indexlib.indexing.side_files import read_arrays
 from indexlib.segment.file import SegmentFile
-from indexlib.storage.store import DataFolder, FileReference, Store, open_store
+from indexlib.storage import open_store
+from indexlib.storage.sealed_json import read_json
+from indexlib.storage.store import DataFolder, FileReference, Store
 from indexlib.takedowns import log as takedowns
 from indexlib.versions import manifest
 from indexlib.versions.manifest import list_manifests, read_sources
 from indexlib.versions.opening import POINTER, Version, current_name, find_manifest
-from indexlib.versions.sealed_json import read_json
 
 _CORPUS_REMEDIES = {
     PAGES_FOLDER: (

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
 
+from indexlib.corpus.chunks import ParquetChunk, write_parquet
 from indexlib.corpus.folders import (
     FETCHES_FOLDER,
     KEYS_FOLDER,
@@ -19,16 +20,16 @@ from indexlib.corpus.folders import (
 )
 from indexlib.corpus.latest import ChunkWinners, find_winners
 from indexlib.corpus.locator import update_locator
-from indexlib.corpus.parquet import ParquetChunk, write_parquet
-from indexlib.corpus.reader import taken_down_rows
 from indexlib.corpus.writer import CHUNK_BYTES, write_pages
 from indexlib.errors import FreshdexError
 from indexlib.indexing.arrays import Numbers
 from indexlib.indexing.build import EmptyCorpusError, build
-from indexlib.storage.store import DataFolder, Store, open_store
-from indexlib.takedowns.following import follow_and_remember
+from indexlib.storage import open_store
+from indexlib.storage.store import DataFolder, Store
+from indexlib.takedowns.following import prepare_for_compaction
 from indexlib.takedowns.log import FOLDER as TAKEDOWNS_FOLDER
 from indexlib.takedowns.log import RECORDS_FOLDER, Takedowns
+from indexlib.takedowns.matching import taken_down_rows
 from indexlib.versions.history import INDEX_LOCK
 from indexlib.versions.manifest import FILES_FOLDER, list_manifests, read_manifest
 
@@ -54,8 +55,11 @@ class _Shape(NamedTuple):
 
 
 def compact(data: DataFolder, *, purge: bool = False) -> CompactionReport:
-    """With `purge`, also erase the pages that are taken down: from the corpus, from the index,
-    which is built afresh, and by dropping its earlier versions."""
+    """Drop superseded records from the corpus, and join its small chunks.
+
+    With `purge`, also erase the pages that are taken down. The index is then rebuilt, and its
+    earlier versions are deleted.
+    """
     store = open_store(data)
     if not any(map(store.list, (PAGES_FOLDER, FETCHES_FOLDER, FILES_FOLDER))):
         return CompactionReport(0, 0, 0, 0, 0, 0, [])
@@ -64,7 +68,7 @@ def compact(data: DataFolder, *, purge: bool = False) -> CompactionReport:
         before = list_chunks(store)
         shapes = _intact(store, PAGES_FOLDER, damage)
         winners = find_winners(store, shapes, damage.append)
-        takedowns = follow_and_remember(store)
+        takedowns = prepare_for_compaction(store)
         kept = _without_takedowns(store, winners, takedowns) if purge else winners
         _rewrite_pages(store, kept, shapes)
         update_locator(store)
@@ -90,7 +94,7 @@ def compact(data: DataFolder, *, purge: bool = False) -> CompactionReport:
 
 
 def _intact(store: Store, folder: str, damage: list[DamagedChunkError]) -> dict[str, _Shape]:
-    """Verified first, since a damaged record must not be the reason to drop a sound one."""
+    """Verify the chunks, so that a damaged record never causes a sound one to be dropped."""
     shapes = {}
     for name in list_chunks(store, folder):
         try:

@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+from indexlib.corpus.chunks import ParquetChunk
 from indexlib.corpus.folders import (
     FETCHES_FOLDER,
     KEYS_FOLDER,
@@ -11,8 +12,8 @@ from indexlib.corpus.folders import (
     DamagedChunkError,
     list_chunks,
 )
-from indexlib.corpus.parquet import ParquetChunk
-from indexlib.storage.store import DataFolder, Store, open_store
+from indexlib.storage import open_store
+from indexlib.storage.store import DataFolder, Store
 from indexlib.versions.history import INDEX_LOCK
 from indexlib.versions.manifest import FILES_FOLDER, MANIFESTS_FOLDER
 from indexlib.versions.opening import POINTER

@@ -8,7 +8,8 @@ from indexlib.indexing.arrays import Keys, Numbers
 from indexlib.indexing.stamps import read_revisions, read_stamps
 from indexlib.kernels._native import read_names
 from indexlib.segment.file import SegmentFile
-from indexlib.storage.store import DataFolder, Store, open_store
+from indexlib.storage import open_store
+from indexlib.storage.store import DataFolder, Store
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.manifest import SegmentEntry
 from indexlib.versions.opening import Version, open_version
@@ -29,12 +30,13 @@ class _Live(NamedTuple):
 
 
 def compare_versions(data: DataFolder | Store, first: int, second: int) -> Differences:
+    """List the documents that were added, changed or removed between two versions."""
     store = open_store(data)
     takedowns = Takedowns(store)
     with open_version(store, first) as old, open_version(store, second) as new:
         by_stamps = old.manifest.is_outdated or new.manifest.is_outdated
         in_old, in_new = _live_documents(old, by_stamps), _live_documents(new, by_stamps)
-        takedowns = takedowns.in_version(old.manifest).in_version(new.manifest)
+        takedowns = takedowns.in_version(old.manifest.label).in_version(new.manifest.label)
         left = _ids_only_in(old, in_old, in_new, takedowns)
         came = _ids_only_in(new, in_new, in_old, takedowns)
     return Differences(sorted(came - left), sorted(came & left), sorted(left - came))

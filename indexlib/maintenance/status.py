@@ -2,10 +2,16 @@
 
 from typing import Any, NamedTuple
 
-from indexlib.corpus.folders import FETCHES_FOLDER, DamagedChunkError, list_chunks
+from indexlib.corpus.folders import (
+    FETCHES_FOLDER,
+    DamagedChunkError,
+    list_chunks,
+    retry_if_compacted,
+)
 from indexlib.corpus.latest import find_winners
 from indexlib.errors import DamagedError, NoIndexError
-from indexlib.storage.store import DataFolder, Store, open_store
+from indexlib.storage import open_store
+from indexlib.storage.store import DataFolder, Store
 from indexlib.takedowns.following import current_takedowns
 from indexlib.versions.history import list_versions
 from indexlib.versions.manifest import FILES_FOLDER, read_sources
@@ -33,7 +39,7 @@ class IndexStatus(NamedTuple):
     unread_chunks: int  # of the corpus, which this version's build didn't see
 
 
-class Status(NamedTuple):
+class FolderStatus(NamedTuple):
     location: str
     corpus: CorpusStatus
     index: IndexStatus | None  # type: ignore[assignment]  # hides tuple.index
@@ -47,7 +53,8 @@ class Status(NamedTuple):
         return self._asdict() | nested
 
 
-def read_status(data: DataFolder | Store) -> Status:
+def read_status(data: DataFolder | Store) -> FolderStatus:
+    """Describe a data folder. Damage is listed in `problems`, and is not raised."""
     store = open_store(data)
     problems: list[str] = []
     corpus = _corpus_status(store, problems)
@@ -61,18 +68,16 @@ def read_status(data: DataFolder | Store) -> Status:
     takedowns = current_takedowns(store)
     pages = sorted(rule.target for rule in takedowns.rules if not rule.is_prefix)
     prefixes = sorted({rule.target for rule in takedowns.rules if rule.is_prefix})
-    return Status(store.describe(""), corpus, index, pages, prefixes, takedowns.copies(), problems)
+    return FolderStatus(
+        store.describe(""), corpus, index, pages, prefixes, takedowns.copies(), problems
+    )
 
 
+@retry_if_compacted
 def _corpus_status(store: Store, problems: list[str]) -> CorpusStatus:
-    while True:
-        chunks = list_chunks(store)
-        damage: list[DamagedChunkError] = []
-        try:
-            winners = find_winners(store, chunks, damage.append)
-        except FileNotFoundError:
-            continue  # a compaction moved the records
-        break
+    chunks = list_chunks(store)
+    damage: list[DamagedChunkError] = []
+    winners = find_winners(store, chunks, damage.append)
     problems += map(str, damage)
     pages = sum(len(chunk.rows) for chunk in winners)
     tombstones = sum(int(chunk.deleted.sum()) for chunk in winners)

@@ -9,7 +9,8 @@ from indexlib.errors import DamagedError, FreshdexError
 from indexlib.ranking.weights import FILE_NAME, Weights, read_weights
 from indexlib.search.shards import Shards
 from indexlib.search.snapshot import Snapshot
-from indexlib.storage.store import DataFolder, open_store
+from indexlib.storage import open_store
+from indexlib.storage.store import DataFolder
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.opening import Version, current_name, open_version
 

@@ -46,7 +46,7 @@ class Snapshot:
             self.shortcut = Shortcut(self.shards, self._planners["bm25"])
 
     def hide(self, takedowns: Takedowns) -> None:
-        self.shards.hide(takedowns.in_version(self.version.manifest))
+        self.shards.hide(takedowns.in_version(self.version.manifest.label))
 
     def planner(self, ranking: str) -> Planner:
         if planner := self._planners.get(ranking):

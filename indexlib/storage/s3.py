@@ -15,10 +15,10 @@ from urllib.parse import parse_qs, urlsplit
 from pyarrow.fs import FileSelector, FileSystem, FileType
 
 from indexlib.errors import DamagedError, UsageError
+from indexlib.storage.local import FolderStore
 from indexlib.storage.store import (
     DataFolder,
     FileReference,
-    FolderStore,
     Part,
     StorageError,
     Store,

@@ -1,1 +1,1 @@
-"""Following each takedown through the corpus, to the copies of the pages that it hides."""
+"""Pages that must not be shown: the log of rules, and the search of the corpus for their copies."""

@@ -1,7 +1,8 @@
-"""Keeping the takedowns' lists of copies in step with the corpus.
+"""Keeping each takedown's list of copies up to date as the corpus grows.
 
-Whatever makes a record searchable, or drops one, first calls `follow`: `remove`, `build` and
-`compact`. Whatever reads the corpus directly asks `current_takedowns`, which writes nothing.
+`remove`, `build` and `compact` save the copies that they find, before any record becomes searchable
+or is dropped. Code that reads the corpus directly calls `current_takedowns`, which finds the same
+copies and saves nothing.
 """
 
 import json
@@ -10,31 +11,37 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from indexlib.corpus.folders import FETCHES_FOLDER, DamagedChunkError, list_chunks
-from indexlib.storage.store import DataFolder, Store, checksum, open_store
+from indexlib.corpus.folders import (
+    FETCHES_FOLDER,
+    DamagedChunkError,
+    list_chunks,
+    retry_if_compacted,
+)
+from indexlib.storage import open_store
+from indexlib.storage.store import DataFolder, Store, checksum
 from indexlib.takedowns.log import FindingsByRule, Takedowns
 from indexlib.takedowns.rules import Findings, Rule
 
 if TYPE_CHECKING:
-    from indexlib.takedowns.records import Record, Records
+    from indexlib.takedowns.summaries import RecordSummary, SummaryTable
 
 # Records that only the index still has, and the labels of the versions that have each.
-IndexedRecords = Mapping["Record", list[str]]
+IndexedRecords = Mapping["RecordSummary", list[str]]
 
 
-class Survey(NamedTuple):
+class TraceResults(NamedTuple):
     """The result of tracing every rule through the corpus."""
 
     findings: FindingsByRule  # of the rules for which anything is new
     covered: dict[Rule, set[str]]  # the ids of the stored pages that each rule itself hides
     spared: dict[Rule, dict[str, str]]  # see Trace
-    records: "Records"
+    records: "SummaryTable"
     damage: list[DamagedChunkError]
     inputs: str
 
 
 def current_takedowns(data: DataFolder | Store) -> Takedowns:
-    """The takedowns, with the copies among the records stored since the last `follow`."""
+    """Return the takedowns, including the copies that no command has saved yet."""
     store = open_store(data)
     takedowns = Takedowns(store)
     takedowns.learn(unsaved_findings(store, takedowns))
@@ -42,45 +49,60 @@ def current_takedowns(data: DataFolder | Store) -> Takedowns:
 
 
 def unsaved_findings(store: Store, takedowns: Takedowns) -> FindingsByRule:
-    """What `follow` would add to these takedowns."""
-    return survey(store, takedowns).findings if _is_behind(store, takedowns) else {}
+    """Return the findings that `hide_new_copies` would add to these takedowns."""
+    return trace_takedowns(store, takedowns).findings if _is_behind(store, takedowns) else {}
 
 
-def follow(store: Store) -> Takedowns:
-    """Hide the copies among the records that are new, for every reader."""
+def hide_new_copies(store: Store) -> Takedowns:
+    """Find the copies among new records, and save them so that every reader hides them."""
     takedowns = Takedowns(store)
     if _is_behind(store, takedowns):
-        save_survey(takedowns, survey(store, takedowns))
+        save_results(takedowns, trace_takedowns(store, takedowns))
     return takedowns
 
 
-def follow_and_remember(store: Store) -> Takedowns:
-    """`follow`, and save what will recognise later copies once records have been dropped."""
-    from indexlib.takedowns.records import save_records
+def prepare_for_compaction(store: Store) -> Takedowns:
+    """Hide new copies, and save the hidden pages' summaries before their records are dropped."""
+    from indexlib.takedowns.summaries import save_records
 
     takedowns, hidden = Takedowns(store), []
     if takedowns:
-        found = survey(store, takedowns)
-        save_survey(takedowns, found)
+        found = trace_takedowns(store, takedowns)
+        save_results(takedowns, found)
         named = found.records.named(takedowns.hidden)
         hidden = [each for id_ in sorted(dict(named)) for each in found.records.of(id_)]
     save_records(store, hidden)
     return takedowns
 
 
-def save_survey(takedowns: Takedowns, found: Survey) -> None:
+def save_results(takedowns: Takedowns, found: TraceResults) -> None:
+    """Write the findings to the log, with a checksum of what was searched."""
     # A damaged chunk may be put back from a backup under the same name.
     inputs = "incomplete" if found.damage else found.inputs
     if found.findings or inputs != takedowns.traced:
         takedowns.save(found.findings, inputs)
 
 
-def survey(store: Store, takedowns: Takedowns, indexed: IndexedRecords | None = None) -> Survey:
+def trace_takedowns(
+    store: Store, takedowns: Takedowns, indexed: IndexedRecords | None = None
+) -> TraceResults:
     """Trace every rule through all stored records, and through any `indexed` ones."""
+    found = _trace_rules(store, takedowns, indexed or {}, hash_bodies=False)
+    # Raw bytes are most of the corpus, so they are read only if a hidden page has no text.
+    hidden = {*takedowns.copies()}.union(
+        *found.covered.values(), *(each.copies for each in found.findings.values())
+    )
+    if found.records.any_without_text(hidden):
+        return _trace_rules(store, takedowns, indexed or {}, hash_bodies=True)
+    return found
+
+
+def _trace_rules(
+    store: Store, takedowns: Takedowns, indexed: IndexedRecords, *, hash_bodies: bool
+) -> TraceResults:
     from indexlib.takedowns.tracing import Tracer  # imports Arrow and NumPy
 
-    indexed = indexed or {}
-    records, damage, inputs = _read(store, takedowns, indexed)
+    records, damage, inputs = _read(store, takedowns, indexed, hash_bodies)
     covered = _covered_pages(records, takedowns)
     findings, spared = {}, {}
     for rule, made_at in takedowns.rules.items():
@@ -95,7 +117,7 @@ def survey(store: Store, takedowns: Takedowns, indexed: IndexedRecords | None = 
         if merged != known:
             findings[rule, made_at] = merged
         spared[rule] = trace.spared
-    return Survey(findings, covered, spared, records, damage, inputs)
+    return TraceResults(findings, covered, spared, records, damage, inputs)
 
 
 def _is_behind(store: Store, takedowns: Takedowns) -> bool:
@@ -103,32 +125,28 @@ def _is_behind(store: Store, takedowns: Takedowns) -> bool:
 
 
 def _inputs(store: Store, takedowns: Takedowns, chunks: list[str]) -> str:
-    """A checksum of what a survey reads. The same again means that it would find nothing new."""
+    """A checksum of what a trace reads. While it is unchanged, there is nothing new to find."""
     log = [*list_chunks(store, FETCHES_FOLDER)] if takedowns.purged else []
     return checksum([json.dumps([sorted(takedowns.rules.items()), chunks, log]).encode()])
 
 
+@retry_if_compacted
 def _read(
-    store: Store, takedowns: Takedowns, indexed: IndexedRecords
-) -> tuple["Records", list[DamagedChunkError], str]:
+    store: Store, takedowns: Takedowns, indexed: IndexedRecords, hash_bodies: bool
+) -> tuple["SummaryTable", list[DamagedChunkError], str]:
     import pyarrow as pa
 
-    from indexlib.takedowns.records import Records, as_table, logged_edits, read_records
+    from indexlib.takedowns.summaries import SummaryTable, as_table, logged_edits, read_records
 
-    purged = takedowns.purged
-    while True:
-        chunks = [*list_chunks(store)]
-        inputs = _inputs(store, takedowns, chunks)
-        damage: list[DamagedChunkError] = []
-        try:
-            stored = read_records(store, chunks, damage.append)
-            edits = logged_edits(store, stored, purged, damage.append) if purged else []
-        except FileNotFoundError:
-            continue  # a compaction moved the records
-        return Records(pa.concat_tables([stored, as_table([*edits, *indexed])])), damage, inputs
+    chunks, purged = [*list_chunks(store)], takedowns.purged
+    inputs = _inputs(store, takedowns, chunks)
+    damage: list[DamagedChunkError] = []
+    stored = read_records(store, chunks, damage.append, hash_bodies=hash_bodies)
+    edits = logged_edits(store, stored, purged, damage.append) if purged else []
+    return SummaryTable(pa.concat_tables([stored, as_table([*edits, *indexed])])), damage, inputs
 
 
-def _covered_pages(records: "Records", takedowns: Takedowns) -> dict[Rule, set[str]]:
+def _covered_pages(records: "SummaryTable", takedowns: Takedowns) -> dict[Rule, set[str]]:
     covered: dict[Rule, set[str]] = {rule: set() for rule in takedowns.rules}
     by_name: dict[str | None, list[Rule]] = defaultdict(list)
     prefixes = {rule: rule.names() for rule in covered if rule.is_prefix}

@@ -1,9 +1,8 @@
-"""Pages that must not be shown. They lie outside all versions, so no rollback brings one back.
+"""The log of takedowns. It lies outside all index versions, so no rollback brings a page back.
 
-Each change is a new file, and for each target the latest change wins. So writers need no lock,
-on a disk or in a bucket, and a listing of the folder tells whether anything has changed.
-
-The files also name the copies that `indexlib.takedowns` has found, so searching needs no corpus.
+Each change is a new file, and for each target the latest change wins. So writers need no lock, and
+a listing of the folder shows whether anything has changed. The files also name the copies that
+tracing has found, so a search never has to read the corpus.
 """
 
 import copy
@@ -11,10 +10,10 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
-from indexlib.storage.store import DataFolder, Store, open_store, unique_stem
+from indexlib.storage import open_store
+from indexlib.storage.sealed_json import read_json, write_json
+from indexlib.storage.store import DataFolder, Store, unique_stem
 from indexlib.takedowns.rules import Findings, Names, Rule, in_both_schemes
-from indexlib.versions.manifest import Manifest
-from indexlib.versions.sealed_json import read_json, write_json
 
 FOLDER = "takedowns"
 RECORDS_FOLDER = "takedowns/records"
@@ -42,11 +41,6 @@ _Fact = tuple[str, str, bool, bool]  # a change without its time
 FindingsByRule = Mapping[tuple[Rule, int], Findings]
 
 
-def version_label(manifest: Manifest) -> str:
-    """Names a version even if the index is deleted and its numbers start again."""
-    return f"{manifest.version} {manifest.created_at}"
-
-
 class Takedowns:
     """A snapshot of the takedowns. Targets are ids or canonical URLs; http and https are one.
 
@@ -68,6 +62,7 @@ class Takedowns:
         return bool(self.exact or self.prefixes)
 
     def hides(self, id_or_url: str) -> bool:
+        """Whether a rule covers this name, or it is a known copy."""
         return id_or_url in self.exact or id_or_url.startswith(self.prefixes)
 
     @property
@@ -78,9 +73,8 @@ class Takedowns:
         """Whether a purge erased the page, and it is still taken down."""
         return self.hides(id_or_url) and bool(self._turned_on_at(_PURGED, id_or_url))
 
-    def in_version(self, manifest: Manifest) -> Self:
-        """A snapshot that also hides the pages that are copies only in this version."""
-        label = version_label(manifest)
+    def in_version(self, label: str) -> Self:
+        """Return a snapshot that also hides the copies in the version with this label."""
         former = [
             name
             for (rule, _), findings in self._findings.items()
@@ -92,7 +86,7 @@ class Takedowns:
         return widened
 
     def findings(self, rule: Rule) -> Findings | None:
-        """None if the rule has not been traced yet."""
+        """Return what tracing the rule has found, or None if it has not been traced yet."""
         return self._findings.get((rule, self.rules.get(rule, 0)))
 
     def copies(self, rule: Rule | None = None) -> dict[str, str]:
@@ -110,10 +104,11 @@ class Takedowns:
         return self._turned_on_at(_EXEMPT, name) > self.rules[rule]
 
     def has_changed(self) -> bool:
-        """One listing of a small folder: microseconds on a disk, one request in a bucket."""
+        """Whether the log differs from this snapshot. Costs one listing of a small folder."""
         return self._list() != self._files
 
     def reload(self) -> None:
+        """Read the log again."""
         while True:
             files = self._list()
             try:
@@ -231,7 +226,7 @@ class Takedowns:
         return max(time.time_ns() // 1000, latest + 1)
 
     def _uncover(self, facts: list[_Fact]) -> None:
-        """Record facts that hide less, and queue the purged pages that they uncover."""
+        """RecordSummary facts that hide less, and queue the purged pages that they uncover."""
         at, after = self._now(), copy.copy(self)
         after._adopt([_Change(at, *fact) for fact in facts])
         uncovered = [id_ for id_ in self.purged if not after.hides(id_)]

@@ -56,6 +56,7 @@ class Rule(NamedTuple):
         return self.extent != "page"
 
     def names(self) -> Names:
+        """Return the ids and URLs that the rule covers."""
         target = self.target
         if self.extent == "page":
             return Names.of([target])

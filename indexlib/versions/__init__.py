@@ -1,1 +1,1 @@
-"""Index versions: manifests, publishing, retention, and the takedowns outside them."""
+"""Index versions: their manifests, and how they are published, opened and deleted."""

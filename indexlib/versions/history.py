@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from indexlib.errors import DamagedError, NoIndexError
-from indexlib.storage.store import DataFolder, Store, open_store
+from indexlib.storage import open_store
+from indexlib.storage.store import DataFolder, Store
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.manifest import (
     FILES_FOLDER,

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from indexlib.errors import DamagedError
+from indexlib.storage.sealed_json import read_json, write_json
 from indexlib.storage.store import FileReference, Store, unique_stem
-from indexlib.versions.sealed_json import read_json, write_json
 
 FORMAT_VERSION = 2
 MANIFESTS_FOLDER = "index/versions"
@@ -59,6 +59,11 @@ class Manifest(NamedTuple):
     format: int = FORMAT_VERSION
 
     @property
+    def label(self) -> str:
+        """Identifies the version, even if the index is deleted and its numbers start again."""
+        return f"{self.version} {self.created_at}"
+
+    @property
     def is_outdated(self) -> bool:
         """Whether it is in an earlier format. It still answers, but no build reuses its files."""
         return self.format < FORMAT_VERSION
@@ -88,6 +93,7 @@ def list_manifests(store: Store) -> dict[str, int]:
 
 
 def write_manifest(store: Store, manifest: Manifest) -> str:
+    """Store a manifest, and return its name. This doesn't make it current."""
     fields = manifest._asdict()
     fields["layout"] = manifest.layout._asdict()
     fields["chunks"] = [segment._asdict() for segment in fields.pop("segments")]  # as stored

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Self
 
 from indexlib.errors import DamagedError, NoIndexError
-from indexlib.storage.store import DataFolder, FileReference, Store, open_store
+from indexlib.storage import open_store
+from indexlib.storage.store import DataFolder, FileReference, Store
 from indexlib.versions.manifest import FILES_FOLDER, REMEDY, list_manifests, read_manifest
 
 POINTER = "index/current"

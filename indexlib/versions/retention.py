@@ -30,7 +30,9 @@ def versions_to_keep(given: int | None) -> int:
     return int(text)
 
 
-def tidy(store: Store, keep: int, is_alone: Callable[[], bool], *, verify: bool = False) -> None:
+def apply_retention(
+    store: Store, keep: int, is_alone: Callable[[], bool], *, verify: bool = False
+) -> None:
     """Keep the newest versions, the current one and those being read; delete the rest.
 
     A version from before a purge goes even if it is being read. `verify` also drops one that

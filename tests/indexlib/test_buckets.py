@@ -5,14 +5,14 @@ import time
 
 import pytest
 
-from indexlib.corpus.reader import read_corpus
 from indexlib.errors import DamagedError
 from indexlib.indexing.build import build
 from indexlib.maintenance.checking import check
 from indexlib.maintenance.compaction import compact
+from indexlib.maintenance.removal import take_down
+from indexlib.storage import open_store
 from indexlib.storage import s3 as buckets
-from indexlib.storage.store import open_store
-from indexlib.takedowns.removal import take_down
+from indexlib.takedowns.visible import read_corpus
 from indexlib.versions.history import INDEX_LOCK, list_versions, rollback
 from indexlib.versions.opening import POINTER, open_version
 from tests.support.buckets import SECRET, s3_server

@@ -8,16 +8,17 @@ from contextlib import suppress
 
 import pytest
 
-from indexlib.corpus.reader import read_corpus, read_fetches
+from indexlib.corpus.reader import read_fetches
 from indexlib.corpus.writer import FetchWriter, PageWriter
 from indexlib.errors import NoIndexError
 from indexlib.indexing import plan
 from indexlib.indexing.build import build
 from indexlib.maintenance.checking import check
 from indexlib.maintenance.compaction import compact
-from indexlib.storage import store as files
+from indexlib.maintenance.removal import restore, take_down
+from indexlib.storage import local
 from indexlib.takedowns import log as takedowns
-from indexlib.takedowns.removal import restore, take_down
+from indexlib.takedowns.visible import read_corpus
 from indexlib.versions.history import list_versions, rollback
 from tests.support.corpora import add, found, page, tombstone
 from tests.support.faults import each_fault, faults_in_turn
@@ -86,7 +87,7 @@ def holdings(data):
 
 @pytest.mark.parametrize("name", WORK)
 def test_every_fault(tmp_path, monkeypatch, record_property, name):
-    monkeypatch.setattr(files.Disk, "sync", lambda *_: None)  # crashes here are simulated
+    monkeypatch.setattr(local.Disk, "sync", lambda *_: None)  # crashes here are simulated
     monkeypatch.setattr(plan, "MAX_SMALL_SEGMENTS", 3)
     monkeypatch.setattr(takedowns, "_MAX_FILES", 2)
     prepare, work = WORK[name]

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from crawler.cli import main
-from indexlib.corpus.reader import read_corpus
+from indexlib.takedowns.visible import read_corpus
 from pipelines.analyzers import Analyzers
 from pipelines.convert.formats import FORMATS
 from pipelines.items import PageItem

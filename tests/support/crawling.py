@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pyarrow.dataset
 
-from indexlib.corpus.reader import read_corpus
-from indexlib.storage import store as files
+from indexlib.storage import local
+from indexlib.takedowns.visible import read_corpus
 from tests.support.faults import Fault
 
 FULL_SPEED = {"DOWNLOAD_DELAY": 0, "AUTOTHROTTLE_ENABLED": 0}
@@ -128,6 +128,6 @@ def _run(command, environment, output, fault):
         os.dup2(stream.fileno(), sys.stdout.fileno())
         os.dup2(stream.fileno(), sys.stderr.fileno())
     if fault:
-        files.disk = Fault(*fault, exits=True)
-        files.disk._on_fire = lambda: print(_FAULT_FIRED, flush=True)
+        local.disk = Fault(*fault, exits=True)
+        local.disk._on_fire = lambda: print(_FAULT_FIRED, flush=True)
     execute(command)

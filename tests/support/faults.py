@@ -24,7 +24,7 @@ import tempfile
 import threading
 from pathlib import Path
 
-from indexlib.storage import store as files
+from indexlib.storage import local
 
 # A crash loses the contents that weren't synced, and changes to folders that weren't; a torn
 # crash loses only the contents, since a file system may save a rename before the data.
@@ -36,7 +36,7 @@ class Crash(BaseException):
     """The machine is gone: nothing that the process does from here on reaches the disk."""
 
 
-class Fault(files.Disk):
+class Fault(local.Disk):
     def __init__(self, kind, at, exits=False):
         self.kind, self.at = kind, at
         self.fired = self.completed = False
@@ -51,15 +51,15 @@ class Fault(files.Disk):
         return f"{self.kind} at operation {self.at}"
 
     def __enter__(self):
-        self._real, files.disk = files.disk, self
+        self._real, local.disk = local.disk, self
         return self
 
     def __exit__(self, kind, error, _):
-        files.disk = self._real
+        local.disk = self._real
         self.completed = error is None
         if self.completed and not self.fired:
             self._lose_unsynced()  # what the work acknowledged must survive a power cut
-        return self.fired and isinstance(error, Crash | files.StorageError)
+        return self.fired and isinstance(error, Crash | local.StorageError)
 
     def run(self, module_and_arguments, **options):
         """Run `python -m MODULE ...` under this fault. A crash exits with CRASHED."""
@@ -173,6 +173,6 @@ def faults_in_turn():
 
 if __name__ == "__main__":
     _, kind, at, marker, *sys.argv = sys.argv
-    files.disk = Fault(kind, int(at), exits=True)
-    files.disk._on_fire = Path(marker).touch
+    local.disk = Fault(kind, int(at), exits=True)
+    local.disk._on_fire = Path(marker).touch
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

@@ -6,8 +6,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from indexlib.corpus.folders import PAGES_FOLDER
-from indexlib.corpus.reader import read_corpus
-from indexlib.storage.store import checksum, open_store, unique_stem
+from indexlib.storage import open_store
+from indexlib.storage.store import checksum, unique_stem
+from indexlib.takedowns.visible import read_corpus
 from tests.support.corpora import add
 
 

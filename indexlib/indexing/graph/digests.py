@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from indexlib.corpus.chunks import ParquetChunk
 from indexlib.corpus.keys import keys_of
-from indexlib.corpus.parquet import ParquetChunk
 from indexlib.indexing.arrays import (
     Keys,
     Mask,
@@ -59,6 +59,7 @@ def write_digest(store: Store, digest: Digest) -> FileReference:
 
 
 def make_digest(store: Store, name: str) -> Digest:
+    """Parse the links of one corpus chunk."""
     with ParquetChunk(store, name, dictionaries=_LINK_STRINGS) as chunk:
         table = chunk.read(["key", "url", "redirect_to", "depth"])
         groups = range(chunk.metadata.num_row_groups)

@@ -7,48 +7,55 @@ import numpy as np
 from indexlib.indexing.arrays import Scores
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.indexing.duplicates import Duplicates
-from indexlib.indexing.graph.addresses import AddressTable, addresses_of, join_addresses
-from indexlib.indexing.graph.anchors import Anchors, credit_anchors
+from indexlib.indexing.graph.anchor_text import Anchors, credit_anchors
 from indexlib.indexing.graph.digests import Digest, make_digest, read_digest, write_digest
-from indexlib.indexing.graph.links import Edges, split_links, weigh_edges
+from indexlib.indexing.graph.edges import Edges, split_links, weigh_edges
 from indexlib.indexing.graph.nodes import Nodes, number_nodes
+from indexlib.indexing.graph.redirects import AddressTable, addresses_of, join_addresses
 from indexlib.indexing.job import Job
-from indexlib.indexing.runner import Runner, Task, in_batches, shuffle
+from indexlib.indexing.runner import BuildTask, Runner, in_batches, shuffle
 from indexlib.indexing.side_files import encode_arrays, read_arrays, write_file
 from indexlib.storage.store import FileReference, Store
 from indexlib.versions.manifest import Sources
 
 
-class Links(NamedTuple):
+class LoadedLinks(NamedTuple):
     """The corpus's links, loaded."""
 
-    digests: list[Task[dict[int, Digest]]]
-    files: list[Task[Sources]]
-    addresses: Task[AddressTable]
+    digests: list[BuildTask[dict[int, Digest]]]
+    files: list[BuildTask[Sources]]
+    addresses: BuildTask[AddressTable]
 
 
 class LinkAnalysis(NamedTuple):
     digests: Sources
     graph: tuple[FileReference, ...]
-    nodes: Task[Nodes]
-    ranks: Task[Scores]  # of each node
-    anchors: list[Task[Anchors]]
+    nodes: BuildTask[Nodes]
+    ranks: BuildTask[Scores]  # of each node
+    anchors: list[BuildTask[Anchors]]
 
 
-def load_links(job: Job, runner: Runner, names: list[str], catalogue: Task[Catalogue]) -> Links:
+def load_links(
+    job: Job, runner: Runner, names: list[str], catalogue: BuildTask[Catalogue]
+) -> LoadedLinks:
+    """Load each chunk's digest, making those that no earlier build has stored."""
     submit = runner.submit
     wanted = [(number, name, job.earlier_sources.get(name)) for number, name in enumerate(names)]
     batches = in_batches(runner, wanted)
     digests = [submit(_load_digests, job.store, batch) for batch in batches]
     files = [submit(_keep_digests, job.store, *pair) for pair in zip(batches, digests, strict=True)]
     addresses = [submit(addresses_of, catalogue, batch) for batch in digests]
-    return Links(digests, files, submit(join_addresses, catalogue, addresses))
+    return LoadedLinks(digests, files, submit(join_addresses, catalogue, addresses))
 
 
 def analyse_links(
-    job: Job, runner: Runner, links: Links, catalogue: Task[Catalogue], duplicates: Task[Duplicates]
+    job: Job,
+    runner: Runner,
+    links: LoadedLinks,
+    catalogue: BuildTask[Catalogue],
+    duplicates: BuildTask[Duplicates],
 ) -> LinkAnalysis:
-    """Uses up `links.digests`."""
+    """Compute PageRank and anchor text. Empties `links.digests`, to free their memory."""
     submit, slots = runner.submit, runner.slots
     digests, files, addresses = links
     nodes = submit(number_nodes, catalogue, duplicates, addresses)
@@ -94,10 +101,10 @@ def _write_edges(store: Store, edges: Edges, earlier: tuple[FileReference, ...])
 def _ranks(
     job: Job,
     runner: Runner,
-    nodes: Task[Nodes],
-    edges: list[Task[Edges]],
+    nodes: BuildTask[Nodes],
+    edges: list[BuildTask[Edges]],
     graph: tuple[FileReference, ...],
-) -> Task[Scores]:
+) -> BuildTask[Scores]:
     base, seed_bias = job.base, job.layout.seed_bias
     if base and base.ranks and base.graph == graph and base.layout.seed_bias == seed_bias == 0:
         return runner.submit(_earlier_ranks, job.store, base.ranks)

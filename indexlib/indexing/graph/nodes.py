@@ -11,7 +11,7 @@ import numpy as np
 from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers, run_lengths, run_starts
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.indexing.duplicates import Duplicates
-from indexlib.indexing.graph.addresses import AddressTable
+from indexlib.indexing.graph.redirects import AddressTable
 
 
 class Nodes(NamedTuple):
@@ -43,6 +43,7 @@ class Nodes(NamedTuple):
 
 
 def number_nodes(catalogue: Catalogue, duplicates: Duplicates, table: AddressTable) -> Nodes:
+    """Give each page its node. All copies of a page share one."""
     is_node = catalogue.is_present.copy()
     is_node[duplicates.aliases] = False
     pages = np.flatnonzero(is_node)

@@ -14,8 +14,8 @@ import numpy.typing as npt
 from scipy import sparse
 
 from indexlib.indexing.arrays import Numbers, Scores
-from indexlib.indexing.graph.links import Edges
-from indexlib.indexing.runner import Runner, Task
+from indexlib.indexing.graph.edges import Edges
+from indexlib.indexing.runner import BuildTask, Runner
 
 DAMPING = 0.85
 TOLERANCE = 1e-9  # of the summed change of all ranks in one step
@@ -54,11 +54,11 @@ def pagerank(
 
 
 def pagerank_of_blocks(
-    runner: Runner, edges: list[Task[Edges]], jumps: Task[Scores]
-) -> Task[Scores]:
-    """The same where each block of the matrix stays with its worker, and only the ranks travel.
+    runner: Runner, edges: list[BuildTask[Edges]], jumps: BuildTask[Scores]
+) -> BuildTask[Scores]:
+    """Compute PageRank with each block of the matrix on its own worker. Only the ranks travel.
 
-    Each page's sum is made in one block, so no bit depends on how the pages are divided.
+    Each page's sum is made in one block, so the result doesn't depend on the partitioning.
     """
     degrees = runner.submit(sum, [runner.submit(_links_from, block, jumps) for block in edges])
     blocks = [runner.submit(_transitions, block, degrees) for block in edges]

@@ -1,8 +1,8 @@
 """How well each copy of a page is linked, before the links to its group are pooled.
 
-PageRank can't tell: among the versions of a manual it favours the one with the fewest pages. So a
-copy is measured by the pages that link to it, and by its distance from its site's front page. The
-distance carries the front page's choice of a version down to that version's deepest pages.
+A copy is measured by the number of pages that link to it, and by its distance from its site's front
+page. So the version of a manual that the front page links to is preferred for all of its pages.
+PageRank would not do, since it favours the version with the fewest pages.
 """
 
 from typing import NamedTuple
@@ -15,11 +15,11 @@ from indexlib.corpus.keys import keys_of
 from indexlib.indexing.arrays import NONE, Numbers, pack, sorted_distinct, unpack
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.indexing.duplicates import Members
-from indexlib.indexing.graph.addresses import AddressTable
 from indexlib.indexing.graph.digests import Digest
-from indexlib.indexing.graph.link_analysis import Links
+from indexlib.indexing.graph.link_analysis import LoadedLinks
+from indexlib.indexing.graph.redirects import AddressTable
 from indexlib.indexing.preference import Prominence
-from indexlib.indexing.runner import Runner, Task
+from indexlib.indexing.runner import BuildTask, Runner
 from indexlib.storage.store import Store
 
 # Pages at least this many links from a front page are all equally far.
@@ -34,10 +34,10 @@ class _Edges(NamedTuple):
 def measure_prominence(
     store: Store,
     runner: Runner,
-    catalogue: Task[Catalogue],
-    loaded: Links,
-    members: list[Task[Members | None]],
-) -> Task[Prominence]:
+    catalogue: BuildTask[Catalogue],
+    loaded: LoadedLinks,
+    members: list[BuildTask[Members | None]],
+) -> BuildTask[Prominence]:
     """The prominence of the pages in `members`. That of other pages is left incomplete."""
     submit, table = runner.submit, loaded.addresses
     groups = submit(_label_groups, catalogue, members)
@@ -67,8 +67,7 @@ def _links_between_pages(
     for number, digest in digests.items():
         pages = catalogue.pages_of(number, digest.keys).astype(np.int32)
         sources = np.repeat(pages, digest.link_counts)
-        label_pages = table.find(digest.target_keys).astype(np.int32).take(digest.label_targets)
-        targets = label_pages.take(digest.labels)
+        targets = table.label_pages(digest).astype(np.int32).take(digest.labels)
         counted = (sources != NONE) & (targets != NONE)
         found.append(_Edges(sources[counted], targets[counted]))
     return found

@@ -1,5 +1,4 @@
-"""What a build learnt about URLs, for the crawler and for link analysis: PageRank, duplicates,
-and the link graph itself."""
+"""Reading a version's PageRank, duplicates and link graph, for the crawler and for `links`."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -95,7 +94,7 @@ class Ranks:
 
 
 def load_ranks(data: DataFolder | Store) -> Ranks | None:
-    """Of the current version; None before the first build."""
+    """Load the current version's ranks. Returns None before the first build."""
     try:
         with open_version(data) as version:
             return Ranks(version)

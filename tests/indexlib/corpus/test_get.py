@@ -5,7 +5,7 @@ import pytest
 
 from indexlib.corpus import locator
 from indexlib.corpus.reader import latest_record
-from indexlib.storage.store import FolderStore
+from indexlib.storage.local import FolderStore
 from tests.support.corpora import add, command, page, tombstone
 
 A = "https://a.test/kites"

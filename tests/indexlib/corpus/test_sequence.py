@@ -10,14 +10,16 @@ import pyarrow as pa
 import pytest
 
 from crawler.cli import main
-from indexlib.corpus import parquet, schema, sequence
+from indexlib.corpus import chunks as parquet
+from indexlib.corpus import schema, sequence
 from indexlib.corpus.folders import PAGES_FOLDER, list_chunks
-from indexlib.corpus.reader import latest_record, read_corpus, read_fetches
+from indexlib.corpus.reader import latest_record, read_fetches
 from indexlib.corpus.sequence import RecordClock
 from indexlib.corpus.writer import FetchWriter
 from indexlib.indexing.build import build
 from indexlib.maintenance.compaction import compact
-from indexlib.storage.store import open_store
+from indexlib.storage import open_store
+from indexlib.takedowns.visible import read_corpus
 from pipelines.convert.converter import Converter
 from tests.compatibility.facts import RELEASES, copy_of
 from tests.support.corpora import add, command, found, page

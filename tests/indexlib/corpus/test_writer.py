@@ -7,9 +7,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from indexlib.corpus.keys import keys_of
-from indexlib.corpus.reader import read_corpus, read_fetches
+from indexlib.corpus.reader import read_fetches
 from indexlib.corpus.writer import FetchWriter, PageWriter
 from indexlib.errors import UsageError
+from indexlib.takedowns.visible import read_corpus
 from indexlib.urls import document_key
 from tests.support.corpora import add, page, tombstone
 from tests.support.faults import Fault

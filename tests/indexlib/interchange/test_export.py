@@ -12,8 +12,9 @@ from warcio.archiveiterator import ArchiveIterator
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import BufferWARCWriter
 
-from indexlib.corpus.reader import latest_record, read_corpus
+from indexlib.corpus.reader import latest_record
 from indexlib.corpus.writer import PageWriter
+from indexlib.takedowns.visible import read_corpus
 from pipelines.convert.converter import Converter
 from pipelines.items import PageItem
 from tests.support.corpora import command

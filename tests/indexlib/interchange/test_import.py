@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from indexlib.corpus.reader import read_corpus
 from indexlib.interchange.dates import read_date
+from indexlib.takedowns.visible import read_corpus
 from tests.support.corpora import command
 from tests.support.faults import each_fault
 

@@ -8,8 +8,9 @@ import random
 import brotli
 import pytest
 
-from indexlib.corpus.reader import latest_record, read_corpus
+from indexlib.corpus.reader import latest_record
 from indexlib.interchange.content_encoding import zstd
+from indexlib.takedowns.visible import read_corpus
 from tests.support.corpora import add, command, page
 
 SITE = "https://a.example/"

@@ -7,7 +7,7 @@ import pytest
 
 import indexlib
 from indexlib.kernels._native import use_avx2
-from indexlib.takedowns.removal import take_down
+from indexlib.maintenance.removal import take_down
 from tests.support.indexes import store_rows
 from tests.support.oracle import Oracle, Page, spell, wanted_words
 

@@ -3,21 +3,16 @@ import threading
 import pyarrow.dataset
 import pytest
 
-from indexlib.corpus.reader import (
-    latest_record,
-    read_corpus,
-    read_fetches,
-    scan_corpus,
-    scan_fetches,
-)
+from indexlib.corpus.reader import latest_record, read_fetches, scan_fetches
 from indexlib.corpus.writer import FetchWriter
 from indexlib.errors import NoIndexError
 from indexlib.indexing.build import build
 from indexlib.indexing.side_files import read_arrays
 from indexlib.maintenance.checking import check
 from indexlib.maintenance.compaction import compact
+from indexlib.maintenance.removal import restore, take_down
 from indexlib.takedowns.log import Takedowns
-from indexlib.takedowns.removal import restore, take_down
+from indexlib.takedowns.visible import read_corpus, scan_corpus
 from indexlib.versions.manifest import read_sources
 from indexlib.versions.opening import open_version
 from tests.support.corpora import add, found, page, tombstone

@@ -7,17 +7,18 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from indexlib.corpus import parquet
-from indexlib.corpus.reader import latest_record, read_corpus
+from indexlib.corpus import chunks as parquet
+from indexlib.corpus.reader import latest_record
 from indexlib.corpus.writer import FetchWriter
 from indexlib.errors import DamagedError, FreshdexError, TooNewError
 from indexlib.indexing import side_files
 from indexlib.indexing.build import build
 from indexlib.maintenance.checking import check
 from indexlib.maintenance.compaction import compact
+from indexlib.maintenance.removal import take_down
 from indexlib.maintenance.status import read_status
 from indexlib.takedowns import log as takedowns
-from indexlib.takedowns.removal import take_down
+from indexlib.takedowns.visible import read_corpus
 from indexlib.versions import manifest
 from indexlib.versions.opening import open_version
 from tests.support.corpora import add, command, found, page, tombstone

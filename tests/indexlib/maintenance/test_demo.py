@@ -1,8 +1,8 @@
 import pytest
 
-from indexlib.corpus.reader import read_corpus
 from indexlib.indexing.build import build
 from indexlib.maintenance.checking import check
+from indexlib.takedowns.visible import read_corpus
 from tests.support.corpora import add, command, found, page
 from tests.support.old_formats import add_in_format_1
 from tests.support.serving import FULL_SPEED, freshdex, html_page, static_site

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import indexlib
+from indexlib.maintenance.removal import restore, take_down
 from indexlib.server.results import narrowed
-from indexlib.takedowns.removal import restore, take_down
 from tests.support.indexes import ids, index_of, marked, store_rows
 from tests.support.serving import eventually
 

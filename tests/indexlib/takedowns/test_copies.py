@@ -9,9 +9,9 @@ from indexlib.corpus.writer import FetchWriter
 from indexlib.indexing.build import build
 from indexlib.maintenance.checking import check
 from indexlib.maintenance.compaction import compact
+from indexlib.maintenance.removal import restore, take_down
 from indexlib.sketches import fingerprint
 from indexlib.takedowns.log import Takedowns
-from indexlib.takedowns.removal import restore, take_down
 from indexlib.versions.history import rollback
 from tests.support.corpora import add, answers, command, found, page, prose, tombstone
 
@@ -204,6 +204,37 @@ def test_a_login_or_error_page_stays_when_a_removed_page_shows_it(data, path, hi
 def test_a_trivial_text_takes_no_unrelated_page_down(data, text, others):
     add(data, *(page(f"{NEW}/{number}", text) for number in range(others + 1)))
     assert take_down(data, f"{NEW}/0").hidden == 1
+
+
+SCAN = {"filetype": "pdf", "body": b"%PDF-1.4 " + bytes(range(256))}
+PHOTO = {"filetype": "html", "body": b'<title>Staff</title><img src="/staff.jpg">'}
+PHOTO_WITH_SCRIPT = PHOTO | {"body": PHOTO["body"] + b'<script src="/site.js"></script>'}
+APP = {"filetype": "html", "body": b'<div id="app"></div><script src="/app.js"></script>'}
+
+
+@pytest.mark.parametrize(
+    ("content", "urls", "hidden"),
+    [
+        (SCAN, 3, 3),
+        (PHOTO, 3, 3),
+        (PHOTO_WITH_SCRIPT, 2, 2),
+        (PHOTO_WITH_SCRIPT, 3, 1),
+        (APP, 2, 1),
+    ],
+)
+def test_pages_without_text_are_compared_by_their_bytes(data, content, urls, hidden):
+    add(data, *(page(f"{NEW}/{number}", "", **content) for number in range(urls)))
+    add(data, page(f"{NEW}/different", "", **content | {"body": content["body"] + b" "}))
+    assert take_down(data, f"{NEW}/0").hidden == hidden
+    assert len(shown(data)) == 6 + urls - hidden
+
+
+def test_a_later_copy_of_a_purged_scan_is_hidden(data):
+    add(data, page(NEW, "", **SCAN), tombstone(f"{FRONT}old", NEW))
+    take_down(data, f"{FRONT}old")
+    compact(data, purge=True)
+    add(data, page(f"{NEW}/again", "", **SCAN))
+    assert shown(data) == {FRONT, TEAM, TWIN, PRINT, OTHER}
 
 
 def test_the_link_text_of_a_removed_page_and_of_its_copies_finds_nothing(data):

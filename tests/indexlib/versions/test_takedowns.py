@@ -2,15 +2,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from indexlib.corpus.reader import read_corpus
 from indexlib.indexing.build import build
 from indexlib.maintenance.compaction import compact
-from indexlib.storage.store import open_store
+from indexlib.maintenance.removal import restore, take_down
+from indexlib.storage import open_store
+from indexlib.storage.sealed_json import write_json
 from indexlib.takedowns import log as takedowns
 from indexlib.takedowns.log import Takedowns
-from indexlib.takedowns.removal import restore, take_down
+from indexlib.takedowns.visible import read_corpus
 from indexlib.versions.history import rollback
-from indexlib.versions.sealed_json import write_json
 from tests.support.corpora import add, command, found, page
 
 SECRET, OTHER, PUBLIC = "http://a.test/hr/pay", "http://a.test/hr/leave", "http://a.test.org/"

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from indexlib.indexing.arrays import NONE, Numbers, run_lengths, run_starts, stable_order
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.indexing.duplicates import Duplicates
-from indexlib.indexing.graph.links import FULL_LINKS_WITHIN_SITE, Incoming, Mentions
+from indexlib.indexing.graph.edges import FULL_LINKS_WITHIN_SITE, Incoming, Mentions
 from indexlib.indexing.graph.nodes import Nodes
 from indexlib.text.tokens import PIECE_SEPARATOR
 from indexlib.urls import document_key

@@ -1,4 +1,4 @@
-"""What two URLs alone say about their pages."""
+"""What a URL says about its page: its normal form, and whether it is a front or error page."""
 
 import re
 
@@ -6,35 +6,39 @@ from indexlib.urls import site_of
 
 _INDEX_FILE = re.compile(r"(?:index|default)\.\w+", re.I)
 # Matches a whole path. Anywhere else, 404 is more likely the number of an article.
-_WALL = re.compile(
+_LOGIN_OR_ERROR = re.compile(
     r"(?:(?:.*/)?(?:log[-_]?[io]n|sign[-_]?[io]n|sso|not[-_]?found|error|maintenance)"
     r"|(?:errors?/)?40[134])(?:\.\w+)?",
     re.I,
 )
 
 
-def place_of(url: str) -> str:
-    """The same for URLs that differ only by scheme, `www.`, a last slash or an index file."""
-    place, query = _split(url)
-    return f"{'/'.join(place)}?{query}"
+def normal_form(url: str) -> str:
+    """A key shared by URLs that differ only by scheme, `www.`, a last slash or an index file."""
+    parts, query = _split(url)
+    return f"{'/'.join(parts)}?{query}"
 
 
 def is_above(upper: str, lower: str) -> bool:
     """Whether `upper` is the page of a folder that `lower` lies in, or of its bare path."""
-    (place, query), (lower_place, _) = _split(upper), _split(lower)
-    return not query and lower_place[: len(place)] == place and place_of(upper) != place_of(lower)
+    (parts, query), (lower_parts, _) = _split(upper), _split(lower)
+    return (
+        not query
+        and lower_parts[: len(parts)] == parts
+        and normal_form(upper) != normal_form(lower)
+    )
 
 
 def is_root(url: str) -> bool:
     """Whether this is a host's front page."""
-    place, query = _split(url)
-    return len(place) == 1 and not query and bool(site_of(url))
+    parts, query = _split(url)
+    return len(parts) == 1 and not query and bool(site_of(url))
 
 
-def is_wall(url: str) -> bool:
+def is_login_or_error(url: str) -> bool:
     """Whether the URL is named like a login or an error page."""
-    place, _ = _split(url)
-    return bool(_WALL.fullmatch("/".join(place[1:])))
+    parts, _ = _split(url)
+    return bool(_LOGIN_OR_ERROR.fullmatch("/".join(parts[1:])))
 
 
 def _split(url: str) -> tuple[list[str], str]:

@@ -61,7 +61,7 @@ def split_links(
     pieces: list[list[Incoming]] = [[] for _ in range(partitions)]
     for number, digest in digests.items():
         pages = catalogue.pages_of(number, digest.keys)
-        label_pages = nodes.addresses.find(digest.target_keys).take(digest.label_targets)
+        label_pages = nodes.addresses.label_pages(digest)
         targets = nodes.of(label_pages)
         edges, counts = _resolve(digest, nodes, pages, label_pages, catalogue.is_taken_down[pages])
         cuts = np.searchsorted(edges, bounds << 32)
@@ -102,6 +102,7 @@ def _resolve(
 
 
 def weigh_edges(nodes: Nodes, pieces: list[list[Incoming]], partition: int, of: int) -> Edges:
+    """Build one partition's block of the matrix, discounting many links from one site."""
     edges = sorted_distinct(np.concatenate([each.edges for piece in pieces for each in piece]))
     first, end = nodes.bounds(of)[partition : partition + 2]
     offsets = np.searchsorted(edges, np.arange(first, end + 1) << 32)

@@ -1,8 +1,8 @@
-"""Sealed, versioned Parquet files: how they are written, and how damage to them is reported."""
+"""Writing and reading the corpus's Parquet files, and reporting damage to them."""
 
 import json
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -67,9 +67,9 @@ def write_parquet(
 
 
 class ParquetChunk:
-    """An open file, with today's columns whichever release wrote it.
+    """An open Parquet file. Columns that were added after it was written read as defaults.
 
-    Anything wrong with its bytes is a DamagedChunkError.
+    Raises DamagedChunkError if its bytes are corrupt.
     """
 
     def __init__(self, store: Store, name: str, dictionaries: Sequence[str] | None = None) -> None:
@@ -162,6 +162,23 @@ class ParquetChunk:
         return DamagedChunkError(
             f"{where} is damaged: {cause}. Run `freshdex check` for the remedy.", self._name
         )
+
+
+def read_chunks(
+    store: Store,
+    names: Iterable[str],
+    columns: Sequence[str],
+    on_damage: Callable[[DamagedChunkError], None] = lambda _: None,
+) -> Iterator[tuple[str, pa.Table]]:
+    """Yield the name and some columns of each chunk. Damaged chunks are reported and skipped."""
+    for name in names:
+        try:
+            with ParquetChunk(store, name) as chunk:
+                table = chunk.read(columns)
+        except DamagedChunkError as damage:
+            on_damage(damage)
+        else:
+            yield name, table
 
 
 def _highest_sequence(table: pa.Table) -> int:

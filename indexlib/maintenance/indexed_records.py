@@ -9,42 +9,38 @@ from contextlib import suppress
 
 import numpy as np
 
-from indexlib.corpus.folders import list_chunks
+from indexlib.corpus.folders import list_chunks, retry_if_compacted
 from indexlib.errors import DamagedError, NoIndexError
 from indexlib.indexing.arrays import Keys
-from indexlib.indexing.catalogue import compile_catalogue, survey
+from indexlib.indexing.catalogue import compile_catalogue, scan_chunks
 from indexlib.indexing.stamps import read_stamps
 from indexlib.search.results import Document
 from indexlib.search.shard.local import LocalShards
 from indexlib.sketches import fingerprint, sketch
 from indexlib.storage.store import Store
-from indexlib.takedowns.log import version_label
-from indexlib.takedowns.records import Record
+from indexlib.takedowns.summaries import RecordSummary
 from indexlib.takedowns.tracing import INDEXED_ONLY
 from indexlib.versions.history import manifests_by_version
 from indexlib.versions.opening import Version, open_version
 
 
-def indexed_records(store: Store) -> dict[Record, list[str]]:
+def indexed_records(store: Store) -> dict[RecordSummary, list[str]]:
     """Each such document as a record, with the labels of the versions that have it."""
     current = _current_stamps(store)
-    versions: dict[Record, list[str]] = defaultdict(list)
+    versions: dict[RecordSummary, list[str]] = defaultdict(list)
     for name in manifests_by_version(store).values():
         # A version that is damaged, or has just been dropped, shows nothing.
         with suppress(DamagedError, NoIndexError), open_version(store, name) as version:
             shards = LocalShards(version)
             for document in filter(None, map(shards.document, _outdated(version, current))):
-                versions[_as_record(document)].append(version_label(version.manifest))
+                versions[_as_record(document)].append(version.manifest.label)
     return dict(versions)
 
 
+@retry_if_compacted
 def _current_stamps(store: Store) -> Keys:
-    while True:
-        try:
-            catalogue = compile_catalogue([survey(store, dict.fromkeys(list_chunks(store), True))])
-        except FileNotFoundError:
-            continue  # a compaction moved the records
-        return catalogue.stamps[catalogue.is_present]
+    catalogue = compile_catalogue([scan_chunks(store, dict.fromkeys(list_chunks(store), True))])
+    return catalogue.stamps[catalogue.is_present]
 
 
 def _outdated(version: Version, current: Keys) -> Iterator[int]:
@@ -57,9 +53,9 @@ def _outdated(version: Version, current: Keys) -> Iterator[int]:
         first += segment.documents
 
 
-def _as_record(document: Document) -> Record:
+def _as_record(document: Document) -> RecordSummary:
     title, text = document.title, document.text
-    return Record(
+    return RecordSummary(
         document.id,
         document.url,
         INDEXED_ONLY,

@@ -13,7 +13,7 @@ _REDIRECT_DOUBLINGS = 5
 
 
 class Addresses(NamedTuple):
-    """What the digests say about some pages, their links aside."""
+    """The URL, redirect target and site of some pages."""
 
     pages: Numbers
     url_keys: Keys
@@ -23,6 +23,8 @@ class Addresses(NamedTuple):
 
 
 class AddressTable(NamedTuple):
+    """Maps a URL to the page that its redirects end at."""
+
     url_keys: Keys  # sorted
     of_url: Numbers  # for each of those, the page that its redirects end at
     # For each page:
@@ -34,8 +36,13 @@ class AddressTable(NamedTuple):
         """The page that each URL leads to, or NONE."""
         return look_up(self.url_keys, self.of_url, url_keys)
 
+    def label_pages(self, digest: Digest) -> Numbers:
+        """The page that each of a digest's labels leads to, or NONE."""
+        return self.find(digest.target_keys).take(digest.label_targets)
+
 
 def addresses_of(catalogue: Catalogue, digests: dict[int, Digest]) -> list[Addresses]:
+    """Extract the addresses of the latest records in some digests."""
     found = []
     for number, digest in digests.items():
         pages = catalogue.pages_of(number, digest.keys)
@@ -45,6 +52,7 @@ def addresses_of(catalogue: Catalogue, digests: dict[int, Digest]) -> list[Addre
 
 
 def join_addresses(catalogue: Catalogue, parts: list[list[Addresses]]) -> AddressTable:
+    """Join the addresses of all pages, and resolve their redirects."""
     columns = [*map(np.concatenate, zip(*(each for part in parts for each in part), strict=True))]
     by_page = np.argsort(columns[0])
     addresses = Addresses._make(column[by_page] for column in columns)

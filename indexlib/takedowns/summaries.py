@@ -1,7 +1,7 @@
-"""Every stored record, reduced to what recognises a copy, and found by page or by content.
+"""Summaries of the corpus's records: the columns by which a copy is recognised.
 
-A compaction drops superseded records, and a purge drops all of a removed page's. So the reduced
-records of hidden pages are first saved beside the takedowns. They hold hashes, and no text.
+A compaction drops superseded records, and a purge drops all records of a removed page. So the
+summaries of hidden pages are saved beside the takedowns first. They hold hashes, and no text.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,24 +12,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from indexlib.corpus.chunks import ParquetChunk, read_chunks
 from indexlib.corpus.folders import FETCHES_FOLDER, DamagedChunkError, list_chunks
 from indexlib.corpus.keys import keys_of
 from indexlib.corpus.latest import OnDamage
-from indexlib.corpus.parquet import ParquetChunk
 from indexlib.corpus.schema import PAGES
+from indexlib.corpus.sketch_column import sketches_in
 from indexlib.sketches import SKETCH, Rows, Sketches, are_near_duplicates
+from indexlib.storage.sealed_json import read_json, write_json
 from indexlib.storage.store import Store, unique_stem
+from indexlib.takedowns.content_size import hash_body
 from indexlib.takedowns.log import FORMAT_VERSION, RECORDS_FOLDER, REMEDY
+from indexlib.takedowns.matching import taken_down_rows
 from indexlib.takedowns.rules import Names
 from indexlib.urls import document_key
-from indexlib.versions.sealed_json import read_json, write_json
 
 # The crawler's outcome for an edit of a purged page, which it logs and doesn't store.
 _TAKEN_DOWN = "taken down"
 
 
-class Record(NamedTuple):
-    """Some columns of the corpus."""
+class RecordSummary(NamedTuple):
+    """The columns of one corpus record that tracing needs."""
 
     id: str
     url: str | None
@@ -43,15 +46,15 @@ class Record(NamedTuple):
     sketch: bytes | None = None
 
 
-_SCHEMA = pa.schema([*map(PAGES.field, Record._fields)])
+_SCHEMA = pa.schema([*map(PAGES.field, RecordSummary._fields)])
 
 
-def sketches_of(records: Iterable[Record]) -> Sketches:
-    """Of records that all have text."""
+def sketches_of(records: Iterable[RecordSummary]) -> Sketches:
+    """Return the sketches as one array. Every record must have one."""
     return np.frombuffer(b"".join(record.sketch or b"" for record in records), SKETCH)
 
 
-def as_table(records: Iterable[Record]) -> pa.Table:
+def as_table(records: Iterable[RecordSummary]) -> pa.Table:
     return pa.Table.from_pylist([record._asdict() for record in records], _SCHEMA)
 
 
@@ -74,8 +77,8 @@ class _Lookup:
         return self._rows[np.isin(values, values[1:][is_shared])]
 
 
-class Records:
-    """Records in memory. Those of one page are given oldest first."""
+class SummaryTable:
+    """Summaries in memory, indexed by page, by content and by redirect target."""
 
     def __init__(self, table: pa.Table) -> None:
         self._table = table = table.combine_chunks()
@@ -86,16 +89,16 @@ class Records:
         self._by_target = _Lookup(keys_of(table["redirect_to"].drop_null()), redirects)
 
         with_text = np.flatnonzero(table["sketch"].is_valid().to_numpy())
-        packed = table["sketch"].drop_null().combine_chunks().cast(pa.binary(SKETCH.itemsize))
         self._sketches = np.zeros(len(table), SKETCH)
-        self._sketches[with_text] = np.frombuffer(packed.buffers()[1] or b"", SKETCH, len(packed))
+        self._sketches[with_text] = sketches_in(table["sketch"])
         self._fingerprints = table["fingerprint"].fill_null(0).to_numpy()
         self._by_band = [_Lookup(band[with_text], with_text) for band in self._sketches["bands"].T]
         connected = [redirects, *(band.shared_between(self._keys) for band in self._by_band)]
         self._connected = set(self._keys[np.concatenate(connected)].tolist())
-        self._pages: dict[str, list[Record]] = {}
+        self._pages: dict[str, list[RecordSummary]] = {}
 
-    def of(self, id_: str) -> list[Record]:
+    def of(self, id_: str) -> list[RecordSummary]:
+        """Return the summaries of one page, oldest first."""
         if id_ not in self._pages:
             self._pages[id_] = self._at(self.rows_of(id_))
         return self._pages[id_]
@@ -106,11 +109,16 @@ class Records:
     def rows_of(self, id_: str) -> Rows:
         return self._by_page[document_key(id_)]
 
+    def any_without_text(self, ids: Iterable[str]) -> bool:
+        """Whether one of these pages has a record without text that is no tombstone."""
+        keys = keys_of(pa.array(ids, pa.string()))
+        return bool(np.isin(self._keys[_is_without_text(self._table)], keys).any())
+
     def is_alone(self, id_: str) -> bool:
-        """A quick test: True only if the page has no redirect, and no other page is like it."""
+        """True only if the page has no redirect and no other page is like it. A quick test."""
         return document_key(id_) not in self._connected
 
-    def like(self, record: Record, skipped: NDArray[np.bool_]) -> list[Record]:
+    def like(self, record: RecordSummary, skipped: NDArray[np.bool_]) -> list[RecordSummary]:
         """The records whose text is equal or nearly equal to this one's, less the skipped rows."""
         own = sketches_of([record])
         bands = zip(self._by_band, own["bands"][0], strict=True)
@@ -119,38 +127,71 @@ class Records:
         is_equal = self._fingerprints[rows] == np.uint64(record.fingerprint or 0)
         return self._at(rows[is_equal | are_near_duplicates(own, self._sketches[rows])])
 
-    def redirecting_to(self, url: str) -> list[Record]:
+    def redirecting_to(self, url: str) -> list[RecordSummary]:
         return self._at(self._by_target[document_key(url)])
 
     def named(self, names: Names) -> Iterator[tuple[str, str | None]]:
         """The id and URL of each record that has one of these names."""
-        exact = pa.array([*names.exact], pa.string())
-        is_named = pc.field("id").isin(exact) | pc.field("url").isin(exact)
-        table = self._table.select(["id", "url"])
-        table = table if names.prefixes else table.filter(is_named)
-        pairs = zip(table["id"].to_pylist(), table["url"].to_pylist(), strict=True)
-        return ((id_, url) for id_, url in pairs if names.has(id_) or names.has(url))
+        table = self._table.select(["id", "url"]).filter(taken_down_rows(self._table, names))
+        return zip(table["id"].to_pylist(), table["url"].to_pylist(), strict=True)
 
-    def _at(self, rows: Rows) -> list[Record]:
+    def _at(self, rows: Rows) -> list[RecordSummary]:
         # A crash during a compaction, or a saved record, can put one record in two places.
-        found = {Record(**row) for row in self._table.take(rows).to_pylist()} if len(rows) else ()
+        found = (
+            {RecordSummary(**row) for row in self._table.take(rows).to_pylist()}
+            if len(rows)
+            else ()
+        )
         return sorted(found, key=lambda record: (record.sequence, record.id))
 
 
-def read_records(store: Store, chunks: Iterable[str], on_damage: OnDamage) -> pa.Table:
-    """Those of some corpus chunks, and the saved ones. FileNotFoundError if files have moved."""
-    tables = [*_read_chunks(store, chunks, _SCHEMA.names, on_damage)]
+def read_records(
+    store: Store, chunks: Iterable[str], on_damage: OnDamage, *, hash_bodies: bool
+) -> pa.Table:
+    """Read the summaries of the records in these chunks, and the saved summaries.
+
+    With `hash_bodies`, a page without text gets a fingerprint and a sketch of its bytes.
+    """
+    tables = [
+        _with_hashed_bodies(store, name, table, on_damage) if hash_bodies else table
+        for name, table in read_chunks(store, chunks, _SCHEMA.names, on_damage)
+    ]
     for name in store.list(RECORDS_FOLDER):
         rows = read_json(store, name, FORMAT_VERSION, REMEDY)["records"]
         records = (
-            Record(*row[:-1])._replace(sketch=bytes.fromhex(row[-1]) or None) for row in rows
+            RecordSummary(*row[:-1])._replace(sketch=bytes.fromhex(row[-1]) or None) for row in rows
         )
         tables.append(as_table(records))
     return pa.concat_tables(tables) if tables else as_table([])
 
 
-def save_records(store: Store, records: list[Record]) -> None:
-    """Replace the saved records. The caller holds the index's lock."""
+def _is_without_text(table: pa.Table) -> NDArray[np.bool_]:
+    mask: NDArray[np.bool_] = table["text_length"].to_numpy() == 0
+    mask &= ~table["deleted"].to_numpy()
+    return mask
+
+
+def _with_hashed_bodies(store: Store, name: str, table: pa.Table, on_damage: OnDamage) -> pa.Table:
+    is_without_text = _is_without_text(table)
+    try:
+        with ParquetChunk(store, name) as chunk:
+            pages = chunk.take(
+                np.flatnonzero(is_without_text), [*_SCHEMA.names, "filetype", "body"]
+            )
+    except DamagedChunkError as damage:
+        on_damage(damage)
+        return table
+    hashed = []
+    for page in pages.to_pylist():
+        filetype, body = page.pop("filetype"), page.pop("body")
+        if body:
+            page["fingerprint"], page["sketch"] = hash_body(body, filetype)
+        hashed.append(RecordSummary(**page))
+    return pa.concat_tables([table.filter(~is_without_text), as_table(hashed)])
+
+
+def save_records(store: Store, records: list[RecordSummary]) -> None:
+    """Replace the saved summaries. The caller holds the index's lock."""
     earlier = store.list(RECORDS_FOLDER)
     if records:
         rows = [(*record[:-1], (record.sketch or b"").hex()) for record in records]
@@ -161,11 +202,11 @@ def save_records(store: Store, records: list[Record]) -> None:
 
 def logged_edits(
     store: Store, records: pa.Table, purged: list[str], on_damage: OnDamage
-) -> list[Record]:
-    """Records for the texts of purged pages of which the fetch log alone has the fingerprint.
+) -> list[RecordSummary]:
+    """Make summaries for the texts of purged pages that only the fetch log has a fingerprint of.
 
-    Those are their later edits, and every text of a page that was purged with no records saved.
-    The rest is taken from a record with that fingerprint. If there is none, there is no copy.
+    Those are edits after the purge, and all texts of a page that release 0.1.0 purged. The sketch
+    is taken from a stored record with the same fingerprint. Without one, no exact copy exists.
     """
     chunks = list_chunks(store, FETCHES_FOLDER)
     urls = pa.array(purged, pa.string())
@@ -174,11 +215,13 @@ def logged_edits(
     is_edit &= pc.field("fingerprint").is_valid()
     edits = dict.fromkeys(
         (row["url"], row["fingerprint"])
-        for table in _read_chunks(store, chunks, ["url", "outcome", "fingerprint"], on_damage)
+        for _, table in read_chunks(store, chunks, ["url", "outcome", "fingerprint"], on_damage)
         for row in table.filter(is_edit).to_pylist()
     )
     wanted = pa.array([fingerprint for _, fingerprint in edits], pa.uint64())
-    equal = [Record(**r) for r in records.filter(pc.field("fingerprint").isin(wanted)).to_pylist()]
+    equal = [
+        RecordSummary(**r) for r in records.filter(pc.field("fingerprint").isin(wanted)).to_pylist()
+    ]
     known = {(record.id, record.fingerprint) for record in equal}
     samples = {record.fingerprint: record for record in equal}
     latest = (pc.max(records["sequence"]).as_py() or 0) + 1
@@ -187,14 +230,3 @@ def logged_edits(
         for url, fingerprint in edits
         if fingerprint in samples and (url, fingerprint) not in known
     ]
-
-
-def _read_chunks(
-    store: Store, names: Iterable[str], columns: list[str], on_damage: OnDamage
-) -> Iterator[pa.Table]:
-    for name in names:
-        try:
-            with ParquetChunk(store, name) as chunk:
-                yield chunk.read(columns)
-        except DamagedChunkError as damage:
-            on_damage(damage)
