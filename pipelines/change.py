@@ -11,6 +11,7 @@ from typing import Any
 
 import xxhash
 
+from indexlib.sketches import fingerprint
 from pipelines.clocks import Clock
 from pipelines.convert.dates import parse_date
 
@@ -59,6 +60,13 @@ def content_key(row: Row) -> int:
         _date(row.get("date"), parse_date(headers.get("last-modified")), clock),
         str([bool(row.get("problem")), *(row.get(name) or None for name in _COMPARED_AS_THEY_ARE)]),
     )
+
+
+def was_edited(row: Row) -> bool:
+    """Whether the title or the text changed after conversion, which computes the fingerprint."""
+    if row["fingerprint"] is None:
+        return False
+    return bool(row["fingerprint"] != fingerprint(row["title"] or "", row["text"] or ""))
 
 
 def _hash(*parts: str) -> int:

@@ -19,7 +19,7 @@ from pipelines.items import PageItem
 
 
 @dataclass
-class Tally:
+class ImportCounts:
     imported: int = 0
     repeated: int = 0
     """Of the imported, those whose id or URL came again later, and so were replaced."""
@@ -44,7 +44,7 @@ class Importer:
         self._order = ImportOrder(writer.store)
         self._revisits = Revisits()
         self._keys = array("Q")
-        self._tally = Tally()
+        self._counts = ImportCounts()
 
     def add(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
@@ -54,9 +54,9 @@ class Importer:
                 self._revisits.add(entry)
             elif isinstance(entry, Skipped):
                 self._revisits.note_skipped(entry.warc_names)
-                self._tally.skipped[entry.kind] += 1
+                self._counts.skipped[entry.kind] += 1
             else:
-                self._tally.rejected += isinstance(entry, Rejected)
+                self._counts.rejected += isinstance(entry, Rejected)
                 self._on_notice(entry)
 
     def finish(self) -> None:
@@ -64,10 +64,10 @@ class Importer:
         self._writer.flush()
         self.add(self._revisits.resolve(self._writer.store))
 
-    def tally(self) -> Tally:
-        self._tally.imported = len(self._keys)
-        self._tally.repeated = len(self._keys) - len(np.unique(self._keys))
-        return self._tally
+    def counts(self) -> ImportCounts:
+        self._counts.imported = len(self._keys)
+        self._counts.repeated = len(self._keys) - len(np.unique(self._keys))
+        return self._counts
 
     def _store(self, record: Record) -> None:
         item = _item(record)
@@ -84,6 +84,7 @@ class Importer:
         if item.refresh_to and record.status is not None:
             item = _item(replace(record, deleted=True, redirect_to=item.refresh_to, body=None))
         row = item.row()
+        row["pipelines"] = []
         row["warc_names"] = record.warc_names or None
         row["sequence"] = self._order.sequence_for(
             row["key"], record.fetched_at, deleted=item.deleted, truncated=bool(record.truncation)
@@ -91,7 +92,7 @@ class Importer:
         self._writer.add(row)
         self._revisits.note_stored(record)
         if item.deleted:
-            self._tally.removals += 1
+            self._counts.removals += 1
         else:
             self._keys.append(row["key"])
 

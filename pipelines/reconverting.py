@@ -1,7 +1,12 @@
-"""Converting stored bytes again, after a converter or a setting has changed."""
+"""Converting stored bytes again, after a converter or a setting has changed.
+
+The raw bytes still hold whatever a user's item pipeline took out. So a page is rewritten only if
+it can pass through those pipelines again.
+"""
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -10,46 +15,102 @@ from indexlib.corpus.reader import scan_corpus
 from indexlib.corpus.writer import PageWriter
 from indexlib.interchange.headers import parse_headers
 from indexlib.storage.store import DataFolder
-from pipelines.analyzers import Analyzers
+from pipelines.change import was_edited
 from pipelines.convert.converter import Converter, finished
 from pipelines.convert.formats import is_plugged_in
+from pipelines.document import Link
 from pipelines.items import PageItem
+from pipelines.user_pipelines import UserPipelines
 
 _ROWS_PER_BATCH = 64
+_EDITED = (
+    "Stored text was edited after conversion, probably by an item pipeline. "
+    "Give the crawl's ITEM_PIPELINES, so that the edits are made again."
+)
 
 
 class Reconversion(NamedTuple):
     converted: int
     changed: int
+    skipped: Counter[str]
+    """How many pages were left as they are for each reason, which is a sentence for the user."""
+
+
+class _Skip(Exception):
+    """The page must stay as it is. The message says why."""
 
 
 def reconvert(
     data: DataFolder,
     converter: Converter,
-    analyzers: Analyzers,
+    pipelines: UserPipelines,
     *,
     everything: bool,
     on_damage: OnDamage,
 ) -> Reconversion:
     """Convert the pages that failed or whose converter is out of date, or else `everything`."""
     converted = changed = 0
+    skipped: Counter[str] = Counter()
+    # One edited row shows that the crawl had a pipeline, which its other rows passed too.
+    lacks_pipelines = not pipelines.named and _has_unrecorded_edits(data)
     with PageWriter(data, max_seconds=math.inf) as writer:
         for stored in _stored_pages(data, on_damage):
             item = _item(stored)
             if not _is_due(stored, converter.version_for(item.source()), everything):
                 continue
+            if lacks_pipelines and stored["pipelines"] is None:
+                skipped[_EDITED] += 1
+                continue
+            try:
+                row = _new_row(item, stored, converter, pipelines)
+            except _Skip as reason:
+                skipped[str(reason)] += 1
+                continue
             converted += 1
-            item.fill(converter.convert(item.source()))
-            if stored["text"] and item.problem and not item.text:
-                continue  # perhaps a converter is missing today: that mustn't cost the text
-            _keep_outside_knowledge(item, stored)
-            item.analysis |= analyzers.analyze(item)
-            row = item.row()
-            if _differs(row, stored):
+            if row:
                 # This wins over the old row, and loses to any fetch that has happened since.
                 writer.add(stored | row | {"sequence": stored["sequence"] + 1})
                 changed += 1
-    return Reconversion(converted, changed)
+    return Reconversion(converted, changed, skipped)
+
+
+def _has_unrecorded_edits(data: DataFolder) -> bool:
+    columns = ["title", "text", "fingerprint", "pipelines"]
+    for table in scan_corpus(data, columns=columns, on_damage=lambda _: None):
+        for batch in table.filter(table["pipelines"].is_null()).to_batches(_ROWS_PER_BATCH):
+            if any(map(was_edited, batch.to_pylist())):
+                return True
+    return False
+
+
+def _new_row(
+    item: PageItem, stored: dict[str, Any], converter: Converter, pipelines: UserPipelines
+) -> dict[str, Any] | None:
+    """The page converted again, or None if the stored row is as good."""
+    if missing := [path for path in stored["pipelines"] or () if path not in pipelines.named]:
+        raise _Skip(
+            f"The crawl ran {', '.join(missing)}. Name each in ITEM_PIPELINES, with its order "
+            "to run it again, or with null to do without it."
+        )
+    item.fill(converter.convert(item.source()))
+    if stored["text"] and item.problem and not item.text:
+        return None  # a converter may be missing today, which must not cost the text
+    _keep_outside_knowledge(item, stored)
+    # Release 0.1.0 recorded no pipelines, and the fingerprint doesn't cover these fields.
+    is_unknown = stored["pipelines"] is None and not pipelines.named
+    if is_unknown and not stored["problem"] and not is_plugged_in(stored["converter"]):
+        item.description = stored["description"] or ""
+        item.links = [Link(**link) for link in stored["links"] or ()]
+    try:
+        row = pipelines.process(item).row()
+    except Exception as error:  # as in a crawl, a pipeline's failure costs only that page
+        raise _Skip(f"An item pipeline raised {type(error).__name__}.") from error
+    is_turned_off = pipelines.named and not pipelines.paths
+    if not (stored["pipelines"] or is_turned_off) and was_edited(stored) and not was_edited(row):
+        raise _Skip(_EDITED)
+    if not _differs(row, stored):
+        return None
+    return row | {"pipelines": None if is_unknown else pipelines.paths}
 
 
 def _stored_pages(data: DataFolder, on_damage: OnDamage) -> Iterator[dict[str, Any]]:
@@ -79,7 +140,7 @@ def _item(stored: dict[str, Any]) -> PageItem:
 
 
 def _keep_outside_knowledge(item: PageItem, stored: dict[str, Any]) -> None:
-    """The crawl, or an imported row, knew things that the bytes don't say."""
+    """Keep what came from the crawl or from an imported row, and is not in the bytes."""
     item.restrict(stored["max_snippet"], stored["noarchive"], stored["unavailable_after"])
     kept = [passage for passage in stored["nosnippet"] or () if passage in item.text]
     item.nosnippet = list(dict.fromkeys([*item.nosnippet, *kept]))

@@ -10,6 +10,7 @@ from indexlib.corpus.writer import PageWriter
 from indexlib.interchange.headers import parse_headers
 from indexlib.storage.store import Store
 from indexlib.text.restrictions import COLUMNS
+from pipelines.change import was_edited
 from pipelines.convert.converter import Converter, withhold_title
 from pipelines.convert.directives import apply_headers
 from pipelines.convert.options import Options
@@ -55,9 +56,11 @@ def _rules_missed(stored: dict[str, Any], converter: Converter) -> dict[str, Any
     apply_headers(page, source, Options.robot_name)
     page.noindex = stored["noindex"] or page.noindex
     page.restrict(stored["max_snippet"], stored["noarchive"], stored["unavailable_after"])
-    lines = (line for passage in page.nosnippet for line in passage.split("\n"))
+    lines = [line for passage in page.nosnippet for line in passage.split("\n")]
     text = (stored["text"] or "").replace("\n", " ")
     page.nosnippet = stored["nosnippet"] or [line for line in lines if line in text]
+    if was_edited(stored) and any(line not in text for line in lines):
+        page.restrict(max_snippet=0)  # the passage may still be there, in an edited form
     before = stored | {"nosnippet": stored["nosnippet"] or []}
     page.title, page.text, page.filetype = (stored[n] or "" for n in ("title", "text", "filetype"))
     page.headings = stored["headings"] or []

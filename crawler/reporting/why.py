@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
-from indexlib.takedowns.removal import how_hidden, spellings
 
 from crawler.definition import load_definition
 from crawler.frontier.contract import Frontier
@@ -19,6 +18,7 @@ from indexlib.corpus.reader import latest_record, scan_corpus, scan_fetches
 from indexlib.errors import NoIndexError
 from indexlib.indexing.graph.ranks import load_ranks
 from indexlib.takedowns.following import current_takedowns
+from indexlib.takedowns.removal import how_hidden, spellings
 from indexlib.urls import typed_url
 
 Row = dict[str, Any]

@@ -16,7 +16,7 @@ from indexlib.interchange.records import Entry, Rejected, Remark
 from indexlib.maintenance.demo import discard_old_demo
 from indexlib.terminal import counted, printable
 from pipelines.convert.converter import Converter
-from pipelines.importing import Importer, Tally
+from pipelines.importing import ImportCounts, Importer
 
 _MOST_NOTICES_SHOWN = 50
 _ENTRIES_PER_PROGRESS = 500
@@ -47,11 +47,11 @@ def run(arguments: Namespace) -> int:
                 notices.show("error", str(error))
         importer.add(reader.finish())
         importer.finish()
-    tally = importer.tally()
-    if not tally.imported and not tally.removals and not notices.counts["error"]:
+    counts = importer.counts()
+    if not counts.imported and not counts.removals and not notices.counts["error"]:
         notices.show("error", "The files hold no documents. Check that they are the right ones.")
     notices.finish()
-    report(arguments, vars(tally), _summary(tally, arguments.data))
+    report(arguments, vars(counts), _summary(counts, arguments.data))
     return 1 if notices.counts["error"] else 0
 
 
@@ -92,15 +92,15 @@ def _with_progress(entries: Iterable[Entry], name: str) -> Iterator[Entry]:
             yield entry
 
 
-def _summary(tally: Tally, data: str) -> Iterator[str]:
-    yield f"Imported {counted(tally.imported, 'document')}."
-    if tally.repeated:
-        yield f"Of those, {tally.repeated:,} gave way to a later one with the same id or URL."
-    if tally.removals:
-        yield f"Pages noted as moved or gone: {tally.removals:,}."
-    for kind, count in sorted(tally.skipped.items()):
+def _summary(counts: ImportCounts, data: str) -> Iterator[str]:
+    yield f"Imported {counted(counts.imported, 'document')}."
+    if counts.repeated:
+        yield f"Of those, {counts.repeated:,} gave way to a later one with the same id or URL."
+    if counts.removals:
+        yield f"Pages noted as moved or gone: {counts.removals:,}."
+    for kind, count in sorted(counts.skipped.items()):
         yield f"Skipped {kind}: {count:,}."
-    if tally.rejected:
-        yield f"Rejected {counted(tally.rejected, 'document')}: mend the file and import it again."
-    if tally.imported:
+    if counts.rejected:
+        yield f"Rejected {counted(counts.rejected, 'document')}: mend the file and import it again."
+    if counts.imported:
         yield f"Next: freshdex build{data_option(data)}"

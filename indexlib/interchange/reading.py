@@ -55,9 +55,11 @@ class FileReader:
 
 
 def _format_of(head: bytes, path: str) -> str:
+    if head.startswith(b"PAR1"):
+        return "parquet"
     text = head.decode(wide_encoding(head) or "latin-1", "ignore").removeprefix("\xef\xbb\xbf")
-    if text.startswith(("PAR1", "WARC/")):
-        return "parquet" if text.startswith("PAR1") else "warc"
+    if text.startswith("WARC/"):
+        return "warc"
     for signature, advice in _REFUSED.items():
         if re.match(signature, text):
             raise InputError(f"{path} {advice}.")

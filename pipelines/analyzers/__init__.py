@@ -41,7 +41,7 @@ def markup_of(page: PageItem) -> str | None:
     """The page's decoded HTML, or None if it is of another format."""
     if page.filetype != "html" or page.body is None:
         return None
-    return decode(page.body, page.headers.get("content-type", "")).text
+    return decode(page.body, page.headers.get("content-type", ""))
 
 
 def tree_of(page: PageItem) -> LexborHTMLParser | None:

@@ -7,10 +7,12 @@ from scrapy.utils.project import get_project_settings
 from indexlib.cli.reporting import add_json_option, data_option, report, warn
 from indexlib.errors import UsageError
 from indexlib.terminal import counted
-from pipelines.analyzers import Analyzers
 from pipelines.convert.converter import Converter
 from pipelines.reconverting import reconvert
 from pipelines.stages.settings import CONVERSION_SETTINGS, conversion_options
+from pipelines.user_pipelines import UserPipelines
+
+_SETTINGS = sorted({*CONVERSION_SETTINGS, "ITEM_PIPELINES"})
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -41,18 +43,22 @@ def run(arguments: Namespace) -> int:
         settings.set("USER_AGENT", None)  # robots rules speak to us, not to Scrapy's default name
     for assignment in arguments.set:
         name, equals, value = assignment.partition("=")
-        if not equals or name not in CONVERSION_SETTINGS:
-            choices = ", ".join(CONVERSION_SETTINGS)
+        if not equals or name not in _SETTINGS:
+            choices = ", ".join(_SETTINGS)
             raise UsageError(f"-s {assignment} isn't NAME=VALUE with one of {choices}.")
-        settings.set(name, value, "cmdline")
-    analyzers = Analyzers(settings.getlist("ANALYZERS"))
+        try:
+            settings.set(name, value, "cmdline")
+        except (AttributeError, ValueError):
+            raise UsageError(f'{name} is {value!r}. Give JSON, such as {{"a.B": 500}}.') from None
     everything = arguments.all or bool(arguments.set)
-    with Converter(conversion_options(settings)) as converter:
+    with Converter(conversion_options(settings)) as converter, UserPipelines(settings) as pipelines:
         done = reconvert(
-            arguments.data, converter, analyzers, everything=everything, on_damage=warn
+            arguments.data, converter, pipelines, everything=everything, on_damage=warn
         )
+    for reason, count in done.skipped.items():
+        warn(f"Left {counted(count, 'page')} unchanged. {reason}")
     lines = [f"Converted {counted(done.converted, 'page')} again; {done.changed:,} changed."]
     if done.changed:
         lines.append(f"Next: freshdex build{data_option(arguments.data)}")
-    report(arguments, done._asdict(), lines)
+    report(arguments, done._asdict() | {"skipped": done.skipped.total()}, lines)
     return 0

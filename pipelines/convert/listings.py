@@ -23,7 +23,7 @@ def convert_sitemap(source: Source, options: Options) -> Document:
 
 def convert_url_list(source: Source, options: Options) -> Document:
     links = LinkCollector(source.url)
-    lines = map(str.strip, decode(source.body, is_markup=False).text.splitlines())
+    lines = map(str.strip, decode(source.body, is_markup=False).splitlines())
     urls = (links.resolve(line) for line in lines if line.startswith(("http://", "https://")))
     return Document(listed=[Listed(url) for url in urls if url], noindex=True)
 

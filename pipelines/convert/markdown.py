@@ -18,7 +18,7 @@ _PARSER = MarkdownIt().enable(["table", "strikethrough"])
 
 
 def convert(source: Source, options: Options) -> Document:
-    text = decode(source.body, source.headers.get("content-type", ""), is_markup=False).text
+    text = decode(source.body, source.headers.get("content-type", ""), is_markup=False)
     stated: dict[str, str] = {}
     if front_matter := _FRONT_MATTER.match(text):
         stated = dict(_FIELD.findall(front_matter[1]))

@@ -13,7 +13,7 @@ _WORD = re.compile(r"\w")
 
 def convert(source: Source, options: Options) -> Document:
     decoded = decode(source.body, source.headers.get("content-type", ""), is_markup=False)
-    text = tidy_text(decoded.text)
+    text = tidy_text(decoded)
     return Document(title=first_line(text), text=text)
 
 

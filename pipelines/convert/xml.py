@@ -60,7 +60,7 @@ def text_of(element: Element) -> str:
 
 
 def _mended(source: Source) -> str:
-    text = decode(source.body, source.headers.get("content-type", "")).text
+    text = decode(source.body, source.headers.get("content-type", ""))
     return _AMPERSAND.sub(_escaped, _DECLARATION.sub("", text, count=1))
 
 

@@ -4,6 +4,7 @@ import io
 import os
 import subprocess
 import sys
+import tracemalloc
 import zipfile
 
 import pytest
@@ -91,16 +92,24 @@ def test_a_large_office_file_is_streamed_and_gives_the_same_words(make, monkeypa
     assert streamed.text.removeprefix("One\n") == whole.text
 
 
-def test_a_sheet_of_a_million_cells_gives_its_text_in_little_memory():
+def test_a_large_sheet_is_streamed_in_little_memory(monkeypatch):
+    monkeypatch.setattr(large_office, "MOST_TREE_BYTES", 100_000)
     with zipfile.ZipFile(io.BytesIO(xlsx("x"))) as small:
         parts = {name: small.read(name).decode() for name in small.namelist()}
     row = "<row>" + "<c><v>7</v></c>" * 9 + '<c t="s"><v>0</v></c></row>'
     last = '<row><c t="s"><v>1</v></c><c s="1"><v>46447</v></c></row></sheetData>'
-    parts["xl/sheet.xml"] = parts["xl/sheet.xml"].replace("</sheetData>", row * 100_000 + last)
+    parts["xl/sheet.xml"] = parts["xl/sheet.xml"].replace("</sheetData>", row * 2000 + last)
     strings = "<si><t>rope</t></si><si><r><t>an</t></r><r><t>chor</t></r></si>"
     parts["xl/sharedStrings.xml"] = f'<sst xmlns="main">{strings}</sst>'
     parts["xl/styles.xml"] = '<s><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></s>'
-    document = convert(zipped(parts), memory_mb=300)
+    source = Source(URL, zipped(parts))
+    tracemalloc.start()
+    try:
+        document = office.convert(source, Options())
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 100 * 20_000  # a hundred bytes a cell, which is 100 MB for a million
     assert (document.problem, document.filetype) == (None, "xlsx")
     assert document.text.endswith("\n7 7 7 7 7 7 7 7 7 rope\nanchor 2027-03-01")
 
