@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from indexlib.corpus.latest import OnDamage
-from indexlib.corpus.reader import scan_corpus
 from indexlib.corpus.writer import PageWriter
 from indexlib.interchange.headers import parse_headers
 from indexlib.storage.store import DataFolder
+from indexlib.takedowns.visible import scan_corpus
 from pipelines.change import was_edited
 from pipelines.convert.converter import Converter, finished
 from pipelines.convert.formats import is_plugged_in

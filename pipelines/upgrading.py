@@ -5,10 +5,10 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from indexlib.corpus.reader import scan_corpus
 from indexlib.corpus.writer import PageWriter
 from indexlib.interchange.headers import parse_headers
 from indexlib.storage.store import Store
+from indexlib.takedowns.visible import scan_corpus
 from indexlib.text.restrictions import COLUMNS
 from pipelines.change import was_edited
 from pipelines.convert.converter import Converter, withhold_title

@@ -17,7 +17,7 @@ from indexlib.takedowns.following import current_takedowns
 from indexlib.terminal import printable
 
 _MAX_REDIRECTS = 32
-_INTERNAL = ("key", "sketch", "body", "text_length", "revision")
+_INTERNAL = ("key", "sketch", "body", "body_sketch", "text_length", "revision")
 _HEADLINES = (
     "url",
     "title",

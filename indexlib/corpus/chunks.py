@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from indexlib.corpus.body_sketch import body_sketches, is_without_text
 from indexlib.corpus.folders import FETCHES_FOLDER, KEYS_FOLDER, PAGES_FOLDER, DamagedChunkError
 from indexlib.corpus.schema import DEFAULTS, FETCHES, FORMAT_VERSION, KEYS, PAGES
 from indexlib.storage.store import (
@@ -142,7 +143,16 @@ class ParquetChunk:
         if column == "sequence":  # format 1 ordered records by the wall clock
             times = self._file.read_row_groups(groups, ["fetched_at"], use_threads=False)
             return times["fetched_at"].cast(kind)
+        if column == "body_sketch":
+            pieces = [self._body_sketches(group) for group in groups]
+            return pa.chunked_array(pieces, kind)
         return pa.repeat(pa.scalar(DEFAULTS.get(column), kind), rows)
+
+    def _body_sketches(self, group: int) -> pa.Array:
+        wanted = is_without_text(self.read(["text_length", "deleted"], [group]))
+        if not wanted.any():
+            return pa.nulls(len(wanted), pa.binary())
+        return body_sketches(wanted, self.read(["filetype", "body"], [group]).filter(wanted))
 
     @contextmanager
     def _reporting_damage(self) -> Iterator[None]:

@@ -52,6 +52,7 @@ PAGES = pa.schema(
         ("unavailable_after", TIMESTAMP),  # from then on it is no result
         ("advert_links", pa.list_(pa.string())),  # the targets in `links` that only adverts have
         ("warc_names", pa.list_(pa.string())),  # by which a WARC's revisit records may refer to it
+        ("body_sketch", pa.binary()),  # of the bytes, where there is no text; set by the writer
         ("pipelines", pa.list_(pa.string())),  # the user's that it passed; null where unknown
     ]
 )

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from indexlib.corpus.body_sketch import body_sketches, is_without_text
 from indexlib.corpus.chunks import write_parquet
 from indexlib.corpus.folders import FETCHES_FOLDER, PAGES_FOLDER
 from indexlib.corpus.keys import keys_of
@@ -207,6 +208,10 @@ class PageWriter(ChunkWriter):
         if columns["key"].null_count:
             columns["key"] = pa.array(keys_of(columns["id"]))
         columns["text_length"] = pc.binary_length(columns["text"]).fill_null(0)
+        table = pa.table(columns)
+        wanted = is_without_text(table)
+        pages = table.select(["filetype", "body"]).filter(wanted)
+        columns["body_sketch"] = body_sketches(wanted, pages)
         columns["revision"] = _revisions(columns)
 
 

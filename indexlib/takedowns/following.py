@@ -87,22 +87,22 @@ def trace_takedowns(
     store: Store, takedowns: Takedowns, indexed: IndexedRecords | None = None
 ) -> TraceResults:
     """Trace every rule through all stored records, and through any `indexed` ones."""
-    found = _trace_rules(store, takedowns, indexed or {}, hash_bodies=False)
-    # Raw bytes are most of the corpus, so they are read only if a hidden page has no text.
+    found = _trace_rules(store, takedowns, indexed or {}, compare_bodies=False)
+    # Only when needed, because the chunks of release 0.1.0 have to read the bodies for it.
     hidden = {*takedowns.copies()}.union(
         *found.covered.values(), *(each.copies for each in found.findings.values())
     )
     if found.records.any_without_text(hidden):
-        return _trace_rules(store, takedowns, indexed or {}, hash_bodies=True)
+        return _trace_rules(store, takedowns, indexed or {}, compare_bodies=True)
     return found
 
 
 def _trace_rules(
-    store: Store, takedowns: Takedowns, indexed: IndexedRecords, *, hash_bodies: bool
+    store: Store, takedowns: Takedowns, indexed: IndexedRecords, *, compare_bodies: bool
 ) -> TraceResults:
     from indexlib.takedowns.tracing import Tracer  # imports Arrow and NumPy
 
-    records, damage, inputs = _read(store, takedowns, indexed, hash_bodies)
+    records, damage, inputs = _read(store, takedowns, indexed, compare_bodies)
     covered = _covered_pages(records, takedowns)
     findings, spared = {}, {}
     for rule, made_at in takedowns.rules.items():
@@ -132,7 +132,7 @@ def _inputs(store: Store, takedowns: Takedowns, chunks: list[str]) -> str:
 
 @retry_if_compacted
 def _read(
-    store: Store, takedowns: Takedowns, indexed: IndexedRecords, hash_bodies: bool
+    store: Store, takedowns: Takedowns, indexed: IndexedRecords, compare_bodies: bool
 ) -> tuple["SummaryTable", list[DamagedChunkError], str]:
     import pyarrow as pa
 
@@ -141,7 +141,7 @@ def _read(
     chunks, purged = [*list_chunks(store)], takedowns.purged
     inputs = _inputs(store, takedowns, chunks)
     damage: list[DamagedChunkError] = []
-    stored = read_records(store, chunks, damage.append, hash_bodies=hash_bodies)
+    stored = read_records(store, chunks, damage.append, compare_bodies=compare_bodies)
     edits = logged_edits(store, stored, purged, damage.append) if purged else []
     return SummaryTable(pa.concat_tables([stored, as_table([*edits, *indexed])])), damage, inputs
 

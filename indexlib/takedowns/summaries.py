@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from indexlib.corpus.chunks import ParquetChunk, read_chunks
-from indexlib.corpus.folders import FETCHES_FOLDER, DamagedChunkError, list_chunks
+from indexlib.corpus.body_sketch import is_without_text
+from indexlib.corpus.chunks import read_chunks
+from indexlib.corpus.folders import FETCHES_FOLDER, list_chunks
 from indexlib.corpus.keys import keys_of
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.schema import PAGES
@@ -21,7 +22,6 @@ from indexlib.corpus.sketch_column import sketches_in
 from indexlib.sketches import SKETCH, Rows, Sketches, are_near_duplicates
 from indexlib.storage.sealed_json import read_json, write_json
 from indexlib.storage.store import Store, unique_stem
-from indexlib.takedowns.content_size import hash_body
 from indexlib.takedowns.log import FORMAT_VERSION, RECORDS_FOLDER, REMEDY
 from indexlib.takedowns.matching import taken_down_rows
 from indexlib.takedowns.rules import Names
@@ -112,7 +112,7 @@ class SummaryTable:
     def any_without_text(self, ids: Iterable[str]) -> bool:
         """Whether one of these pages has a record without text that is no tombstone."""
         keys = keys_of(pa.array(ids, pa.string()))
-        return bool(np.isin(self._keys[_is_without_text(self._table)], keys).any())
+        return bool(np.isin(self._keys[is_without_text(self._table)], keys).any())
 
     def is_alone(self, id_: str) -> bool:
         """True only if the page has no redirect and no other page is like it. A quick test."""
@@ -146,15 +146,16 @@ class SummaryTable:
 
 
 def read_records(
-    store: Store, chunks: Iterable[str], on_damage: OnDamage, *, hash_bodies: bool
+    store: Store, chunks: Iterable[str], on_damage: OnDamage, *, compare_bodies: bool
 ) -> pa.Table:
     """Read the summaries of the records in these chunks, and the saved summaries.
 
-    With `hash_bodies`, a page without text gets a fingerprint and a sketch of its bytes.
+    With `compare_bodies`, a page without text gets a fingerprint and a sketch of its bytes.
     """
+    columns = [*_SCHEMA.names, "body_sketch"] if compare_bodies else _SCHEMA.names
     tables = [
-        _with_hashed_bodies(store, name, table, on_damage) if hash_bodies else table
-        for name, table in read_chunks(store, chunks, _SCHEMA.names, on_damage)
+        _use_body_sketches(table) if compare_bodies else table
+        for _, table in read_chunks(store, chunks, columns, on_damage)
     ]
     for name in store.list(RECORDS_FOLDER):
         rows = read_json(store, name, FORMAT_VERSION, REMEDY)["records"]
@@ -165,29 +166,15 @@ def read_records(
     return pa.concat_tables(tables) if tables else as_table([])
 
 
-def _is_without_text(table: pa.Table) -> NDArray[np.bool_]:
-    mask: NDArray[np.bool_] = table["text_length"].to_numpy() == 0
-    mask &= ~table["deleted"].to_numpy()
-    return mask
-
-
-def _with_hashed_bodies(store: Store, name: str, table: pa.Table, on_damage: OnDamage) -> pa.Table:
-    is_without_text = _is_without_text(table)
-    try:
-        with ParquetChunk(store, name) as chunk:
-            pages = chunk.take(
-                np.flatnonzero(is_without_text), [*_SCHEMA.names, "filetype", "body"]
-            )
-    except DamagedChunkError as damage:
-        on_damage(damage)
-        return table
-    hashed = []
-    for page in pages.to_pylist():
-        filetype, body = page.pop("filetype"), page.pop("body")
-        if body:
-            page["fingerprint"], page["sketch"] = hash_body(body, filetype)
-        hashed.append(RecordSummary(**page))
-    return pa.concat_tables([table.filter(~is_without_text), as_table(hashed)])
+def _use_body_sketches(table: pa.Table) -> pa.Table:
+    """Give each page without text the sketch of its body, and a fingerprint taken from that."""
+    has_one = table["body_sketch"].is_valid().to_numpy()
+    hashes = np.zeros(len(table), np.uint64)
+    hashes[has_one] = sketches_in(table["body_sketch"])["title"]
+    columns = {name: table[name] for name in _SCHEMA.names}
+    columns["fingerprint"] = pc.if_else(has_one, hashes, table["fingerprint"])
+    columns["sketch"] = pc.coalesce(table["body_sketch"], table["sketch"])
+    return pa.table(columns, _SCHEMA)
 
 
 def save_records(store: Store, records: list[RecordSummary]) -> None:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from indexlib.corpus.body_sketch import SHORT, TINY
 from indexlib.sketches import difference
-from indexlib.takedowns.content_size import SHORT, TINY
 from indexlib.takedowns.rules import Findings, Rule, in_both_schemes
 from indexlib.takedowns.summaries import RecordSummary, SummaryTable, sketches_of
 from indexlib.takedowns.url_forms import is_above, is_login_or_error, is_root, normal_form

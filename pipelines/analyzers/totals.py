@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from indexlib.corpus.reader import scan_corpus, scan_fetches
+from indexlib.corpus.reader import scan_fetches
 from indexlib.storage.store import DataFolder
+from indexlib.takedowns.visible import scan_corpus
 
 
 class BrokenLink(NamedTuple):

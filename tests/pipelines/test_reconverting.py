@@ -6,7 +6,7 @@ import pytest
 from scrapy.exceptions import DropItem
 
 from crawler.cli import main
-from indexlib.corpus.reader import read_corpus
+from indexlib.takedowns.visible import read_corpus
 from pipelines.items import PageItem
 from tests.support.corpora import add
 from tests.support.documents import convert

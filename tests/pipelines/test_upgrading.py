@@ -2,7 +2,7 @@
 
 import indexlib
 from indexlib.corpus.folders import list_chunks
-from indexlib.storage.store import open_store
+from indexlib.storage import open_store
 from tests.support.corpora import page
 from tests.support.old_formats import add_in_format_1
 

@@ -14,7 +14,7 @@ from tests.support.corpora import add
 
 def add_in_format_1(data, row):
     add(data / "scratch", row)
-    table = read_corpus(data / "scratch").drop_columns("sequence")
+    table = read_corpus(data / "scratch").drop_columns(["sequence", "body_sketch"])
     shutil.rmtree(data / "scratch")
     footer = b'{"format": 1}'
     notes = {"freshdex": footer, "freshdex.checksum": checksum([footer])}

@@ -14,6 +14,7 @@ from indexlib.sketches import fingerprint
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.history import rollback
 from tests.support.corpora import add, answers, command, found, page, prose, tombstone
+from tests.support.old_formats import add_in_format_1
 
 FRONT, TEAM, TWIN, PRINT, OTHER, NEW = (
     f"http://a.test/{path}" for path in ("", "team/", "team/index.html", "print/7", "other", "new")
@@ -227,6 +228,15 @@ def test_pages_without_text_are_compared_by_their_bytes(data, content, urls, hid
     add(data, page(f"{NEW}/different", "", **content | {"body": content["body"] + b" "}))
     assert take_down(data, f"{NEW}/0").hidden == hidden
     assert len(shown(data)) == 6 + urls - hidden
+
+
+def test_copies_that_an_earlier_release_stored_are_hidden_before_the_next_build(data):
+    add_in_format_1(data, page(f"{NEW}/text", SECRET))
+    for name in ("scan", "same-scan"):
+        add_in_format_1(data, page(f"{NEW}/{name}", "", **SCAN))
+    Takedowns(data).add(TEAM)  # with no findings, as that release wrote it
+    assert take_down(data, f"{NEW}/scan").copies == [f"{NEW}/same-scan"]
+    assert shown(data) == {FRONT, OTHER}
 
 
 def test_a_later_copy_of_a_purged_scan_is_hidden(data):
