@@ -22,7 +22,7 @@ import indexlib
 from benchmarks import corpora
 from benchmarks.measuring import print_table, run_python
 from benchmarks.peers import bm25s_peer, tantivy_peer, whoosh_peer
-from indexlib.query.batches import read_queries
+from indexlib.interchange.query_files import read_queries
 
 SITES = {"postgresql": "postgresql-doc-15", "python": "python3.11-doc"}
 COLLECTIONS = ("cranfield", "cacm", "medline")

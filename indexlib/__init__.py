@@ -21,15 +21,16 @@ if TYPE_CHECKING:
     from indexlib.corpus.reader import read_fetches
     from indexlib.indexing.build import build
     from indexlib.links import RankedPage, hubs_and_authorities, top_pages
-    from indexlib.query.rewrite import Context
     from indexlib.ranking.weights import Weights
-    from indexlib.search.index import Index, open_index
+    from indexlib.search.factory import open_index
+    from indexlib.search.index import Index
     from indexlib.search.results import Answer, Document, Hit
+    from indexlib.search.user_context import Context
     from indexlib.takedowns.visible import read_corpus
 
 _HOMES = {
     "Answer": "search.results",
-    "Context": "query.rewrite",
+    "Context": "search.user_context",
     "Document": "search.results",
     "Hit": "search.results",
     "Index": "search.index",
@@ -37,7 +38,7 @@ _HOMES = {
     "Weights": "ranking.weights",
     "build": "indexing.build",
     "hubs_and_authorities": "links",
-    "open_index": "search.index",
+    "open_index": "search.factory",
     "read_corpus": "takedowns.visible",
     "read_fetches": "corpus.reader",
     "top_pages": "links",

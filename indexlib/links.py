@@ -9,7 +9,8 @@ import numpy as np
 from indexlib.errors import UsageError
 from indexlib.indexing.arrays import Numbers, Scores
 from indexlib.indexing.graph.ranks import LinkGraph, load_graph
-from indexlib.search.index import Index, open_index
+from indexlib.search.factory import open_index
+from indexlib.search.index import Index
 from indexlib.storage.store import DataFolder
 from indexlib.versions.opening import open_version
 

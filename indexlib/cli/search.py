@@ -9,7 +9,7 @@ from functools import partial
 
 from indexlib.cli.printing import as_text, as_trec
 from indexlib.errors import QueryError, UsageError
-from indexlib.search.index import open_index
+from indexlib.search.factory import open_index
 from indexlib.search.options import SEARCH_OPTIONS, search_keywords
 from indexlib.search.results import Answer
 from indexlib.terminal import printable
@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
                 arguments,
             )
             return 0
-        from indexlib.query.batches import read_queries
+        from indexlib.interchange.query_files import read_queries
 
         for qid, query in read_queries(arguments.queries):
             try:

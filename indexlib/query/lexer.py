@@ -1,4 +1,4 @@
-"""Cuts a query into operators, brackets and operands. What isn't syntax is read as words."""
+"""Splits a query into operators, brackets and operands. What isn't syntax is read as words."""
 
 import re
 from typing import NamedTuple
@@ -23,7 +23,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _NEAR = re.compile(r"NEAR(?:/([0-9]+))?")
-_FARTHEST_NEAR = 10**6
+_MAX_NEAR = 10**6
 
 
 class Token(NamedTuple):
@@ -33,7 +33,7 @@ class Token(NamedTuple):
 
 
 def tokens_of(query: str) -> list[Token]:
-    """Brackets come out balanced, and `title:(a b)` as `(title:a title:b)`."""
+    """Tokenise a query. Brackets are balanced, and `title:(a b)` becomes `(title:a title:b)`."""
     tokens: list[Token] = []
     scopes = [""]
     for close, sign, name, opened, quoted, bare in _TOKEN.findall(" ".join(query.split())):
@@ -59,7 +59,7 @@ def _operator(text: str) -> Token | None:
     if text in (AND, OR, NOT):
         return Token(text)
     if near := text.startswith(NEAR) and _NEAR.fullmatch(text):
-        return Token(NEAR, distance=max(1, min(int(near[1] or DEFAULT_NEAR), _FARTHEST_NEAR)))
+        return Token(NEAR, distance=max(1, min(int(near[1] or DEFAULT_NEAR), _MAX_NEAR)))
     return None
 
 

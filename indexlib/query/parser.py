@@ -4,7 +4,6 @@ There are no syntax errors: an operator that lacks an operand is dropped.
 """
 
 from indexlib.errors import QueryError
-from indexlib.query.flat import PHRASE, read_flat
 from indexlib.query.lexer import AND, CLOSE, NEAR, NOT, OPEN, OPERAND, OR, Token, tokens_of
 from indexlib.query.tree import (
     And,
@@ -21,23 +20,26 @@ from indexlib.query.tree import (
 )
 
 MOST_CHARACTERS = 4096
-MOST_TERMS = 1024
-MOST_PREFIXES = 16
-DEEPEST_NESTING = 32
+MAX_TERMS = 1024
+MAX_PREFIXES = 16
+MAX_NESTING = 32
 
 _END = Token(CLOSE)
 
 
 def parse(query: str) -> list[Node]:
-    """The clauses that stand side by side. How they combine is up to the `match` option."""
+    """Parse a query into its top-level clauses. `rewrite` combines them by the `match` option.
+
+    Raises QueryError if the query is past a limit, or only excludes.
+    """
     if len(query) > MOST_CHARACTERS:
         raise QueryError(
             f"the query has {len(query):,} characters; shorten it to {MOST_CHARACTERS:,}."
         )
     if not query.isascii():
         query = query.encode(errors="replace").decode()  # no lone surrogates
-    clauses = _flat_clauses(query) or _Parser(query).clauses()
-    if len(query) > MOST_TERMS or "*" in query:
+    clauses = _Parser(query).clauses()
+    if len(query) > MAX_TERMS or "*" in query:
         _refuse_if_too_many([form for clause in clauses for form in forms_in(clause)])
     if clauses and not any(map(wanted_leaves, clauses)):
         raise QueryError(
@@ -46,23 +48,15 @@ def parse(query: str) -> list[Node]:
     return clauses
 
 
-def _flat_clauses(query: str) -> list[Node]:
-    shape, forms = read_flat(query) or ("", [])
-    if shape == PHRASE:
-        return [Phrase(tuple(forms), tuple(range(len(forms))), "", len(forms))]
-    words: list[Node] = [Word(form) for form in forms]
-    return [And(tuple(words))] if shape == AND else [Or(tuple(words))] if shape == OR else words
-
-
 def _refuse_if_too_many(forms: list[str]) -> None:
-    if len(forms) > MOST_TERMS:
-        raise QueryError(f"the query has {len(forms):,} terms; shorten it to {MOST_TERMS:,}.")
-    if len({form for form in forms if form.endswith("*")}) > MOST_PREFIXES:
-        raise QueryError(f"the query has more than {MOST_PREFIXES} prefixes; spell some out.")
+    if len(forms) > MAX_TERMS:
+        raise QueryError(f"the query has {len(forms):,} terms; shorten it to {MAX_TERMS:,}.")
+    if len({form for form in forms if form.endswith("*")}) > MAX_PREFIXES:
+        raise QueryError(f"the query has more than {MAX_PREFIXES} prefixes; spell some out.")
 
 
 class _Parser:
-    """Each step gives nodes that stand side by side: none where there is nothing to search for."""
+    """Recursive descent. Each rule returns a list of adjacent nodes, which may be empty."""
 
     def __init__(self, query: str) -> None:
         tokens = tokens_of(query)
@@ -125,19 +119,19 @@ class _Parser:
         if not self._take(OPEN):
             return []
         self._depth += 1
-        if self._depth > DEEPEST_NESTING:
-            raise QueryError(f"the query nests more than {DEEPEST_NESTING} brackets; flatten it.")
+        if self._depth > MAX_NESTING:
+            raise QueryError(f"the query nests more than {MAX_NESTING} brackets; flatten it.")
         nodes = self.clauses()
         self._depth -= 1
         return nodes
 
     def _near(self, left: Node, right: Node, distance: int) -> Node:
-        """Words, phrases and alternatives of them have positions; the rest is only required."""
+        """NEAR between words, phrases or alternatives of them. For other operands it means AND."""
         lefts, rights = (one.children if isinstance(one, Or) else (one,) for one in (left, right))
         self._near_pairs += len(lefts) * len(rights)
-        if self._near_pairs > MOST_TERMS:
+        if self._near_pairs > MAX_TERMS:
             raise QueryError(
-                f"NEAR makes more than {MOST_TERMS:,} pairs; give it fewer alternatives."
+                f"NEAR makes more than {MAX_TERMS:,} pairs; give it fewer alternatives."
             )
         pairs: list[Node] = [
             Near(one, other, distance)

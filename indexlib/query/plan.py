@@ -30,10 +30,11 @@ class Plan(NamedTuple):
 
     @property
     def weight(self) -> float:
-        """The score that the words' hits approach. Other signals are shares of it."""
+        """The upper bound of the BM25F score. Boosts and reranking signals are scaled by it."""
         return sum([weight for _, _, weight in self.terms])
 
     def show(self) -> str:
+        """The plan as text, for `explain`."""
         lines = [f"match {show(self.tree)}", f"{_JOIN_NAMES[self.join]}, cost {self.cost:,}"]
         for index, (form, _, weight) in enumerate(self.terms):
             role = "required" if index < self.required else "scored"

@@ -1,7 +1,7 @@
 """Flattens a logical tree into a physical plan."""
 
 from collections.abc import Callable, Mapping, Sequence
-from math import log
+from typing import Protocol
 
 from indexlib import segment
 from indexlib.query.plan import BROWSE, FIELD_BITS, INTERSECT, MAXSCORE, SCAN, Plan
@@ -20,11 +20,10 @@ from indexlib.query.tree import (
     forms_in,
     wanted_leaves,
 )
-from indexlib.ranking.bm25f import Ranking
 from indexlib.text.stopwords import stop_words_among
 
 # From this many words on, a query is prose, and its stop words don't score.
-LONG_QUERY = 5
+LONG_QUERY_WORDS = 5
 # What the parts of a name such as HashMap or pg_dump are worth beside the name.
 RELATIVE_SHARE = 0.25
 # Reading positions costs about this many times as much as reading postings.
@@ -35,23 +34,36 @@ Frequencies = Mapping[str, Sequence[int]]
 _Key = tuple[str, int]
 
 
-class Planner:
-    """For one index version and one ranking."""
+class Scoring(Protocol):
+    """What the planner needs to know of a ranking."""
+
+    @property
+    def is_plain(self) -> bool: ...
+
+    @property
+    def searched_fields(self) -> int: ...
+
+    def term_weight(self, document_frequency: int, query_frequency: float) -> float: ...
+
+
+class QueryPlanner:
+    """Plans queries for one index version and one ranking. `count` gives words' frequencies."""
 
     def __init__(
         self,
-        ranking: Ranking,
+        scoring: Scoring,
         documents: int,
         languages: Sequence[str],
         count: Callable[[list[str]], Frequencies],
     ) -> None:
-        self.ranking = ranking
+        self._scoring = scoring
         self._documents = documents
         self._languages = languages
         self._count = count
-        self._fields = ranking.searched_fields
+        self._fields = scoring.searched_fields
 
     def plan(self, tree: Node) -> Plan:
+        """Choose the join, order and weigh its terms, and leave the rest as a condition."""
         repeats = self._scored_words(tree)
         required: dict[_Key, None] = {}
         checks: list[Node] = []
@@ -66,9 +78,11 @@ class Planner:
         rows = []
         for key, times in repeats.items():
             form, fields = key
-            holders, weight = self.weigh(counts[form], times)
-            rows.append((key not in required, holders, (form, fields, weight)))
-            cost += holders
+            # Prefer the text's count: URLs and anchor texts repeat a word all over a site.
+            frequency = counts[form][segment.TEXT] or max(counts[form])
+            weight = self._scoring.term_weight(frequency, times)
+            rows.append((key not in required, frequency, (form, fields, weight)))
+            cost += frequency
         rows.sort()
         condition = None
         if checks:
@@ -80,18 +94,11 @@ class Planner:
             tree, self._fields, join, terms, len(required), condition, cost, has_unknown_word
         )
 
-    def weigh(self, counts: Sequence[int], times: float = 1) -> tuple[int, float]:
-        """From a word's frequencies, how many documents count as having it, and its weight."""
-        # An address or an anchor text may repeat a word all over a site that seldom uses it.
-        holders = counts[segment.TEXT] or max(counts)
-        rarity = log((self._documents + 1) / (holders + 0.5))
-        return holders, times * (self.ranking.weights.k1 + 1) * rarity
-
     def _key(self, form: str, field: str) -> _Key:
         return form, FIELD_BITS[field] if field else self._fields
 
     def _scored_words(self, tree: Node) -> dict[_Key, float]:
-        """How many times each word counts."""
+        """Each scored word's query frequency: a fraction for parts of names, 0 for stop words."""
         repeats: dict[_Key, float] = {}
         extras: dict[_Key, float] = {}
         for leaf in wanted_leaves(tree):
@@ -101,15 +108,15 @@ class Planner:
                 for form in leaf.relatives:
                     extras[self._key(form, leaf.field)] = RELATIVE_SHARE
             elif isinstance(leaf, Phrase):
-                share = RELATIVE_SHARE if leaf.is_name and not self.ranking.is_plain else 1
+                share = RELATIVE_SHARE if leaf.is_name and not self._scoring.is_plain else 1
                 for form in leaf.forms:
                     key = self._key(form, leaf.field)
                     repeats[key] = repeats.get(key, 0) + share
                 for form in leaf.wholes:
                     extras[self._key(form, leaf.field)] = 1
-        if self.ranking.is_plain:
+        if self._scoring.is_plain:
             return repeats
-        if sum(repeats.values()) >= LONG_QUERY:
+        if sum(repeats.values()) >= LONG_QUERY_WORDS:
             stops = stop_words_among((form for form, _ in repeats), self._languages)
             if any(form not in stops for form, _ in repeats):
                 repeats |= {key: 0 for key in repeats if key[0] in stops}
@@ -136,7 +143,7 @@ class Planner:
     def _choose_union(
         self, checks: list[Node], scored: dict[_Key, float]
     ) -> tuple[int, list[Node]]:
-        """The join where no one word is required, and what it leaves to check."""
+        """Choose the join when no single word is required. Returns it, and the checks left."""
         for check in checks:
             # MaxScore proposes just the documents that have one of the scored words.
             if isinstance(check, Or) and scored.keys() == {
@@ -146,7 +153,7 @@ class Planner:
                 return MAXSCORE, [other for other in checks if other is not check]
         if any(map(_needs_a_word, checks)):
             return MAXSCORE, checks
-        return SCAN if scored or self.ranking.is_plain else BROWSE, checks
+        return SCAN if scored or self._scoring.is_plain else BROWSE, checks
 
     def _cheapest_first(self, node: Node, counts: Frequencies) -> Node:
         """Pushes filters ahead of the words, rare words ahead of common, and negations last."""
@@ -165,8 +172,10 @@ class Planner:
             return sum(self._checking_cost(child, counts) for child in node.children)
         if isinstance(node, Not):
             return self._checking_cost(node.child, counts)
-        holders = [max(counts[form]) for form in forms_in(node)]
-        return _POSITION_COST * len(holders) * min(holders) if len(holders) > 1 else sum(holders)
+        frequencies = [max(counts[form]) for form in forms_in(node)]
+        if len(frequencies) > 1:
+            return _POSITION_COST * len(frequencies) * min(frequencies)
+        return sum(frequencies)
 
 
 def _needs_a_word(node: Node) -> bool:

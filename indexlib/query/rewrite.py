@@ -1,15 +1,12 @@
-"""Turns parsed clauses into the trees to run, by the `match` option and the user's context."""
+"""Combines a query's top-level clauses into one tree, in the ways that `match` can ask for."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
-from indexlib.query.filters import filter_of, without_scheme
 from indexlib.query.tree import (
     EVERYTHING,
     NOTHING,
     Filter,
     Node,
-    Not,
     Or,
     Phrase,
     Word,
@@ -19,16 +16,8 @@ from indexlib.query.tree import (
 )
 
 
-class Context(NamedTuple):
-    """Who is asking, and from where. All but `hidden_sites` boost without filtering."""
-
-    page: str | None = None  # the URL that the user is on
-    languages: Sequence[str] = ()
-    sites: Sequence[str] = ()
-    hidden_sites: Sequence[str] = ()
-
-
 def with_all_words(clauses: list[Node]) -> Node:
+    """Every clause is required."""
     return all_of(clauses) if clauses else NOTHING
 
 
@@ -38,7 +27,7 @@ def with_some_words(clauses: list[Node]) -> Node:
 
 
 def with_any_clause(clauses: list[Node]) -> Node:
-    """Likewise, but a phrase is one more alternative. It still matches only as a phrase."""
+    """Like `with_some_words`, but phrases become optional too."""
     return _loosened(clauses, lambda node: isinstance(node, Word | Phrase) and not node.field)
 
 
@@ -53,28 +42,6 @@ def _loosened(clauses: list[Node], is_loose: Callable[[Node], bool]) -> Node:
     if any(map(_has_words, strict)):
         return all_of([*strict, Or((*loose, EVERYTHING))])
     return all_of([any_of(loose), *strict])
-
-
-def hiding(sites: Sequence[str]) -> list[Node]:
-    return [Not(site) for site in _filters("site", sites)]
-
-
-def preferences(context: Context, page_language: str) -> list[tuple[Node, str]]:
-    """The documents to boost, each with the name of its weight."""
-    wanted = [
-        (_filters("lang", context.languages or [page_language]), "preferred_language"),
-        (_filters("site", context.sites), "preferred_site"),
-    ]
-    if context.page:
-        address = without_scheme(context.page).partition("?")[0]
-        site, folder = address.partition("/")[0], address.rpartition("/")[0]
-        wanted += [(_filters("site", [place]), "current_page") for place in (site, f"{folder}/")]
-    return [(any_of(filters), weight) for filters, weight in wanted if filters]
-
-
-def _filters(name: str, values: Sequence[str]) -> list[Node]:
-    values = [values] if isinstance(values, str) else values
-    return [found for value in values if (found := filter_of(name, value))]
 
 
 def _is_bare_word(node: Node) -> bool:

@@ -13,15 +13,17 @@ class Word(NamedTuple):
     form: str
     field: str = ""  # title, url or anchor; empty for any
     width: int = 1  # the positions that it covers
-    relatives: tuple[str, ...] = ()  # not needed, but worth some score: the parts of HashMap
+    relatives: tuple[str, ...] = ()  # optional, but add some score: the parts of HashMap
 
 
 class Phrase(NamedTuple):
+    """Folded words at fixed offsets from the first."""
+
     forms: tuple[str, ...]
     offsets: tuple[int, ...]
     field: str
     width: int
-    wholes: tuple[str, ...] = ()  # not needed, but worth a full score: pg_dump itself
+    wholes: tuple[str, ...] = ()  # optional, but add a full score: pg_dump itself
     is_name: bool = False  # written as one word, and so relaxed like one
 
 
@@ -63,10 +65,12 @@ NOTHING = Or(())
 
 
 def all_of(nodes: list[Node]) -> Node:
+    """The AND of the nodes, with nested ANDs flattened."""
     return _joined(And, nodes)
 
 
 def any_of(nodes: list[Node]) -> Node:
+    """The OR of the nodes, with nested ORs flattened."""
     return _joined(Or, nodes)
 
 
@@ -75,7 +79,7 @@ def negation(node: Node) -> Node:
 
 
 def wanted_leaves(node: Node, negated: bool = False) -> list[Word | Phrase | Filter]:
-    """The leaves that are asked for rather than against, in the query's order."""
+    """The leaves that are not negated, in the query's order."""
     if isinstance(node, _LEAVES):
         return [] if negated else [node]
     if isinstance(node, BRANCHES):

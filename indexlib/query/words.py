@@ -1,4 +1,4 @@
-"""Typed text becomes leaves of the tree, by the same tokens that the index holds."""
+"""Turns typed text into leaves of the tree, with the tokenizer that the index uses."""
 
 import re
 
@@ -6,7 +6,7 @@ from indexlib.query.tree import Phrase, Word
 from indexlib.text.folding import fold
 from indexlib.text.tokens import CHARACTER, PAIR, PART, WHOLE, WORD, tokenize
 
-# What an apostrophe joins on, as in user's and l'amour, is no word to look for.
+# Clitics, as in user's and l'amour, are not searched for.
 _CLITIC = re.compile(r"(?<=\w)['’](?:[dmst]|ll|re|ve)\b|\b[cdjlmnst]['’](?=\w)", re.IGNORECASE)
 
 
@@ -35,6 +35,7 @@ def leaves_of(text: str, field: str) -> list[Word | Phrase]:
 
 
 def phrase_of(text: str, field: str) -> Phrase | None:
+    """The phrase for quoted text, or None if it has no words."""
     words, wholes, _ = _analyse(text)
     if not words:
         return None

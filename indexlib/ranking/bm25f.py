@@ -1,6 +1,7 @@
-"""A ranking: the weights, and the statistics of one index version that they apply to."""
+"""BM25F's parameters for one index version, from the weights and the field lengths."""
 
 from collections.abc import Sequence
+from math import log
 from typing import NamedTuple
 
 from indexlib import segment
@@ -8,7 +9,7 @@ from indexlib.ranking.weights import Weights
 
 # BM25's b for the fields other than the text. A list of headings or of anchor texts is long
 # because it says more, not because it is wordy, so its hits are hardly discounted.
-_LENGTH_DISCOUNT = {
+_B_BY_FIELD = {
     segment.TITLE: 0.5,
     segment.URL: 0.5,
     segment.META: 0.5,
@@ -17,29 +18,40 @@ _LENGTH_DISCOUNT = {
     segment.ANCHOR: 0.2,
 }
 # Keeps the divisor above zero where b is 1.
-_LEAST_BASE = 1e-6
+_MIN_BASE = 1e-6
 _PLAIN = Weights(k1=1.2, b=0.75)
 
 
 class Ranking(NamedTuple):
+    """What the planner and the kernels need to score documents."""
+
     weights: Weights
-    is_plain: bool  # BM25 on title and text: no other field, and no second phase
+    is_plain: bool  # BM25 on title and text: no other field, and no reranking
     fields: tuple[tuple[float, float, float], ...]  # weight, 1 - b, b / average length
+    documents: int
 
     @property
     def searched_fields(self) -> int:
         """A bit for each field that a bare word is sought in."""
         return 1 << segment.TEXT if self.is_plain else (1 << len(segment.FIELDS)) - 1
 
+    def term_weight(self, document_frequency: int, query_frequency: float) -> float:
+        """The most that a term can score: its IDF, times k1 + 1, for each time it is asked for."""
+        idf = log((self.documents + 1) / (document_frequency + 0.5))
+        return query_frequency * (self.weights.k1 + 1) * idf
+
 
 def plain_ranking(documents: int, lengths: Sequence[int]) -> Ranking:
+    """`ranking=bm25`: plain BM25 on title and text, with the usual k1 and b."""
     # The other fields weigh only where the query names them, as in `title:`.
-    return Ranking(_PLAIN, True, _fields([1.0] * len(segment.FIELDS), _PLAIN.b, documents, lengths))
+    fields = _fields([1.0] * len(segment.FIELDS), _PLAIN.b, documents, lengths)
+    return Ranking(_PLAIN, True, fields, documents)
 
 
 def web_ranking(weights: Weights, documents: int, lengths: Sequence[int]) -> Ranking:
+    """`ranking=web`: BM25F over all the fields."""
     by_field = [getattr(weights, name.replace("text", "body")) for name in segment.FIELDS]
-    return Ranking(weights, False, _fields(by_field, weights.b, documents, lengths))
+    return Ranking(weights, False, _fields(by_field, weights.b, documents, lengths), documents)
 
 
 def _fields(
@@ -49,8 +61,8 @@ def _fields(
     lengths = lengths or [0] * 2 * len(weights)  # a version may have no segment
     fields = []
     for field, weight in enumerate(weights):
-        b = _LENGTH_DISCOUNT.get(field, text_b)
-        holders = documents if field == segment.TEXT else lengths[len(weights) + field]
-        average = lengths[field] / holders if lengths[field] else 1.0
-        fields.append((weight, max(1 - b, _LEAST_BASE), b / average))
+        b = _B_BY_FIELD.get(field, text_b)
+        frequency = documents if field == segment.TEXT else lengths[len(weights) + field]
+        average = lengths[field] / frequency if lengths[field] else 1.0
+        fields.append((weight, max(1 - b, _MIN_BASE), b / average))
     return tuple(fields)

@@ -1,4 +1,4 @@
-"""The second phase of ranking: signals too costly to read for every match."""
+"""Reranks the best candidates, with signals that cost too much to read for every match."""
 
 from itertools import pairwise
 from operator import itemgetter
@@ -8,18 +8,25 @@ from indexlib.clicks.popularity import Popularity
 from indexlib.query.plan import FIELD_BITS, Plan
 from indexlib.query.tree import Filter, Word, wanted_leaves
 from indexlib.ranking.bm25f import Ranking
-from indexlib.search.shards import Candidate, Pair, Signals
 
-# The same for every query, page and number of shards, so that none of them changes the order.
+# A first-phase score, the document's key and its number. Better means a higher score, then a
+# lower key.
+Candidate = tuple[float, int, int]
+# Nearness, exact form, title match and PageRank; see kernels/signals.hpp.
+Signals = tuple[float, float, float, float]
+# Two terms by their place in the plan, how far apart the query has them, and their weight.
+Pair = tuple[int, int, int, float]
+
+# How many candidates are reranked. It is fixed, so that paging and sharding don't change the order.
 # Later hits keep their first-phase order; no signal is negative, so they also score less.
-FINISHED = 64
-MOST_EXPLAINED_WORDS = 32
+RERANK_DEPTH = 64
+MAX_EXPLAINED_WORDS = 32
 
 PARTS = ("nearness", "exact form", "title match", "pagerank", "popularity")
 
 
 def pairs_of(plan: Plan) -> list[Pair]:
-    """The scoring words that follow each other in the query."""
+    """The pairs of scored words that are adjacent in the query, for the nearness signal."""
     if len(plan.terms) < 2:
         return []
     places = {term[:2]: place for place, term in enumerate(plan.terms) if term[2]}
@@ -46,8 +53,8 @@ def pairs_of(plan: Plan) -> list[Pair]:
     ]
 
 
-class Finisher:
-    """For one query."""
+class Reranker:
+    """Adds nearness, exact form, title match, PageRank and clicks to one query's scores."""
 
     def __init__(
         self, query: str, plan: Plan, ranking: Ranking, documents: int, clicks: Popularity | None
@@ -58,41 +65,45 @@ class Finisher:
         self._average_pagerank = 1 / max(documents, 1)
         self._clicks = clicks
 
-    def finish(self, best: list[Candidate], signals: list[Signals]) -> list[Candidate]:
-        """All the candidates, those with signals scored anew and in their new order."""
-        finished = self._with_signals(best, signals)
+    def rerank(self, best: list[Candidate], signals: list[Signals]) -> list[Candidate]:
+        """Rescore and sort the candidates that have signals. The others follow unchanged."""
+        reranked = self._with_signals(best, signals)
         if self._clicks:
-            finished = [(score + self._liking(key), key, n) for score, key, n in finished]
-        finished.sort(key=itemgetter(0), reverse=True)
-        return finished + best[len(signals) :]
+            reranked = [(score + self._click_boost(key), key, n) for score, key, n in reranked]
+        reranked.sort(key=itemgetter(0), reverse=True)
+        return reranked + best[len(signals) :]
 
     def parts(self, key: int, signals: Signals) -> list[float]:
         """What each of PARTS adds to a candidate's score."""
         a, b, c, rank = signals
         alone: list[Signals] = [(a, 0, 0, 0), (0, b, 0, 0), (0, 0, c, 0), (0, 0, 0, rank)]
         gains = self._with_signals([(0.0, key, 0)] * len(alone), alone)
-        return [*map(itemgetter(0), gains), self._liking(key)]
+        return [*map(itemgetter(0), gains), self._click_boost(key)]
 
     def _with_signals(self, best: list[Candidate], signals: list[Signals]) -> list[Candidate]:
         weights, mean = self._weights, self._average_pagerank
         near, exact, title = weights.nearness, weights.exact_form, weights.title_match
         # An average page gets half of this weight, and no page more than all of it.
-        standing = weights.pagerank * self._scale
+        pagerank_weight = weights.pagerank * self._scale
         return [
-            (score + near * a + exact * b + title * c + standing * rank / (rank + mean), key, n)
+            (
+                score + near * a + exact * b + title * c + pagerank_weight * rank / (rank + mean),
+                key,
+                n,
+            )
             for (score, key, n), (a, b, c, rank) in zip(best, signals, strict=False)
         ]
 
-    def _liking(self, key: int) -> float:
+    def _click_boost(self, key: int) -> float:
         if not self._clicks:
             return 0.0
         return self._weights.popularity * self._scale * self._clicks.score(self._query, key)
 
 
 def word_parts(plan: Plan, ranking: Ranking, hits: list[list[float]]) -> list[tuple[str, float]]:
-    """The first-phase score by word and field, shared out as the weighted hits are.
+    """Split a BM25F score by word and field, in proportion to the weighted hits.
 
-    Past the MOST_EXPLAINED_WORDS that score most, the words are summed as one part.
+    Words beyond the best MAX_EXPLAINED_WORDS are summed as one part.
     """
     k1 = ranking.weights.k1
     present = [
@@ -100,13 +111,13 @@ def word_parts(plan: Plan, ranking: Ranking, hits: list[list[float]]) -> list[tu
         for (form, _, weight), by_field in zip(plan.terms, hits, strict=True)
         if (total := sum(by_field))
     ]
-    if len(present) > MOST_EXPLAINED_WORDS:
+    if len(present) > MAX_EXPLAINED_WORDS:
         present.sort(key=lambda word: -word[1] * word[2])
     parts = [
         (f"{form} in {name}", scale * weighted)
-        for form, scale, _, by_field in present[:MOST_EXPLAINED_WORDS]
+        for form, scale, _, by_field in present[:MAX_EXPLAINED_WORDS]
         for name, weighted in zip(segment.FIELDS, by_field, strict=True)
         if weighted
     ]
-    others = sum(scale * total for _, scale, total, _ in present[MOST_EXPLAINED_WORDS:])
+    others = sum(scale * total for _, scale, total, _ in present[MAX_EXPLAINED_WORDS:])
     return [*parts, ("other words", others)]

@@ -1,4 +1,4 @@
-"""The one vector of ranking weights. `ranking.toml` in the data folder overrides any of them."""
+"""The ranking weights. `ranking.toml` in the data folder overrides any of them."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from indexlib.errors import InputError
 from indexlib.textfiles import read_text
 
 FILE_NAME = "ranking.toml"
-_LARGEST = 100
+_MAX_WEIGHT = 100
 
 
 class Weights(NamedTuple):
@@ -23,7 +23,7 @@ class Weights(NamedTuple):
     emphasis: float = 1.5
     meta: float = 1.0
     anchor: float = 6.0
-    # The second phase.
+    # Reranking.
     nearness: float = 0.4
     exact_form: float = 0.3
     title_match: float = 0.6
@@ -36,6 +36,7 @@ class Weights(NamedTuple):
 
 
 def read_weights(path: Path) -> Weights:
+    """Read a `ranking.toml`. Raises InputError for an unknown name or a bad value."""
     import tomllib
 
     try:
@@ -48,7 +49,7 @@ def read_weights(path: Path) -> Weights:
 def _checked(path: Path, name: str, value: object) -> float:
     if name.lower() not in Weights._fields:
         raise InputError(f"{path}: {name} is no weight. Choose from {', '.join(Weights._fields)}.")
-    least, most = {"k1": (0.01, _LARGEST), "b": (0, 1)}.get(name.lower(), (0, _LARGEST))
+    least, most = {"k1": (0.01, _MAX_WEIGHT), "b": (0, 1)}.get(name.lower(), (0, _MAX_WEIGHT))
     if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
         how = ", without quotes" if isinstance(value, str) else ""
         raise InputError(f"{path}: {name} is {value!r}. Give a number from {least} to {most}{how}.")

@@ -1,1 +1,4 @@
-"""One search path: plan, ask the shards for candidates, merge, and fetch the winners."""
+"""The one search path: plan, get candidates from the shards, rerank, and fetch the hits.
+
+`Index.search` in index.py shows the steps in order.
+"""

@@ -1,4 +1,4 @@
-"""The coordinator: ranks one query's matches over all the shards."""
+"""The query phase: plans one query, gets candidates from the shards, and reranks them."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,21 +7,20 @@ from indexlib.errors import OutOfTimeError
 from indexlib.query import deadline, rewrite
 from indexlib.query.parser import parse
 from indexlib.query.plan import Plan
-from indexlib.query.rewrite import Context
 from indexlib.query.tree import Filter, Node, Not, all_of
-from indexlib.ranking.rerank import FINISHED, PARTS, Finisher, pairs_of, word_parts
+from indexlib.ranking.rerank import PARTS, RERANK_DEPTH, Candidate, Reranker, pairs_of, word_parts
 from indexlib.search.facets import merge_facets
 from indexlib.search.options import MATCH
-from indexlib.search.shard.copies import Collapse
-from indexlib.search.shards import Candidate, Reply, Request
+from indexlib.search.shard_interface import Collapse, ShardReply, ShardRequest
 from indexlib.search.snapshot import Snapshot
+from indexlib.search.user_context import Context, hiding, preferences
 
 # With `auto`, fewer pages than this with all the words bring in those with some.
 ENOUGH_MATCHES = 10
 
 
-class Effort(NamedTuple):
-    """What to find out beyond the best hits, and how hard to try."""
+class RankOptions(NamedTuple):
+    """The options of a search that affect the query phase."""
 
     count_up_to: int = 0
     facets: bool = False
@@ -29,52 +28,58 @@ class Effort(NamedTuple):
     coverage: float = 1.0
 
 
-class Group(NamedTuple):
-    """The pages with all the words, or those that follow them with some."""
+class SearchPass(NamedTuple):
+    """The result of running one plan.
 
-    request: Request
-    reply: Reply
+    `match=auto` makes a strict pass for the pages with every word. If those are few, a relaxed pass
+    follows for the pages with only some.
+    """
+
+    request: ShardRequest
+    reply: ShardReply
     ranked: list[Candidate]
-    lift: float = 0.0  # added to each score, to keep it above the next group's
+    score_offset: float = 0.0  # added to each score, to keep it above the next pass's
 
-    def cut_short(self) -> "Group":
-        """The same, marked as lacking matches that there was no time to look for."""
+    def as_timed_out(self) -> "SearchPass":
+        """A copy that is marked as incomplete because time ran out."""
         return self._replace(reply=self.reply._replace(timed_out=True, total_is_exact=False))
 
 
-class Ranker:
+class Coordinator:
+    """Ranks one query's matches over all the shards of a snapshot."""
+
     def __init__(
         self, snapshot: Snapshot, query: str, ranking: str, context: Context | None = None
     ) -> None:
         self._snapshot = snapshot
         self._query = query
-        self._planner = snapshot.planner(ranking)
-        self._ranking = self._planner.ranking
+        self._ranking = snapshot.ranking(ranking)
+        self._planner = snapshot.planner(self._ranking)
         self.clauses = parse(query)
         self._preferences: list[tuple[Node, str]] = []
         if context and self.clauses:
             page = snapshot.shards.find(context.page) if context.page else None
-            self._preferences = rewrite.preferences(context, page.lang if page else "")
-            self.clauses += rewrite.hiding(context.hidden_sites)
+            self._preferences = preferences(context, page.lang if page else "")
+            self.clauses += hiding(context.hidden_sites)
 
     def plan(self, match: str) -> Plan:
-        """For the pages that come first."""
+        """The plan for the first pass."""
         MATCH.check(match)
         combine = rewrite.with_any_clause if match == "any" else rewrite.with_all_words
         return self._planner.plan(combine(self.clauses))
 
-    def rank(self, match: str, wanted: int, effort: Effort) -> list[Group]:
-        """The best `wanted` hits at least: one group, or two if the query was relaxed.
+    def rank(self, match: str, wanted: int, options: RankOptions) -> list[SearchPass]:
+        """Rank at least the best `wanted` matches, in one pass, or two if the query is relaxed.
 
-        OutOfTimeError if the deadline passes before there is a plan.
+        Raises OutOfTimeError if the deadline passes before there is a plan.
         """
         plan = self.plan(match)
         if match != "auto":
-            return [self._rank_group(Collapse(plan), wanted, effort, {})]
-        if effort.count_up_to < ENOUGH_MATCHES:
-            effort = effort._replace(count_up_to=ENOUGH_MATCHES)
+            return [self._run_pass(Collapse(plan), wanted, options, {})]
+        if options.count_up_to < ENOUGH_MATCHES:
+            options = options._replace(count_up_to=ENOUGH_MATCHES)
         shown: dict[str, int] = {}  # hits by site
-        full = self._rank_group(Collapse(plan), wanted, effort, shown)
+        full = self._run_pass(Collapse(plan), wanted, options, shown)
         if full.reply.total >= ENOUGH_MATCHES or full.reply.timed_out:
             return [full]
         some_words = rewrite.with_some_words(self.clauses)
@@ -83,79 +88,84 @@ class Ranker:
         try:
             relaxed_plan = self._planner.plan(all_of([some_words, Not(plan.tree)]))
         except OutOfTimeError:
-            return [full.cut_short()]
-        partial = self._rank_group(Collapse(relaxed_plan, plan.tree), max(wanted, 1), effort, shown)
+            return [full.as_timed_out()]
+        partial = self._run_pass(Collapse(relaxed_plan, plan.tree), max(wanted, 1), options, shown)
         if not partial.reply.total:
             if partial.reply.facets:  # a filter would find a copy that has only some of the words
                 facets = merge_facets([full.reply.facets or {}, partial.reply.facets])
                 full = full._replace(reply=full.reply._replace(facets=facets))
-            return [full.cut_short() if partial.reply.timed_out else full]
+            return [full.as_timed_out() if partial.reply.timed_out else full]
         if full.ranked and partial.ranked and full.ranked[-1][0] <= partial.ranked[0][0]:
-            full = full._replace(lift=partial.ranked[0][0])
+            full = full._replace(score_offset=partial.ranked[0][0])
         return [full, partial]
 
-    def explain(self, group: Group, candidate: Candidate) -> dict[str, float]:
+    def explain(self, search_pass: SearchPass, candidate: Candidate) -> dict[str, float]:
         """The parts that add up to a hit's score."""
         _, key, number = candidate
-        shards, (plan, ranking, *_) = self._snapshot.shards, group.request
+        shards, (plan, ranking, *_) = self._snapshot.shards, search_pass.request
         parts = word_parts(plan, ranking, shards.weighted_hits(plan, ranking, number))
-        boosts = group.request.boosts
+        boosts = search_pass.request.boosts
         applies = shards.boosted([node for node, _ in boosts], [number])[0]
         for (_, name), (_, score), holds in zip(self._preferences, boosts, applies, strict=True):
             parts.append((name.replace("_", " "), score * holds))
-        for first, signals in zip(group.reply.best, group.reply.signals, strict=False):
+        for first, signals in zip(search_pass.reply.best, search_pass.reply.signals, strict=False):
             if first[2] == number:
-                parts += zip(PARTS, self._finisher(plan).parts(key, signals), strict=True)
+                parts += zip(PARTS, self._reranker(plan).parts(key, signals), strict=True)
         if not plan.terms:  # with no words, PageRank itself is the first-phase score
             parts.append(("pagerank", candidate[0] - sum(score for _, score in parts)))
         sums: dict[str, float] = {}
-        for name, score in [*parts, ("all words", group.lift)]:
+        for name, score in [*parts, ("all words", search_pass.score_offset)]:
             if score:
                 sums[name] = sums.get(name, 0) + score
         return sums
 
-    def _finisher(self, plan: Plan) -> Finisher:
+    def _reranker(self, plan: Plan) -> Reranker:
         snapshot = self._snapshot
-        return Finisher(self._query, plan, self._ranking, snapshot.distinct, snapshot.clicks)
+        return Reranker(self._query, plan, self._ranking, snapshot.distinct, snapshot.clicks)
 
-    def _rank_group(
-        self, collapse: Collapse, wanted: int, effort: Effort, shown: dict[str, int]
-    ) -> Group:
+    def _run_pass(
+        self, collapse: Collapse, wanted: int, options: RankOptions, shown: dict[str, int]
+    ) -> SearchPass:
         plan = collapse.plan
-        finished = 0 if self._ranking.is_plain else FINISHED
-        request = Request(
+        rerank_depth = 0 if self._ranking.is_plain else RERANK_DEPTH
+        request = ShardRequest(
             plan,
             self._ranking,
-            max(wanted, finished),
-            effort.count_up_to,
-            finished,
-            pairs_of(plan) if finished else (),
+            max(wanted, rerank_depth),
+            options.count_up_to,
+            rerank_depth,
+            pairs_of(plan) if rerank_depth else (),
             self._boosts(plan) if self._preferences else (),
-            effort.facets,
-            effort.coverage,
+            options.facets,
+            options.coverage,
             collapse=collapse,
         )
         reply = self._snapshot.shards.candidates(request)
         ranked = reply.best
         if reply.signals:
-            ranked = self._finisher(plan).finish(ranked, reply.signals)
-        if not effort.per_site:
-            return Group(request, reply, ranked)
+            ranked = self._reranker(plan).rerank(ranked, reply.signals)
+        if not options.per_site:
+            return SearchPass(request, reply, ranked)
         kept: list[Candidate] = []
         try:
-            kept.extend(self._capped(request, ranked, wanted, effort.per_site, shown))
+            kept.extend(self._capped(request, ranked, wanted, options.per_site, shown))
         except OutOfTimeError:
             reply = reply._replace(timed_out=True)
-        return Group(request, reply, kept)
+        return SearchPass(request, reply, kept)
 
     def _boosts(self, plan: Plan) -> Sequence[tuple[Node, float]]:
         weights, scale = self._ranking.weights, plan.weight or 1.0
         return [(node, getattr(weights, name) * scale) for node, name in self._preferences]
 
     def _capped(
-        self, request: Request, batch: list[Candidate], wanted: int, cap: int, shown: dict[str, int]
+        self,
+        request: ShardRequest,
+        batch: list[Candidate],
+        wanted: int,
+        cap: int,
+        shown: dict[str, int],
     ) -> Iterator[Candidate]:
-        """Skips a site's hits past its cap. For more, asks again without the full sites."""
+        """Yield at most `cap` hits a site. If too few remain, search again without full sites."""
         shards, kept, timed_out = self._snapshot.shards, 0, False
         seen: set[int] = set()
         while True:
@@ -177,7 +187,7 @@ class Ranker:
             plan = self._planner.plan(all_of([request.plan.tree, *full]))
             # Copies compete as before, or a page that was shown would return from its mirror.
             request = request._replace(
-                plan=plan, k=kept + request.k, count_up_to=0, finished=0, pairs=(), facets=False
+                plan=plan, k=kept + request.k, count_up_to=0, rerank_depth=0, pairs=(), facets=False
             )
             reply = shards.candidates(request)
             batch, timed_out = reply.best, reply.timed_out

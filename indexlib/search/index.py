@@ -1,7 +1,6 @@
-"""The searcher that programs use."""
+"""`Index`, the searcher that programs, the commands and the server all use."""
 
 from collections.abc import Sequence
-from functools import partial
 from math import inf
 from threading import local
 from time import monotonic
@@ -9,58 +8,30 @@ from typing import Self
 
 from indexlib.errors import OutOfTimeError, UsageError
 from indexlib.query.deadline import until, within
-from indexlib.query.rewrite import Context
 from indexlib.query.tree import NOTHING, Not
-from indexlib.ranking.weights import Weights
-from indexlib.search import suggest as suggesting
-from indexlib.search.coordinator import Effort, Ranker
+from indexlib.search import suggest
+from indexlib.search.coordinator import Coordinator, RankOptions
 from indexlib.search.facets import merge_facets
+from indexlib.search.fetch import HitFetcher
 from indexlib.search.options import check_keywords
-from indexlib.search.presenting import Presenter
-from indexlib.search.reloader import Follower
+from indexlib.search.reloader import Reloader
 from indexlib.search.results import Answer, Document
-from indexlib.search.shard.copies import Collapse
-from indexlib.search.shard.local import DEFAULT_CACHE_BYTES, LocalShards
-from indexlib.search.shards import ALL_MATCHES, Request
+from indexlib.search.shard_interface import ALL_MATCHES, Collapse, ShardRequest
 from indexlib.search.snapshot import Snapshot
-from indexlib.storage.store import DataFolder
+from indexlib.search.user_context import Context
 from indexlib.urls import typed_url
 
 # Unless an exact total is asked for, counting stops here and pruning begins.
 COUNTED_MATCHES = 1000
-_MOST_HITS = 2**31
+_MAX_HITS = 2**31
 # The share of the deadline that is for finding and ranking the hits. The rest is for showing them.
 _RANKING_SHARE = 0.8
-_BEST_ONLY = Effort()
-_WITH_TOTAL = Effort(ALL_MATCHES)
-
-
-def open_index(
-    data: DataFolder = "data",
-    version: int | None = None,
-    *,
-    cluster: str | None = None,
-    replicas: int = 1,
-    weights: Weights | None = None,
-    cache_bytes: int = DEFAULT_CACHE_BYTES,
-) -> "Index":
-    """Open the index of a data folder. It follows new versions unless `version` names one.
-
-    `weights` stand in for the folder's ranking.toml. `cache_bytes` bounds the cache of
-    subexpressions; 0 turns it off. `cluster` is a Dask scheduler's address or `local:N`, whose
-    workers then hold `replicas` copies of each shard.
-    """
-    if cluster is not None:
-        from indexlib.search.cluster.index import ClusterIndex
-        from indexlib.search.cluster.reloader import ClusterFollower
-
-        copies = _count("replicas", replicas, least=1)
-        return ClusterIndex(ClusterFollower(data, version, weights, cluster, copies, cache_bytes))
-    return Index(Follower(data, version, weights, partial(LocalShards, cache_bytes=cache_bytes)))
+_BEST_ONLY = RankOptions()
+_WITH_TOTAL = RankOptions(ALL_MATCHES)
 
 
 class _LastResults(local):
-    """What this thread was last given, so that its numbers aren't read in a later version."""
+    """This thread's last results, so that `document` can refuse numbers from an older version."""
 
     version: int = 0
     numbered: Sequence[tuple[int, float]] = ()
@@ -73,8 +44,8 @@ class Index:
     `ranking` is `web`, or `bm25` for plain BM25 on title and text.
     """
 
-    def __init__(self, follower: Follower) -> None:
-        self._follower = follower
+    def __init__(self, reloader: Reloader) -> None:
+        self._reloader = reloader
         self._last = _LastResults()
 
     def __enter__(self) -> Self:
@@ -85,31 +56,31 @@ class Index:
 
     def __len__(self) -> int:
         """The number of documents, any that are taken down included. Copies count as one."""
-        return self._follower.snapshot().distinct
+        return self._reloader.snapshot().distinct
 
     @property
     def version(self) -> int:
-        return self._follower.snapshot().version.manifest.version
+        return self._reloader.snapshot().version.manifest.version
 
     def count_visible(self) -> int:
         """`len`, less the documents that are taken down or have expired.
 
         If some shard of a cluster doesn't answer, it is `len`.
         """
-        snapshot = self._follower.snapshot()
-        planner = snapshot.planner("bm25")
-        plan = planner.plan(Not(NOTHING))  # a scan needs a condition
-        request = Request(plan, planner.ranking, 0, ALL_MATCHES, collapse=Collapse(plan))
+        snapshot = self._reloader.snapshot()
+        ranking = snapshot.ranking("bm25")
+        plan = snapshot.planner(ranking).plan(Not(NOTHING))  # a scan needs a condition
+        request = ShardRequest(plan, ranking, 0, ALL_MATCHES, collapse=Collapse(plan))
         reply = snapshot.shards.candidates(request)
         return reply.total if reply.total_is_exact else snapshot.distinct
 
     def load(self) -> None:
         """Map the index's files now, which the first query does otherwise. It may find damage."""
-        self._follower.snapshot().shards.load()
+        self._reloader.snapshot().shards.load()
 
     def close(self) -> None:
-        """Let retention drop the version that is open."""
-        self._follower.close()
+        """Release the open version, so that retention may delete it."""
+        self._reloader.close()
 
     def search(
         self,
@@ -135,33 +106,33 @@ class Index:
         """
         check_keywords(locals())
         started = monotonic()
-        wanted = min(k, _MOST_HITS) + min(offset, _MOST_HITS)
-        effort = Effort(
+        wanted = min(k, _MAX_HITS) + min(offset, _MAX_HITS)
+        options = RankOptions(
             ALL_MATCHES if exact_total else max(COUNTED_MATCHES, wanted + 1),
             facets,
             per_site,
             coverage,
         )
-        snapshot = self._follower.snapshot()
+        snapshot = self._reloader.snapshot()
         version, seconds = snapshot.version.manifest.version, inf if deadline is None else deadline
         try:
             with until(started + _RANKING_SHARE * seconds):
-                ranker = Ranker(snapshot, query, ranking, context)
-                groups = ranker.rank(match, min(wanted, snapshot.live), effort)
+                coordinator = Coordinator(snapshot, query, ranking, context)
+                passes = coordinator.rank(match, min(wanted, snapshot.live), options)
         except OutOfTimeError:
             nothing = Answer(query, 0, False, False, None, version, 0.0, _ms_since(started), [])
             return nothing._replace(facets=merge_facets([]) if facets else None, timed_out=True)
-        replies = [group.reply for group in groups]
+        replies = [search_pass.reply for search_pass in passes]
         searched = min(reply.searched for reply in replies)
         timed_out = any(reply.timed_out for reply in replies)
-        presenter, suggestion = Presenter(snapshot.shards), None
+        fetcher, suggestion = HitFetcher(snapshot.shards), None
         # Hits get their share of the time even if ranking overran, as when a shard was silent.
         with until(max(started + seconds, monotonic() + (1 - _RANKING_SHARE) * seconds)):
-            hits = presenter.hits(groups, offset, wanted, ranker if explain else None)
+            hits = fetcher.hits(passes, offset, wanted, coordinator if explain else None)
             is_whole = searched == snapshot.live and not timed_out
-            if is_whole and groups[0].request.plan.has_unknown_word:
+            if is_whole and passes[0].request.plan.has_unknown_word:
                 try:
-                    suggestion = suggesting.correction(snapshot, query, ranker.clauses)
+                    suggestion = suggest.correction(snapshot, query, coordinator.clauses)
                 except OutOfTimeError:
                     timed_out = True
         self._remember(snapshot, [(hit.number, hit.score) for hit in hits])
@@ -169,15 +140,15 @@ class Index:
             query,
             sum(reply.total for reply in replies),
             all(reply.total_is_exact for reply in replies),
-            len(groups) > 1,
+            len(passes) > 1,
             suggestion,
             version,
             searched / snapshot.live if snapshot.live else 1.0,
             _ms_since(started),
             hits,
             merge_facets(reply.facets or {} for reply in replies) if facets else None,
-            "\nthen ".join(group.request.plan.show() for group in groups) if explain else None,
-            timed_out or presenter.timed_out,
+            "\nthen ".join(each.request.plan.show() for each in passes) if explain else None,
+            timed_out or fetcher.timed_out,
         )
 
     def top(
@@ -197,26 +168,26 @@ class Index:
 
         It is 2**63 if planning alone takes more than `deadline` seconds.
         """
-        snapshot = self._follower.snapshot()
+        snapshot = self._reloader.snapshot()
         try:
             with within(deadline):
-                return Ranker(snapshot, query, "web").plan(match).cost
+                return Coordinator(snapshot, query, "web").plan(match).cost
         except OutOfTimeError:
             return ALL_MATCHES
 
     def complete(self, prefix: str, k: int = 8, *, deadline: float | None = None) -> list[str]:
         """Queries that start with `prefix` and have hits; those found within `deadline` seconds."""
-        snapshot = self._follower.snapshot()
+        snapshot = self._reloader.snapshot()
         with within(deadline):
-            return suggesting.completions(snapshot, prefix, _count("k", k))
+            return suggest.completions(snapshot, prefix, checked_count("k", k))
 
     def document(self, number: int) -> Document:
-        """KeyError if there is none, or it is taken down.
+        """The document with this number. Raises KeyError if there is none, or it is taken down.
 
-        Numbers hold within one version: UsageError for one that this thread's last search gave
-        before a new version came.
+        Numbers hold within one version. Raises UsageError for a number from this thread's last
+        search, if a new version has been loaded since.
         """
-        snapshot, last = self._follower.snapshot(), self._last
+        snapshot, last = self._reloader.snapshot(), self._last
         if last.version != snapshot.version.manifest.version and number in dict(last.numbered):
             raise UsageError(
                 f"the number {number} is from version {last.version}, and the index has moved on. "
@@ -227,26 +198,20 @@ class Index:
         raise KeyError(f"no document has the number {number} in this version")
 
     def find(self, id_or_url: str) -> Document | None:
-        shards = self._follower.snapshot().shards
+        """The document with this id or URL, or None."""
+        shards = self._reloader.snapshot().shards
         name = id_or_url.encode(errors="replace").decode()
         return shards.find(name) or shards.find(typed_url(name) or name)
 
     def _top(
-        self, query: str, k: int, match: str, ranking: str, effort: Effort
+        self, query: str, k: int, match: str, ranking: str, options: RankOptions
     ) -> tuple[list[tuple[int, float]], int]:
-        snapshot = self._follower.snapshot()
-        k, shortcut = _count("k", k), snapshot.shortcut
-        if (
-            ranking == "bm25"
-            and shortcut
-            and (found := shortcut.top(query, k, match, effort.count_up_to))
-        ):
-            self._remember(snapshot, found[0])
-            return found
-        groups = Ranker(snapshot, query, ranking).rank(match, k, effort)
+        snapshot = self._reloader.snapshot()
+        k = checked_count("k", k)
+        passes = Coordinator(snapshot, query, ranking).rank(match, k, options)
         best, total = [], 0
-        for _, reply, ranked, lift in groups:
-            best += [(number, score + lift) for score, _, number in ranked]
+        for _, reply, ranked, score_offset in passes:
+            best += [(number, score + score_offset) for score, _, number in ranked]
             total += reply.total
         del best[k:]
         self._remember(snapshot, best)
@@ -256,10 +221,11 @@ class Index:
         self._last.version, self._last.numbered = snapshot.version.manifest.version, numbered
 
 
-def _count(name: str, value: int, least: int = 0) -> int:
+def checked_count(name: str, value: int, least: int = 0) -> int:
+    """`value`, capped at what the kernels take. Raises UsageError unless it is an int in range."""
     if not isinstance(value, int) or value < least:
         raise UsageError(f"{name} is {value!r}; give a whole number from {least} up.")
-    return min(value, _MOST_HITS)
+    return min(value, _MAX_HITS)
 
 
 def _ms_since(started: float) -> float:

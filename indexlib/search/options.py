@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from indexlib.parameters import Boolean, Choice, Integer, Parameter, SiteList, Text, WordList
-from indexlib.query.rewrite import Context
+from indexlib.search.user_context import Context
 
 MAX_HITS = 1000
 MAX_OFFSET = 1_000_000

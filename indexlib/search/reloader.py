@@ -7,20 +7,23 @@ from time import monotonic
 
 from indexlib.errors import DamagedError, FreshdexError
 from indexlib.ranking.weights import FILE_NAME, Weights, read_weights
-from indexlib.search.shards import Shards
+from indexlib.search.shard_interface import Shards
 from indexlib.search.snapshot import Snapshot
 from indexlib.storage import open_store
 from indexlib.storage.store import DataFolder
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.opening import Version, current_name, open_version
 
-# By whether the store is local. A look costs microseconds on a disk, and two requests in a bucket.
+# By whether the store is local. A poll costs microseconds on a disk, and two requests in a bucket.
 SECONDS_BETWEEN_LOOKS = {True: 0.025, False: 0.5}
 _SECONDS_AFTER_FAILURE = 1.0
 
 
-class Follower:
-    """Stays on `version` if one is given. `weights`, if given, stand in for the weights file."""
+class Reloader:
+    """Holds the current snapshot, and replaces it when a new version is published.
+
+    It stays on `version` if one is given. `weights`, if given, override the weights file.
+    """
 
     def __init__(
         self,
@@ -40,15 +43,16 @@ class Follower:
         # A bucket can't hold a version against retention, so its files are fetched at once.
         self._snapshot = self._open(version, is_lazy=self._store.is_local)
         self._lock = Lock()
-        self._next_look = self._next_opening = 0.0
+        self._next_poll = self._retry_at = 0.0
 
     def snapshot(self) -> Snapshot:
-        if monotonic() >= self._next_look:
-            # Others wait: to answer at once could show a page that was removed long ago.
+        """The snapshot for a new query. Polls the store first, if that is due."""
+        if monotonic() >= self._next_poll:
+            # Other threads wait for the poll, or they could show a page that was removed long ago.
             with self._lock:
-                if monotonic() >= self._next_look:
-                    self._look()
-                    self._next_look = monotonic() + SECONDS_BETWEEN_LOOKS[self._store.is_local]
+                if monotonic() >= self._next_poll:
+                    self._poll()
+                    self._next_poll = monotonic() + SECONDS_BETWEEN_LOOKS[self._store.is_local]
         return self._snapshot
 
     def close(self) -> None:
@@ -56,9 +60,9 @@ class Follower:
             self._is_pinned = True
             self._snapshot.close()
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         self._read_takedowns_if_changed()
-        if monotonic() < self._next_opening:
+        if monotonic() < self._retry_at:
             return
         try:
             self._move_to_current_version()
@@ -67,9 +71,9 @@ class Follower:
         except (FreshdexError, OSError) as error:
             import logging
 
-            # What was answering goes on answering.
+            # The old snapshot stays in use.
             logging.getLogger(__name__).warning("searching as before, because %s", error)
-            self._next_opening = monotonic() + _SECONDS_AFTER_FAILURE
+            self._retry_at = monotonic() + _SECONDS_AFTER_FAILURE
 
     def _read_takedowns_if_changed(self) -> None:
         if not self._takedowns.has_changed():

@@ -4,12 +4,10 @@ from collections.abc import Callable
 
 from indexlib.clicks.popularity import Popularity
 from indexlib.errors import TooNewError, TooOldError, UsageError
-from indexlib.query.planner import Planner
-from indexlib.ranking.bm25f import plain_ranking, web_ranking
+from indexlib.query.planner import QueryPlanner
+from indexlib.ranking.bm25f import Ranking, plain_ranking, web_ranking
 from indexlib.ranking.weights import Weights
-from indexlib.search.shard.local import LocalShards
-from indexlib.search.shards import Shards
-from indexlib.search.shortcut import Shortcut
+from indexlib.search.shard_interface import Shards
 from indexlib.takedowns.log import Takedowns
 from indexlib.text import ANALYZER_VERSION
 from indexlib.versions.opening import Version
@@ -30,28 +28,28 @@ class Snapshot:
             version.path(manifest.popularity).read_bytes()
         )
         self.shards = open_shards(version)
-        self.shortcut: Shortcut | None = None
-        self._planners: dict[str, Planner] = {}
+        self._languages = sorted(
+            {code for entry in manifest.segments for code in entry.languages if code}
+        )
+        self._rankings: dict[str, Ranking] = {}
 
     def use_weights(self, weights: Weights) -> None:
+        """Rank later queries with these weights."""
         segments = self.version.manifest.segments
         lengths = [sum(column) for column in zip(*(c.lengths for c in segments), strict=True)]
-        languages = sorted({code for segment in segments for code in segment.languages if code})
         rankings = web_ranking(weights, self.live, lengths), plain_ranking(self.live, lengths)
-        self._planners = {
-            name: Planner(ranking, self.live, languages, self.shards.frequencies)
-            for name, ranking in zip(RANKINGS, rankings, strict=True)
-        }
-        if isinstance(self.shards, LocalShards) and not self.shards.has_copies:
-            self.shortcut = Shortcut(self.shards, self._planners["bm25"])
+        self._rankings = dict(zip(RANKINGS, rankings, strict=True))
 
     def hide(self, takedowns: Takedowns) -> None:
         self.shards.hide(takedowns.in_version(self.version.manifest.label))
 
-    def planner(self, ranking: str) -> Planner:
-        if planner := self._planners.get(ranking):
-            return planner
-        raise UsageError(f"ranking is {ranking!r}; choose from {', '.join(RANKINGS)}.")
+    def ranking(self, name: str) -> Ranking:
+        if ranking := self._rankings.get(name):
+            return ranking
+        raise UsageError(f"ranking is {name!r}; choose from {', '.join(RANKINGS)}.")
+
+    def planner(self, ranking: Ranking) -> QueryPlanner:
+        return QueryPlanner(ranking, self.live, self._languages, self.shards.frequencies)
 
     def close(self) -> None:
         self.shards.close()

@@ -1,7 +1,7 @@
 """Corrections and completions, from the index's own words.
 
 A lexicon also holds the words of replaced and removed pages, and words that pages ask us not to
-show, so each proposal is tried first.
+show, so each proposal is searched for first.
 """
 
 from contextlib import suppress
@@ -11,16 +11,16 @@ from indexlib.query import deadline
 from indexlib.query.parser import parse
 from indexlib.query.rewrite import with_all_words
 from indexlib.query.tree import Node, Word, all_of, forms_in, wanted_leaves
-from indexlib.search.shards import Request
+from indexlib.search.shard_interface import ShardRequest
 from indexlib.search.snapshot import Snapshot
 from indexlib.text.folding import fold
 from indexlib.text.tokens import WORD, tokenize
 
 _SHORTEST_CORRECTED = 3
 _SHORTEST_WITH_TWO_EDITS = 6
-_MOST_CORRECTIONS = 4
+_MAX_CORRECTIONS = 4
 # Matches are counted only this far in comparing proposals.
-_PLENTY = 200
+_MAX_COUNT = 200
 
 
 def correction(snapshot: Snapshot, query: str, clauses: list[Node]) -> str | None:
@@ -36,7 +36,7 @@ def correction(snapshot: Snapshot, query: str, clauses: list[Node]) -> str | Non
     if not unknown:
         return None
     known: list[Node] = [Word(form) for form in forms if any(counts[form])]
-    better = {form: _respell(snapshot, form, known) for form in unknown[:_MOST_CORRECTIONS]}
+    better = {form: _respell(snapshot, form, known) for form in unknown[:_MAX_CORRECTIONS]}
     corrected, rest = "", query.encode(errors="replace").decode()
     for token, _, role in tokenize(rest):
         if role == WORD:
@@ -62,7 +62,7 @@ def completions(snapshot: Snapshot, typed: str, k: int) -> list[str]:
     matches: dict[str, int] = {}
     with suppress(OutOfTimeError):
         for word, _ in snapshot.shards.completions(fold(endings[0]), 4 * k):
-            matches[word] = _matches(snapshot, clauses, word)
+            matches[word] = _count_matches(snapshot, clauses, word)
     best = sorted(matches, key=lambda word: -matches[word])[:k]
     return [start + word for word in best if matches[word]]
 
@@ -72,21 +72,21 @@ def _respell(snapshot: Snapshot, form: str, known: list[Node]) -> str | None:
     tries = [(form[0], 1), ("", 1), *[(form[0], 2)] * (len(form) >= _SHORTEST_WITH_TWO_EDITS)]
     for prefix, edits in tries:
         words = [word for word, _ in snapshot.shards.near_spellings(form, prefix, edits)]
-        for company in (known, []):
+        for others in (known, []):
             for word in words:
-                if _matches(snapshot, company, word):
+                if _count_matches(snapshot, others, word):
                     return word
     return None
 
 
-def _matches(snapshot: Snapshot, company: list[Node], word: str) -> int:
-    """How many pages have the word in this company; 0 if no page may show the word."""
-    planner = snapshot.planner("bm25")
-    plan = planner.plan(all_of([*company, Word(word)]))
-    request = Request(plan, planner.ranking, 0, _PLENTY, proposed=word)
+def _count_matches(snapshot: Snapshot, others: list[Node], word: str) -> int:
+    """How many pages match the word and the other clauses; 0 if no page may show the word."""
+    ranking = snapshot.ranking("bm25")
+    plan = snapshot.planner(ranking).plan(all_of([*others, Word(word)]))
+    request = ShardRequest(plan, ranking, 0, _MAX_COUNT, proposed=word)
     # A search keeps some of its time back, so one that was cut short may not have used it all.
     while True:
         deadline.check()
         reply = snapshot.shards.candidates(request)
         if reply.total or not reply.timed_out:
-            return min(reply.total, _PLENTY)
+            return min(reply.total, _MAX_COUNT)

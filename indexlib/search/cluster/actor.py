@@ -23,10 +23,10 @@ _THREADS = ThreadPoolExecutor(64, thread_name_prefix="shard")
 T = TypeVar("T")
 
 
-class Hidden(NamedTuple):
-    """The takedowns, as a coordinator has read them. A later reading has a higher number."""
+class TakedownState(NamedTuple):
+    """The takedowns that a coordinator has read. A later state has a higher `generation`."""
 
-    reading: int = 0
+    generation: int = 0
     exact: frozenset[str] = frozenset()
     prefixes: tuple[str, ...] = ()
 
@@ -34,33 +34,37 @@ class Hidden(NamedTuple):
         return bool(self.exact or self.prefixes)
 
 
-class Question(NamedTuple):
-    method: str  # of `Shard`
+class ShardCall(NamedTuple):
+    """A method to call on a shard."""
+
+    method: str  # of `ReplicaShard`
     arguments: Sequence[Any]
     seconds: float  # until the deadline, as machines share no clock
-    hidden: Hidden | None = None  # sent along until the replica is known to have them
+    hidden: TakedownState | None = None  # sent along until the replica is known to have them
 
 
-class Outcome(NamedTuple):
+class CallResult(NamedTuple):
+    """What a `ShardCall` returned or raised."""
+
     value: Any = None
     error: Exception | None = None
 
 
-GONE = Outcome(error=OSError("its actor has gone"))
+GONE = CallResult(error=OSError("its actor has gone"))
 
 
 @dataclass
-class Parcel(Generic[T]):
-    """A message. Dask pickles it whole, where it would walk all through a bare dict."""
+class ActorMessage(Generic[T]):
+    """Calls or results, by actor. Dask pickles this whole, but would traverse a bare dict."""
 
     by_actor: dict[str, T]
 
 
-class Shard(LocalShards):
+class ReplicaShard(LocalShards):
     def more_spellings(
         self, form: str, prefix: str, edits: int, limit: int
     ) -> list[tuple[str, float]]:
-        """A word that is commonest overall need not be among any one shard's first few."""
+        """`near_spellings` with a limit. The commonest word overall may be rare in each shard."""
         return self.binder.native.near_spellings(form, prefix, edits, limit)
 
 
@@ -74,40 +78,40 @@ class ShardActor:
             raise FreshdexError(f"it runs Freshdex {our_release()}, not {release}")
         # The coordinator holds the version against retention, and mapped files outlive their names.
         with open_version(store, manifest) as version:
-            self._shard = Shard(version, [shard], cache_bytes)
+            self._shard = ReplicaShard(version, [shard], cache_bytes)
             self._shard.load()
-        self._reading = 0
+        self._generation = 0
         self._hiding = Lock()
         _ON_THIS_WORKER[name] = self
 
-    async def answer(self, questions: Parcel[Question]) -> Parcel[Outcome]:
-        """For this actor and its neighbours in turn, as a message costs more than most answers."""
+    async def answer(self, calls: ActorMessage[ShardCall]) -> ActorMessage[CallResult]:
+        """Run the calls for several of this worker's actors. One message is cheaper than many."""
         # Dask would run a plain method on the one thread that all of a worker's actors share.
-        answering = _THREADS.submit(self._answer_each, questions, monotonic())
+        answering = _THREADS.submit(self._answer_each, calls, monotonic())
         return await asyncio.wrap_future(answering)
 
     @staticmethod
-    def _answer_each(questions: Parcel[Question], arrived: float) -> Parcel[Outcome]:
-        outcomes = {}
-        for name, question in questions.by_actor.items():
+    def _answer_each(calls: ActorMessage[ShardCall], arrived: float) -> ActorMessage[CallResult]:
+        results = {}
+        for name, call in calls.by_actor.items():
             actor = _ON_THIS_WORKER.get(name)
-            outcomes[name] = actor._answer(question, arrived) if actor else GONE
-        return Parcel(outcomes)
+            results[name] = actor._answer(call, arrived) if actor else GONE
+        return ActorMessage(results)
 
-    def _answer(self, question: Question, arrived: float) -> Outcome:
+    def _answer(self, call: ShardCall, arrived: float) -> CallResult:
         try:
-            if question.hidden is not None:
-                self._hide(question.hidden)
-            with deadline.until(arrived + question.seconds):
-                return Outcome(getattr(self._shard, question.method)(*question.arguments))
+            if call.hidden is not None:
+                self._hide(call.hidden)
+            with deadline.until(arrived + call.seconds):
+                return CallResult(getattr(self._shard, call.method)(*call.arguments))
         except Exception as error:  # the coordinator raises it, or asks another replica
-            return Outcome(error=error)
+            return CallResult(error=error)
 
-    def _hide(self, hidden: Hidden) -> None:
+    def _hide(self, hidden: TakedownState) -> None:
         with self._hiding:
-            if hidden.reading > self._reading:
+            if hidden.generation > self._generation:
                 self._shard.hide(cast(Takedowns, hidden))
-                self._reading = hidden.reading
+                self._generation = hidden.generation
 
 
 _ON_THIS_WORKER: WeakValueDictionary[str, ShardActor] = WeakValueDictionary()

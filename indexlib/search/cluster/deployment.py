@@ -10,9 +10,9 @@ from uuid import uuid4
 from indexlib.errors import FreshdexError
 from indexlib.release import our_release
 from indexlib.search.cluster.actor import ShardActor
-from indexlib.search.cluster.placement import copies_wanted, place
+from indexlib.search.cluster.placement import place, replica_counts
 from indexlib.search.cluster.replicas import Replica, Replicas
-from indexlib.search.cluster.workers import Network, Worker
+from indexlib.search.cluster.workers import RpcLoop, WorkerClient
 from indexlib.versions.opening import Version
 
 # A worker that couldn't load a shard is not given it again for this long.
@@ -22,54 +22,57 @@ logger = logging.getLogger(__name__)
 
 
 class Deployment:
-    """One version on the cluster. But for `release`, only the keeper's thread calls it."""
+    """One version's replicas. Only the replica manager's thread calls it, except `release`."""
 
-    def __init__(self, version: Version, copies: int, cache_bytes: int, network: Network) -> None:
+    def __init__(
+        self, version: Version, replicas: int, cache_bytes: int, rpc_loop: RpcLoop
+    ) -> None:
         self._version = version
-        self._copies = copies_wanted(version.manifest, copies)
+        self._replica_counts = replica_counts(version.manifest, replicas)
         self._cache_bytes = cache_bytes
         self._refusals: dict[tuple[int, str], float] = {}
         self._last_refusal = ""
-        self._homes: dict[int, list[str]] = {}
-        self._homes_among: object = None
-        self.replicas = Replicas(network, list(self._copies))
+        self._placement: dict[int, list[str]] = {}
+        self._placement_inputs: object = None
+        self.replicas = Replicas(rpc_loop, list(self._replica_counts))
         self.loaded: Future[None] = Future()
         self.is_wanted = True
 
     def release(self) -> None:
+        """Let the replica manager unload this version."""
         self.is_wanted = False
 
-    def tend(self, client: Any, workers: dict[str, Worker], changed: Event) -> None:
-        """Move towards the placement that suits `workers`, which are those that are up."""
-        for shard in self._copies:
+    def reconcile(self, client: Any, workers: dict[str, WorkerClient], changed: Event) -> None:
+        """Load and drop replicas, to approach the placement for the `workers` that are up."""
+        for shard in self._replica_counts:
             self._drop(shard, [one for one in self._held(shard) if self._has_failed(shard, one)])
         is_settled = True
         for shard, names in self._place(workers).items():
-            homes = [workers[name] for name in names]
-            for worker in {*homes} - {replica.worker for replica in self._held(shard)}:
+            targets = [workers[name] for name in names]
+            for worker in {*targets} - {replica.worker for replica in self._held(shard)}:
                 self._load(client, shard, worker).add_done_callback(lambda _: changed.set())
             # A replica in the wrong place goes on answering until those in the right one can.
-            if homes and {*homes} <= {replica.worker for replica in self.replicas.ready(shard)}:
-                self._drop(shard, [one for one in self._held(shard) if one.worker not in homes])
+            if targets and {*targets} <= {replica.worker for replica in self.replicas.ready(shard)}:
+                self._drop(shard, [one for one in self._held(shard) if one.worker not in targets])
             else:
                 is_settled = False
         if not self.loaded.done():
             self._report(is_settled, bool(workers))
 
     def unload(self) -> None:
-        for shard in self._copies:
+        for shard in self._replica_counts:
             self._drop(shard, self._held(shard))
 
     def _held(self, shard: int) -> list[Replica]:
         return self.replicas.by_shard[shard]
 
-    def _place(self, workers: dict[str, Worker]) -> dict[int, list[str]]:
+    def _place(self, workers: dict[str, WorkerClient]) -> dict[int, list[str]]:
         self._refusals = {pair: end for pair, end in self._refusals.items() if end > monotonic()}
-        if (among := ({*workers}, {*self._refusals})) != self._homes_among:
-            self._homes, self._homes_among = place(self._copies, *among), among
-        return self._homes
+        if (among := ({*workers}, {*self._refusals})) != self._placement_inputs:
+            self._placement, self._placement_inputs = place(self._replica_counts, *among), among
+        return self._placement
 
-    def _load(self, client: Any, shard: int, worker: Worker) -> Any:
+    def _load(self, client: Any, shard: int, worker: WorkerClient) -> Any:
         version = self._version
         name = f"replica-version{version.manifest.version}-shard{shard}-{uuid4().hex}"
         task = client.submit(
@@ -107,6 +110,6 @@ class Deployment:
             if self._last_refusal:
                 logger.warning("%s", self._last_refusal)
             self.loaded.set_result(None)
-        elif has_workers and not all(self._homes.values()):
+        elif has_workers and not all(self._placement.values()):
             remedy = "Every worker needs this release, and the data at the same path or in a bucket"
             self.loaded.set_exception(FreshdexError(f"{self._last_refusal.rstrip('.')}. {remedy}."))

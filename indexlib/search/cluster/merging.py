@@ -1,4 +1,4 @@
-"""What several shards said, as one machine would have said it."""
+"""Merges the shards' replies into the reply that one machine would give."""
 
 from collections.abc import Callable, Collection
 from heapq import merge
@@ -6,8 +6,9 @@ from itertools import islice, zip_longest
 
 from indexlib.errors import OutOfTimeError
 from indexlib.query import deadline
+from indexlib.ranking.rerank import Candidate, Signals
 from indexlib.search.facets import merge_facets
-from indexlib.search.shards import ALL_MATCHES, Candidate, Reply, Request, Signals
+from indexlib.search.shard_interface import ALL_MATCHES, ShardReply, ShardRequest
 
 WordCounts = list[tuple[str, float]]
 
@@ -15,8 +16,8 @@ WordCounts = list[tuple[str, float]]
 _DEPTHS = (8, 64, 512)
 
 
-def merge_replies(request: Request, replies: Collection[Reply], live: int) -> Reply:
-    """A candidate among the first `finished` of all is so in its shard too, and has its signals."""
+def merge_replies(request: ShardRequest, replies: Collection[ShardReply], live: int) -> ShardReply:
+    """Merge the shards' replies. A candidate that is reranked always comes with its signals."""
     ranked = merge(
         *(zip_longest(reply.best, reply.signals) for reply in replies),
         key=lambda pair: (-pair[0][0], pair[0][1]),
@@ -27,9 +28,9 @@ def merge_replies(request: Request, replies: Collection[Reply], live: int) -> Re
         best.extend(deadline.checked(islice(ranked, request.k)))
     except OutOfTimeError:
         timed_out = True
-    signals = [signals for _, signals in best[: request.finished]]
+    signals = [signals for _, signals in best[: request.rerank_depth]]
     searched = sum(reply.searched for reply in replies)
-    return Reply(
+    return ShardReply(
         [candidate for candidate, _ in best],
         sum(reply.total for reply in replies),
         searched == live and all(reply.total_is_exact for reply in replies),
@@ -40,8 +41,8 @@ def merge_replies(request: Request, replies: Collection[Reply], live: int) -> Re
     )
 
 
-def narrowed(request: Request, known: Reply) -> Request:
-    """The request for later shards, which may skip what can't beat or add to what is known."""
+def narrowed(request: ShardRequest, known: ShardReply) -> ShardRequest:
+    """The request for later shards, with the score threshold and count that are `known`."""
     if request.k and len(known.best) == request.k:
         request = request._replace(least_score=max(request.least_score, known.best[-1][0]))
     if request.count_up_to != ALL_MATCHES:
@@ -52,7 +53,7 @@ def narrowed(request: Request, known: Reply) -> Request:
 def commonest_words(ask: Callable[[int], Collection[WordCounts]], limit: int) -> WordCounts:
     """The commonest words overall. `ask(n)` gives each shard's commonest n.
 
-    The shards are asked for longer lists until what they left out can't change the order.
+    The shards are asked for longer lists until the words that they left out can't change the order.
     """
     for depth in _DEPTHS:
         counts: dict[str, float] = {}

@@ -1,6 +1,6 @@
 """Which workers should hold each shard.
 
-The answer depends on nothing but the workers' names and the number of copies. So coordinators
+Placement depends only on the workers' names and the number of replicas. So coordinators
 agree without talking, and a new version goes where the last one's files already are.
 """
 
@@ -15,34 +15,34 @@ from indexlib.versions.manifest import Manifest
 BEST_TIER_FACTOR = 2
 
 
-def copies_wanted(manifest: Manifest, replicas: int) -> dict[int, int]:
-    """For each shard that has documents, the best tier first."""
+def replica_counts(manifest: Manifest, replicas: int) -> dict[int, int]:
+    """How many replicas each shard with documents should have. The best tier comes first."""
     shards = sorted({segment.shard for segment in manifest.segments if segment.live})
-    copies = dict.fromkeys(shards, replicas)
+    counts = dict.fromkeys(shards, replicas)
     if manifest.layout.tiers and len(shards) > 1:
-        copies[shards[0]] *= BEST_TIER_FACTOR
-    return copies
+        counts[shards[0]] *= BEST_TIER_FACTOR
+    return counts
 
 
 def place(
-    copies: Mapping[int, int], workers: Collection[str], refused: Collection[tuple[int, str]] = ()
+    counts: Mapping[int, int], workers: Collection[str], refused: Collection[tuple[int, str]] = ()
 ) -> dict[int, list[str]]:
     """Rendezvous hashing with bounded loads, so that few shards move when a worker comes or goes.
 
-    No worker gets a shard twice, or one that it has `refused`, so a shard may get fewer copies.
+    No worker gets a shard twice, or one that it has `refused`, so a shard may get fewer replicas.
     """
-    total = sum(min(count, len(workers)) for count in copies.values())
+    total = sum(min(count, len(workers)) for count in counts.values())
     fair_load = total / max(1, len(workers))
     loads: Counter[str] = Counter()
-    homes: dict[int, list[str]] = {}
+    placement: dict[int, list[str]] = {}
 
-    def reluctance(name: str, shard: int) -> tuple[bool, bool, int]:
-        can_catch_up_later = int(fair_load) - loads[name] < len(copies) - len(homes)
+    def sort_key(name: str, shard: int) -> tuple[bool, bool, int]:
+        can_catch_up_later = int(fair_load) - loads[name] < len(counts) - len(placement)
         is_full = loads[name] >= fair_load
         return can_catch_up_later, is_full, xxhash.xxh3_64_intdigest(name.encode(), shard)
 
-    for shard, count in copies.items():
+    for shard, count in counts.items():
         able = [name for name in workers if (shard, name) not in refused]
-        homes[shard] = sorted(able, key=partial(reluctance, shard=shard))[:count]
-        loads.update(homes[shard])
-    return homes
+        placement[shard] = sorted(able, key=partial(sort_key, shard=shard))[:count]
+        loads.update(placement[shard])
+    return placement

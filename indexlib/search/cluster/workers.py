@@ -1,4 +1,4 @@
-"""The coordinator's line to each worker. Queries go straight there, not through the scheduler."""
+"""The coordinator's connections to the workers. Queries bypass Dask's scheduler."""
 
 import asyncio
 import logging
@@ -7,19 +7,19 @@ from concurrent.futures import Future
 from threading import Thread
 from typing import Any, TypeVar
 
-from indexlib.search.cluster.actor import GONE, Outcome, Parcel, Question
+from indexlib.search.cluster.actor import GONE, ActorMessage, CallResult, ShardCall
 
 PING_SECONDS = 0.5
 SILENT_SECONDS = 5.0
 
-_MOST_CONNECTIONS = 1 << 16
+_MAX_CONNECTIONS = 1 << 16
 
 T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
 
-class Network:
+class RpcLoop:
     """Dask's connection pool, on an event loop that outlives any one connection to a scheduler."""
 
     def __init__(self, connection_arguments: dict[str, Any]) -> None:
@@ -42,7 +42,7 @@ class Network:
 
     async def _open_pool(self, connection_arguments: dict[str, Any]) -> Any:
         return await self.dask.core.ConnectionPool(
-            _MOST_CONNECTIONS, connection_args=connection_arguments
+            _MAX_CONNECTIONS, connection_args=connection_arguments
         )
 
     async def _end_calls(self) -> None:
@@ -53,53 +53,53 @@ class Network:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-class Worker:
-    """It is up until a call to it breaks or it falls silent, and again once it answers a ping."""
+class WorkerClient:
+    """Calls one Dask worker. It is down from a failed call or ping until it answers a ping."""
 
-    def __init__(self, network: Network, address: str, name: str) -> None:
+    def __init__(self, rpc_loop: RpcLoop, address: str, name: str) -> None:
         self.address = address
         self.name = name
         self.is_up = True
         self.has_answered = False
         self.has_left = False
-        self.calls: set[asyncio.Task[None]] = set()
-        self._network = network
-        self._rpc = network.pool(address)
-        self._watch = network.run(self._ping_forever())
+        self.in_flight: set[asyncio.Task[None]] = set()
+        self._rpc_loop = rpc_loop
+        self._rpc = rpc_loop.pool(address)
+        self._watch = rpc_loop.run(self._ping_forever())
 
     def start(self, call: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Run a call, which is cancelled if the worker goes down."""
         task = asyncio.create_task(call)
-        self.calls.add(task)
-        task.add_done_callback(self.calls.discard)
+        self.in_flight.add(task)
+        task.add_done_callback(self.in_flight.discard)
         return task
 
-    async def ask(self, key: str, questions: dict[str, Question]) -> dict[str, Outcome]:
-        """Through the actor with this key. There are no outcomes if the worker can't be reached."""
-        parcel = self._network.dask.protocol.to_serialize(Parcel(questions))
+    async def ask(self, key: str, calls: dict[str, ShardCall]) -> dict[str, CallResult]:
+        """Send the calls through the actor `key`. Empty if the worker can't be reached."""
+        message = self._rpc_loop.dask.protocol.to_serialize(ActorMessage(calls))
         try:
             # This is the message that `distributed.Actor` sends. Its own futures can't be
             # cancelled, and never end if the actor has gone.
-            reply = await self._rpc.actor_execute(actor=key, function="answer", args=[parcel])
+            reply = await self._rpc.actor_execute(actor=key, function="answer", args=[message])
         except OSError:
-            self._give_up("broke its connection")
+            self._mark_down("broke its connection")
             return {}
         except KeyError:
-            return dict.fromkeys(questions, GONE)
+            return dict.fromkeys(calls, GONE)
         if reply["status"] != "OK":
             raise reply["exception"]
-        outcomes: Parcel[Outcome] = reply["result"]
-        return outcomes.by_actor
+        results: ActorMessage[CallResult] = reply["result"]
+        return results.by_actor
 
     def forget(self) -> None:
-        """From any thread."""
+        """Disconnect from a worker that has left the cluster. Any thread may call this."""
         self.has_left = True
         self._watch.cancel()
-        self._network.loop.call_soon_threadsafe(self._hang_up)
+        self._rpc_loop.loop.call_soon_threadsafe(self._disconnect)
 
-    def _hang_up(self) -> None:
-        self._give_up("has left the cluster")
-        self._network.pool.remove(self.address)
+    def _disconnect(self) -> None:
+        self._mark_down("has left the cluster")
+        self._rpc_loop.pool.remove(self.address)
 
     async def _ping_forever(self) -> None:
         while True:
@@ -107,13 +107,13 @@ class Worker:
                 async with asyncio.timeout(SILENT_SECONDS):
                     await self._rpc.identity()
                 self.is_up = self.has_answered = True
-            except OSError:  # which a timeout is
-                self._give_up("does not answer")
+            except OSError:  # includes TimeoutError
+                self._mark_down("does not answer")
             await asyncio.sleep(PING_SECONDS)
 
-    def _give_up(self, reason: str) -> None:
+    def _mark_down(self, reason: str) -> None:
         if self.is_up:
             logger.warning("worker %s %s; its shards are placed again", self.address, reason)
         self.is_up = False
-        for call in self.calls:
-            call.cancel()
+        for task in self.in_flight:
+            task.cancel()

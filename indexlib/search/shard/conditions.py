@@ -11,7 +11,7 @@ from typing import Any
 from indexlib.errors import OutOfTimeError
 from indexlib.kernels import _native
 from indexlib.query import deadline
-from indexlib.query.parser import MOST_PREFIXES
+from indexlib.query.parser import MAX_PREFIXES
 from indexlib.query.plan import FIELD_BITS, Term
 from indexlib.query.tree import And, Filter, Near, Node, Not, Or, Phrase, Word
 from indexlib.search.shard.cache import ENTRY_OVERHEAD, SizedCache
@@ -44,7 +44,7 @@ class _Words(dict[str, _native.Word]):
         self._stemmer = QueryStemmer(tags)
         self._size = 0
         # One query's prefixes may overflow the table, and must not be expanded again in each phase.
-        self._find_prefix = lru_cache(MOST_PREFIXES)(shard.find_prefix)
+        self._find_prefix = lru_cache(MAX_PREFIXES)(shard.find_prefix)
 
     def __missing__(self, form: str) -> _native.Word:
         if form.endswith("*"):

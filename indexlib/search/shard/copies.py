@@ -6,25 +6,17 @@ they do without duplicates, so pruning, totals and paging stay exact.
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from indexlib.kernels._native import DocumentSet
 from indexlib.query import deadline
-from indexlib.query.plan import Plan
 from indexlib.query.tree import Node, Word
 from indexlib.search.facets import NAMES, Facets
 from indexlib.search.shard.conditions import Binder
 from indexlib.search.shard.segments import OpenSegment
+from indexlib.search.shard_interface import Collapse
 
 # With fewer documents than this for each copy, finding all matches is quicker than testing copies.
 _DOCUMENTS_PER_COPY = 32
-
-
-class Collapse(NamedTuple):
-    """The query that copies compete in. A request may ask for only some of its results."""
-
-    plan: Plan
-    shown: Node | None = None  # what the results before these match; their groups don't recur
 
 
 class Copies:

@@ -17,7 +17,14 @@ from indexlib.search.shard.conditions import Binder
 from indexlib.search.shard.copies import Copies
 from indexlib.search.shard.restricted import Mask, Restricted
 from indexlib.search.shard.segments import open_segments
-from indexlib.search.shards import ALL_MATCHES, NOTHING_IN_TIME, SPELLINGS, Mark, Reply, Request
+from indexlib.search.shard_interface import (
+    ALL_MATCHES,
+    NOTHING_IN_TIME,
+    SPELLINGS,
+    Mark,
+    ShardReply,
+    ShardRequest,
+)
 from indexlib.segment import NAME_MARK
 from indexlib.segment.restrictions import NO_RULE
 from indexlib.takedowns.log import Takedowns
@@ -70,7 +77,7 @@ class LocalShards:
         word = self.binder.word
         return {form: word(form).live_documents for form in forms}
 
-    def candidates(self, request: Request) -> Reply:
+    def candidates(self, request: ShardRequest) -> ShardReply:
         plan, hidden = request.plan, self.hidden
         # An intersection counts as it goes. Other joins prune, and are counted faster apart.
         counts_apart = request.facets or (
@@ -78,7 +85,7 @@ class LocalShards:
         )
         try:
             if request.proposed and not self._shows(request.proposed, plan.fields, hidden):
-                return Reply([], 0, True, self.live, [], None)
+                return ShardReply([], 0, True, self.live, [], None)
             left_out = self._left_out(request, hidden)
             reply = self._search(request, left_out, 0 if counts_apart else request.count_up_to)
         except OutOfTimeError:
@@ -153,7 +160,7 @@ class LocalShards:
         """The files are unmapped once the last search that uses them has ended."""
 
     def _left_out(
-        self, request: Request, hidden: _native.DocumentSet | None
+        self, request: ShardRequest, hidden: _native.DocumentSet | None
     ) -> _native.DocumentSet | None:
         """The hidden documents, and the copies that a better one stands for in this request."""
         if not (self.has_copies and request.collapse):
@@ -162,8 +169,8 @@ class LocalShards:
         return self._copies.hide_all_but_best(request.collapse, request.boosts, hidden, segments)
 
     def _search(
-        self, request: Request, hidden: _native.DocumentSet | None, count_up_to: int
-    ) -> Reply:
+        self, request: ShardRequest, hidden: _native.DocumentSet | None, count_up_to: int
+    ) -> ShardReply:
         plan, binder = request.plan, self.binder
         best, total, is_exact, searched, signals, timed_out = binder.native.search(
             native_weights(request.ranking),
@@ -177,12 +184,12 @@ class LocalShards:
             count_up_to,
             request.least_score,
             self._best_segments(request.coverage),
-            request.finished,
+            request.rerank_depth,
             request.pairs,
         )
-        return Reply(best, total, is_exact, searched, signals, None, timed_out)
+        return ShardReply(best, total, is_exact, searched, signals, None, timed_out)
 
-    def _facets(self, request: Request, hidden: _native.DocumentSet | None) -> Facets:
+    def _facets(self, request: ShardRequest, hidden: _native.DocumentSet | None) -> Facets:
         if not (self.has_copies and request.collapse):
             return self._document_facets(request.plan, hidden)
         singles = self._document_facets(request.plan, self.binder.native.with_grouped(hidden))

@@ -165,16 +165,3 @@ def test_pages_facets_and_explanations_agree_with_the_oracle(case):
             assert sum(answer.facets["site"].values()) == answer.total == len(matches)
             for hit in answer.hits:
                 assert sum(hit.explanation.values()) == pytest.approx(hit.score), query
-
-
-@pytest.mark.parametrize("match", ["auto", "all", "any"])
-def test_the_shortcut_for_flat_queries_equals_the_general_path(case, match):
-    rng = random.Random(7)
-    with indexlib.open_index(case[0]) as index:
-        for _ in range(150):
-            words = rng.choices([*WORDS[:20], "Kits", "rare7", "absent"], k=rng.randint(1, 4))
-            query = rng.choice(
-                [*(j.join(words) for j in (" ", " AND ", " OR ")), f'"{" ".join(words)}"']
-            )
-            for ask in (index.top, index.top_and_total):
-                assert ask(query, 10, match, "bm25") == ask(f"({query})", 10, match, "bm25"), query

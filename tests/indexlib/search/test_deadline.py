@@ -11,10 +11,10 @@ from indexlib.errors import OutOfTimeError, QueryError
 from indexlib.query import deadline
 from indexlib.query.parser import parse
 from indexlib.query.tree import forms_in
-from indexlib.ranking import rerank as finishing
-from indexlib.search.presenting import HITS_IN_A_BATCH
+from indexlib.ranking import rerank
+from indexlib.search.fetch import HITS_IN_A_BATCH
 from indexlib.search.shard.local import LocalShards
-from indexlib.search.shards import Request
+from indexlib.search.shard_interface import ShardRequest
 from tests.support.indexes import ids, index_of
 
 WORDS = [first + second + "x" for first in "abcdefgh" for second in "abcdefghij"]
@@ -89,16 +89,18 @@ def test_wherever_time_runs_out_the_answer_is_whole_or_says_so(data, monkeypatch
 
 def test_each_phase_on_a_shard_stops_at_the_deadline(data):
     with indexlib.open_index(data) as index:
-        planner = index._follower.snapshot().planner("web")
+        snapshot = index._reloader.snapshot()
+        ranking = snapshot.ranking("web")
+        planner = snapshot.planner(ranking)
         plan = planner.plan(parse(MANY_WORDS)[0])
-        shards = LocalShards(index._follower.snapshot().version)
+        shards = LocalShards(snapshot.version)
         shards.frequencies(WORDS)
         marks = [(word, 1.0) for word in plan.tree.children]
         phases = [
             lambda: shards.frequencies(["a*"]),
             lambda: shards.binder.matches(plan.tree, plan.fields),
             lambda: shards.boosted(parse("site:a site:b site:c"), [0]),
-            lambda: shards.weighted_hits(plan, planner.ranking, 0),
+            lambda: shards.weighted_hits(plan, ranking, 0),
             lambda: shards.hits([0], {0: 1.0}, marks),
             lambda: shards.sites(list(range(3000))),
         ]
@@ -107,7 +109,7 @@ def test_each_phase_on_a_shard_stops_at_the_deadline(data):
                 phase()
             assert phase()
         with deadline.within(0):
-            reply = shards.candidates(Request(plan, planner.ranking, 10, 0))
+            reply = shards.candidates(ShardRequest(plan, ranking, 10, 0))
         assert reply.timed_out and reply.searched < 3000
 
 
@@ -133,7 +135,7 @@ def test_completions_and_cost_stop_at_the_deadline(data):
 def test_an_explanation_sums_up_the_lesser_words(data):
     with indexlib.open_index(data) as index:
         hit = index.search(MANY_WORDS, k=1, explain=True).hits[0]
-    assert sum(" in " in part for part in hit.explanation) == finishing.MOST_EXPLAINED_WORDS
+    assert sum(" in " in part for part in hit.explanation) == rerank.MAX_EXPLAINED_WORDS
     assert hit.explanation["other words"] > 0
     assert sum(hit.explanation.values()) == pytest.approx(hit.score)
 

@@ -12,10 +12,9 @@ from tests.support.serving import eventually
     "first_number",
     [
         lambda index: index.top("kite")[0][0],
-        lambda index: index.top("kite", ranking="bm25")[0][0],
         lambda index: index.search("kite").hits[0].number,
     ],
-    ids=["top", "shortcut", "search"],
+    ids=["top", "search"],
 )
 def test_a_number_from_an_earlier_version_is_refused(tmp_path, first_number):
     with index_of(tmp_path, [{"id": "kite", "text": "a red kite"}]) as index:

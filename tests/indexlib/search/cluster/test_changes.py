@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import indexlib
-from indexlib.search.cluster import reloader as follower
-from indexlib.search.cluster.replica_manager import Keeper
-from indexlib.search.cluster.shards import ClusterShards
+from indexlib.search.cluster import background_reloader as reloader
+from indexlib.search.cluster.remote_shards import ClusterShards
+from indexlib.search.cluster.replica_manager import ReplicaManager
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.opening import open_version
 from tests.support.corpora import add, page, tombstone
@@ -19,7 +19,7 @@ from tests.support.sharded import build_web, comparable, under_load, url_of
 
 @pytest.fixture(autouse=True)
 def look_often(monkeypatch):
-    monkeypatch.setattr(follower, "SECONDS_BETWEEN_LOOKS", 0.02)
+    monkeypatch.setattr(reloader, "SECONDS_BETWEEN_LOOKS", 0.02)
 
 
 def publish(data, edition):
@@ -83,7 +83,7 @@ def test_a_query_in_flight_ends_on_its_own_version(cluster, tmp_path, monkeypatc
 def test_queries_and_takedowns_go_on_while_a_version_loads(cluster, tmp_path, monkeypatch):
     publish(tmp_path, 1)
     with indexlib.open_index(tmp_path, cluster=cluster.address) as index:
-        loading, go_on = hold_up(monkeypatch, Keeper, "deploy")
+        loading, go_on = hold_up(monkeypatch, ReplicaManager, "deploy")
         publish(tmp_path, 2)
         assert loading.wait(PATIENCE)
         Takedowns(tmp_path).add(url_of(1))
@@ -98,7 +98,7 @@ def test_a_version_that_cannot_load_leaves_the_last_one_answering(
 ):
     publish(tmp_path, 1)
     with indexlib.open_index(tmp_path, cluster=cluster.address) as index:
-        _, go_on = hold_up(monkeypatch, Keeper, "deploy")
+        _, go_on = hold_up(monkeypatch, ReplicaManager, "deploy")
         publish(tmp_path, 2)
         with open_version(tmp_path) as version:
             version.path(version.manifest.segments[0].data).write_bytes(b"cut short")

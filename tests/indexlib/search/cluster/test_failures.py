@@ -10,7 +10,7 @@ from indexlib.errors import OutOfTimeError
 from indexlib.query import deadline
 from indexlib.search.cluster import workers
 from indexlib.search.cluster.deployment import Deployment
-from indexlib.search.cluster.shards import ClusterShards
+from indexlib.search.cluster.remote_shards import ClusterShards
 from indexlib.segment.file import SegmentFile
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.opening import open_version
@@ -27,7 +27,7 @@ ALL_FOUR = [(1, shard) for shard in range(4)]
 def nothing_placed(monkeypatch):
     """Replicas load in milliseconds here; this holds the gap open."""
     with monkeypatch.context() as patch:
-        patch.setattr(Deployment, "tend", lambda *_: None)
+        patch.setattr(Deployment, "reconcile", lambda *_: None)
         yield
 
 
@@ -127,7 +127,7 @@ def test_a_frozen_shard_is_left_out_at_the_deadline(cluster, web, monkeypatch):
 def test_the_deadline_travels_to_the_shards(cluster, web):
     query = " OR ".join(f"only{number}" for number in range(300))
     with indexlib.open_index(web, cluster=cluster.address) as index:
-        shards = index._follower.snapshot().shards
+        shards = index._reloader.snapshot().shards
         # The coordinator would wait for long, so it is a shard that gives up.
         with deadline.within(0), pytest.raises(OutOfTimeError):
             shards.frequencies(query.split())
@@ -154,7 +154,7 @@ def test_the_coordinator_outlives_its_scheduler(web, tmp_path, monkeypatch):
         with indexlib.open_index(web, cluster=cluster.address) as index:
             cluster.scheduler.kill()
             cluster.kill("a")
-            eventually(lambda: index._follower._keeper._client.status == "closed")
+            eventually(lambda: index._reloader._replica_manager._client.status == "closed")
             nothing = index.search("page")
             assert (nothing.coverage, nothing.hits, nothing.total_is_exact) == (0, [], False)
             cluster.start_scheduler()

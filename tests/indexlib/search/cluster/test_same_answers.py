@@ -7,9 +7,9 @@ import pytest
 
 import indexlib
 from indexlib import Context
-from indexlib.query.batches import read_queries
-from indexlib.search.cluster import shards
-from indexlib.search.cluster.hedged_requests import Round
+from indexlib.interchange.query_files import read_queries
+from indexlib.search.cluster import remote_shards as shards
+from indexlib.search.cluster.hedged_requests import HedgedRequest
 from indexlib.takedowns.log import Takedowns
 from tests.support.corpora import WORDS, add, command, tombstone
 from tests.support.sharded import build_web, comparable, made_up_page, url_of
@@ -64,13 +64,13 @@ def pair(shared_cluster, tmp_path_factory):
 @pytest.fixture
 def questions(monkeypatch):
     """What the replicas are asked from now on."""
-    asked, start = [], Round.__init__
+    asked, start = [], HedgedRequest.__init__
 
     def noting(self, replicas, questions, *more):
         asked.extend(questions.values())
         start(self, replicas, questions, *more)
 
-    monkeypatch.setattr(Round, "__init__", noting)
+    monkeypatch.setattr(HedgedRequest, "__init__", noting)
     return asked
 
 

@@ -14,27 +14,27 @@ from indexlib.query.plan import MAXSCORE, Plan
 from indexlib.query.planner import Frequencies
 from indexlib.query.tree import Node
 from indexlib.ranking.bm25f import Ranking
-from indexlib.search.cluster.actor import Hidden, Question
+from indexlib.search.cluster.actor import ShardCall, TakedownState
 from indexlib.search.cluster.deployment import Deployment
-from indexlib.search.cluster.hedged_requests import Round
+from indexlib.search.cluster.hedged_requests import HedgedRequest
 from indexlib.search.cluster.merging import WordCounts, commonest_words, merge_replies, narrowed
-from indexlib.search.cluster.query_context import ShardsAwayError, Trip, current_trip
+from indexlib.search.cluster.query_context import QueryContext, ShardUnavailableError, current_query
 from indexlib.search.results import Document, Hit
 from indexlib.search.shard.cache import SizedCache
-from indexlib.search.shards import ALL_MATCHES, SPELLINGS, Mark, Reply, Request
+from indexlib.search.shard_interface import ALL_MATCHES, SPELLINGS, Mark, ShardReply, ShardRequest
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.manifest import Manifest
 
 # With fewer matches than this in the best tier, or than are wanted, the others are asked too.
 ENOUGH_IN_BEST_TIER = 64
-# A shard's postings. Reading fewer takes less time than a message of its own, or a second wave.
+# With fewer postings than this for each shard, a message of its own or a second wave doesn't pay.
 COSTLY_POSTINGS = 100_000
 
 _FREQUENCIES_BYTES = 64 << 20
 
 
 class ClusterShards:
-    """It implements `Shards`, and threads may share it."""
+    """Implements `Shards` by calling the replicas. Threads may share it."""
 
     def __init__(self, manifest: Manifest, deployment: Deployment) -> None:
         self._replicas = deployment.replicas
@@ -53,14 +53,14 @@ class ClusterShards:
         weakref.finalize(self, deployment.release)
 
     def load(self) -> None:
-        """The actors have done so."""
+        """Does nothing: the actors load their shards when they start."""
 
     def hide(self, takedowns: Takedowns) -> None:
-        reading = self._replicas.hidden.reading + 1
-        self._replicas.hidden = Hidden(reading, takedowns.exact, takedowns.prefixes)
+        generation = self._replicas.hidden.generation + 1
+        self._replicas.hidden = TakedownState(generation, takedowns.exact, takedowns.prefixes)
 
     def frequencies(self, forms: list[str]) -> Frequencies:
-        """While a shard is away, the others' counts are scaled up to stand in, and aren't kept."""
+        """Sum the shards' counts. If a shard is missing, scale them up, and don't cache them."""
         known = {form: counts for form in forms if (counts := self._frequencies.get(form))}
         if not (unknown := list({*forms} - known.keys())):
             return known
@@ -75,17 +75,19 @@ class ClusterShards:
                 known[form] = [ceil(count * live / max(1, counted)) for count in counts]
         return known
 
-    def candidates(self, request: Request) -> Reply:
-        trip, live = _trip(), self._live.total()
+    def candidates(self, request: ShardRequest) -> ShardReply:
+        context, live = _query_context(), self._live.total()
         shares = self._shares(request.coverage)
-        shards = [shard for shard in self._shards if shard in shares and shard not in trip.missing]
+        shards = [
+            shard for shard in self._shards if shard in shares and shard not in context.missing
+        ]
         enough = max(request.k, ENOUGH_IN_BEST_TIER)
         may_stop = self._has_tiers and _may_stop_at_best_tier(request)
         if may_stop:
             request = request._replace(count_up_to=max(request.count_up_to, enough))
         is_costly = request.plan.cost >= COSTLY_POSTINGS * len(self._shards)
 
-        def search(wave: list[int], request: Request) -> Round:
+        def search(wave: list[int], request: ShardRequest) -> HedgedRequest:
             requests = {shard: [request._replace(coverage=shares[shard])] for shard in wave}
             return self._ask("candidates", requests, is_costly)
 
@@ -93,36 +95,36 @@ class ClusterShards:
         first = 1 if may_stop else self._replicas.count_workers() if is_costly else len(shards)
         waves = [search(shards[:first], request)]
         if later := shards[first:]:
-            known = merge_replies(request, trip.wait(*waves, share=0.5).values(), live)
+            known = merge_replies(request, context.wait(*waves, share=0.5).values(), live)
             if not (may_stop and shards[0] == self._shards[0] and known.total >= enough):
                 waves.append(search(later, narrowed(request, known)))
-        replies = trip.collect(*waves)
-        trip.relied_on.update(replies)
+        replies = context.collect(*waves)
+        context.relied_on.update(replies)
         return merge_replies(request, replies.values(), live)
 
     def hits(
         self, numbers: list[int], scores: Mapping[int, float], marks: Sequence[Mark]
     ) -> list[Hit]:
-        answers = self._ask_holders(numbers, "hits", after=[scores, marks])
+        answers = self._ask_owners(numbers, "hits", after=[scores, marks])
         found = {hit.number: hit for _, part in answers for hit in part}
         return [found[number] for number in numbers if number in found]
 
     def weighted_hits(self, plan: Plan, ranking: Ranking, number: int) -> list[list[float]]:
-        hits: list[list[float]] = self._ask_holder(number, "weighted_hits", plan, ranking)
+        hits: list[list[float]] = self._ask_owner(number, "weighted_hits", plan, ranking)
         return hits
 
     def boosted(self, boosts: Sequence[Node], numbers: list[int]) -> list[list[bool]]:
         if not boosts:
             return [[] for _ in numbers]
-        return _in_order(numbers, self._ask_holders(numbers, "boosted", before=[boosts]))
+        return _in_order(numbers, self._ask_owners(numbers, "boosted", before=[boosts]))
 
     def sites(self, numbers: list[int]) -> list[str]:
-        return _in_order(numbers, self._ask_holders(numbers, "sites"))
+        return _in_order(numbers, self._ask_owners(numbers, "sites"))
 
     def document(self, number: int) -> Document | None:
-        if number >= sum(self._segment_ends[-1:]) or self._holder(number) not in self._live:
+        if number >= sum(self._segment_ends[-1:]) or self._shard_of(number) not in self._live:
             return None
-        document: Document | None = self._ask_holder(number, "document")
+        document: Document | None = self._ask_owner(number, "document")
         return document
 
     def find(self, name: str) -> Document | None:
@@ -138,7 +140,7 @@ class ClusterShards:
         )
 
     def close(self) -> None:
-        """The actors are released once the last search that uses this object has ended."""
+        """Does nothing: the actors are released when this object is garbage collected."""
 
     def _shares(self, coverage: float) -> dict[int, float]:
         """The coverage to ask of each shard, so that the best segments overall are searched."""
@@ -149,54 +151,57 @@ class ClusterShards:
             taken[entry.shard] += entry.live
             if taken.total() >= coverage * self._live.total():
                 break
-        # Half a document less, since a shard rounds up to whole segments.
+        # Half a document less, since a shard requests up to whole segments.
         return {shard: (count - 0.5) / self._live[shard] for shard, count in taken.items()}
 
-    def _holder(self, number: int) -> int:
+    def _shard_of(self, number: int) -> int:
         return self._segments[bisect_right(self._segment_ends, number)].shard
 
     def _ask(
         self, method: str, arguments: Mapping[int, Sequence[Any]], is_costly: bool = False
-    ) -> Round:
+    ) -> HedgedRequest:
         seconds = deadline.seconds_left()
-        questions = {shard: Question(method, given, seconds) for shard, given in arguments.items()}
-        return Round(self._replicas, questions, is_costly)
+        calls = {shard: ShardCall(method, given, seconds) for shard, given in arguments.items()}
+        return HedgedRequest(self._replicas, calls, is_costly)
 
     def _ask_all(self, method: str, *arguments: Any) -> dict[int, Any]:
-        """A silent shard may take only half of the time left, as the search is still to come."""
-        trip = _trip()
-        present = [shard for shard in self._shards if shard not in trip.missing]
-        return trip.collect(self._ask(method, dict.fromkeys(present, arguments)), share=0.5)
+        """Call every shard, waiting only half of the time left, as the search is still to come."""
+        context = _query_context()
+        present = [shard for shard in self._shards if shard not in context.missing]
+        return context.collect(self._ask(method, dict.fromkeys(present, arguments)), share=0.5)
 
-    def _ask_holder(self, number: int, method: str, *arguments: Any) -> Any:
-        shard = self._holder(number)
+    def _ask_owner(self, number: int, method: str, *arguments: Any) -> Any:
+        shard = self._shard_of(number)
         return _required(self._ask(method, {shard: [*arguments, number]}))[shard]
 
-    def _ask_holders(
+    def _ask_owners(
         self, numbers: list[int], method: str, before: Sequence[Any] = (), after: Sequence[Any] = ()
     ) -> list[tuple[list[int], Any]]:
-        """Each shard's own numbers, and its answer about them."""
+        """Call the shards that own these documents. Returns each one's numbers and its result."""
         held = defaultdict(list)
         for number in numbers:
-            held[self._holder(number)].append(number)
+            held[self._shard_of(number)].append(number)
         asked = self._ask(method, {shard: [*before, own, *after] for shard, own in held.items()})
         return [(held[shard], answer) for shard, answer in _required(asked).items()]
 
 
-def _trip() -> Trip:
-    return current_trip.get() or Trip()
+def _query_context() -> QueryContext:
+    return current_query.get() or QueryContext()
 
 
-def _may_stop_at_best_tier(request: Request) -> bool:
-    """Not for a union: many pages with some of the words are no sign of having the best."""
+def _may_stop_at_best_tier(request: ShardRequest) -> bool:
+    """Whether the other tiers may be skipped if the best tier has enough matches.
+
+    Not for a union, where many pages with some of the words don't rule out better ones elsewhere.
+    """
     needs_a_count = request.k == 0 or request.count_up_to == ALL_MATCHES
     return request.plan.join != MAXSCORE and not needs_a_count
 
 
-def _required(asked: Round) -> dict[int, Any]:
-    answers = _trip().collect(asked)
-    if lost := asked.questions.keys() - answers.keys():
-        raise ShardsAwayError(lost)
+def _required(asked: HedgedRequest) -> dict[int, Any]:
+    answers = _query_context().collect(asked)
+    if lost := asked.calls.keys() - answers.keys():
+        raise ShardUnavailableError(lost)
     return answers
 
 

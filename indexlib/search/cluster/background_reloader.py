@@ -1,4 +1,4 @@
-"""Follows new versions in the background, because loading one onto a cluster can take minutes."""
+"""Loads new versions in the background, because loading one onto a cluster can take minutes."""
 
 import logging
 from threading import Event, Thread
@@ -6,9 +6,9 @@ from time import monotonic
 
 from indexlib.errors import FreshdexError
 from indexlib.ranking.weights import Weights
-from indexlib.search.cluster.replica_manager import Keeper
-from indexlib.search.cluster.shards import ClusterShards
-from indexlib.search.reloader import Follower
+from indexlib.search.cluster.remote_shards import ClusterShards
+from indexlib.search.cluster.replica_manager import ReplicaManager
+from indexlib.search.reloader import Reloader
 from indexlib.storage.store import DataFolder
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.opening import Version, current_name
@@ -19,7 +19,7 @@ SECONDS_AFTER_FAILURE = 10.0
 logger = logging.getLogger(__name__)
 
 
-class ClusterFollower(Follower):
+class BackgroundReloader(Reloader):
     def __init__(
         self,
         data: DataFolder,
@@ -29,13 +29,15 @@ class ClusterFollower(Follower):
         replicas: int,
         cache_bytes: int,
     ) -> None:
-        self._keeper: Keeper | None = None
+        self._replica_manager: ReplicaManager | None = None
         self.closed = Event()
 
         def open_shards(opened: Version) -> ClusterShards:
             # No cluster is started or joined until there is an index to put on it.
-            self._keeper = self._keeper or Keeper(address, replicas, cache_bytes)
-            return ClusterShards(opened.manifest, self._keeper.deploy(opened))
+            self._replica_manager = self._replica_manager or ReplicaManager(
+                address, replicas, cache_bytes
+            )
+            return ClusterShards(opened.manifest, self._replica_manager.deploy(opened))
 
         try:
             super().__init__(data, version, weights, open_shards)
@@ -43,7 +45,7 @@ class ClusterFollower(Follower):
             self._leave_cluster()
             raise
         if version is None:
-            Thread(target=self._follow, name="cluster follower", daemon=True).start()
+            Thread(target=self._poll, name="cluster reloader", daemon=True).start()
 
     def close(self) -> None:
         self.closed.set()
@@ -51,13 +53,13 @@ class ClusterFollower(Follower):
         super().close()
 
     def _leave_cluster(self) -> None:
-        if self._keeper:
-            self._keeper.close()
+        if self._replica_manager:
+            self._replica_manager.close()
 
     def _move_to_current_version(self) -> None:
-        """No query waits for this: `_follow` does it."""
+        """Does nothing, so that no query waits. The `_poll` thread changes versions."""
 
-    def _follow(self) -> None:
+    def _poll(self) -> None:
         failed, retry_at = None, 0.0
         while not self.closed.wait(SECONDS_BETWEEN_LOOKS):
             name = None

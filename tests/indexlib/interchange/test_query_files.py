@@ -1,7 +1,7 @@
 import pytest
 
 from indexlib import InputError
-from indexlib.query.batches import read_queries
+from indexlib.interchange.query_files import read_queries
 
 CLEAN = [("1", "red kite"), ("2", '"café noir"')]
 

@@ -1,4 +1,4 @@
-"""What a coordinator asks of its shards, whether they are in this process or on a cluster."""
+"""The interface between a coordinator and its shards, in this process or on a cluster."""
 
 from collections.abc import Mapping, Sequence
 from math import inf
@@ -8,18 +8,11 @@ from indexlib.query.plan import Plan
 from indexlib.query.planner import Frequencies
 from indexlib.query.tree import Node, Phrase, Word
 from indexlib.ranking.bm25f import Ranking
+from indexlib.ranking.rerank import Candidate, Pair, Signals
 from indexlib.search.facets import Facets
 from indexlib.search.results import Document, Hit
-from indexlib.search.shard.copies import Collapse
 from indexlib.takedowns.log import Takedowns
 
-# A first-phase score, the document's key and its number. Better means a higher score, then a
-# lower key.
-Candidate = tuple[float, int, int]
-# Nearness, exact form, title match and PageRank; see kernels/signals.hpp.
-Signals = tuple[float, float, float, float]
-# Two terms by their place in the plan, how far apart the query has them, and their weight.
-Pair = tuple[int, int, int, float]
 # What to highlight, and how much it matters in choosing a snippet.
 Mark = tuple[Word | Phrase, float]
 
@@ -27,12 +20,21 @@ ALL_MATCHES = 2**63
 SPELLINGS = 8  # how many `near_spellings` gives
 
 
-class Request(NamedTuple):
+class Collapse(NamedTuple):
+    """The query that copies compete in. A request may ask for only some of its results."""
+
+    plan: Plan
+    shown: Node | None = None  # what the results before these match; their groups don't recur
+
+
+class ShardRequest(NamedTuple):
+    """The argument of `Shards.candidates`."""
+
     plan: Plan
     ranking: Ranking
     k: int
     count_up_to: int  # no pruning before this many matches; ALL_MATCHES for an exact total
-    finished: int = 0  # how many of the best need their signals
+    rerank_depth: int = 0  # how many of the best need their signals
     pairs: Sequence[Pair] = ()
     boosts: Sequence[tuple[Node, float]] = ()
     facets: bool = False
@@ -42,17 +44,19 @@ class Request(NamedTuple):
     proposed: str = ""  # a word to suggest: nothing matches unless some page may show it
 
 
-class Reply(NamedTuple):
+class ShardReply(NamedTuple):
+    """The best candidates, best first, and what was counted on the way."""
+
     best: list[Candidate]
     total: int
     total_is_exact: bool
     searched: int  # live documents
-    signals: list[Signals]  # of the first `finished` in `best`
+    signals: list[Signals]  # of the first `rerank_depth` in `best`
     facets: Facets | None
     timed_out: bool = False  # any of the above may then be incomplete
 
 
-NOTHING_IN_TIME = Reply([], 0, False, 0, [], None, timed_out=True)
+NOTHING_IN_TIME = ShardReply([], 0, False, 0, [], None, timed_out=True)
 
 
 class Shards(Protocol):
@@ -70,7 +74,7 @@ class Shards(Protocol):
 
     def frequencies(self, forms: list[str]) -> Frequencies: ...
 
-    def candidates(self, request: Request) -> Reply: ...
+    def candidates(self, request: ShardRequest) -> ShardReply: ...
 
     def hits(
         self, numbers: list[int], scores: Mapping[int, float], marks: Sequence[Mark]

@@ -1,0 +1,113 @@
+"""The fetch phase: turns ranked candidates into hits, in as much detail as time allows."""
+
+from collections.abc import Sequence
+from math import inf
+
+from indexlib.errors import OutOfTimeError
+from indexlib.query import deadline
+from indexlib.query.plan import Plan
+from indexlib.query.tree import Filter, Phrase, Word, wanted_leaves
+from indexlib.ranking.rerank import Candidate
+from indexlib.search.coordinator import Coordinator, SearchPass
+from indexlib.search.results import Hit
+from indexlib.search.shard_interface import Mark, Shards
+
+# Under a deadline, hits are fetched this many at a time, so that those that are done can be kept.
+HITS_IN_A_BATCH = 50
+# The share of the time left that is for snippets. The rest is for hits without highlights.
+_SNIPPETS_SHARE = 0.75
+
+
+class HitFetcher:
+    """Fetches one query's hits. Afterwards, `timed_out` says whether anything was left out."""
+
+    def __init__(self, shards: Shards) -> None:
+        self._shards = shards
+        self._has_ended_early = False
+        self.timed_out = False
+
+    def hits(
+        self, passes: list[SearchPass], start: int, end: int, explainer: Coordinator | None
+    ) -> list[Hit]:
+        """Hits `start` to `end` of the passes, with explanations if there is an `explainer`."""
+        parts = []
+        for search_pass in passes:
+            if candidates := search_pass.ranked[start:end]:
+                parts.append(
+                    (search_pass, candidates, self._fetch_in_batches(search_pass, candidates))
+                )
+            if self._has_ended_early:
+                break
+            start, end = (
+                max(0, start - len(search_pass.ranked)),
+                max(0, end - len(search_pass.ranked)),
+            )
+        if explainer:
+            return [hit for part in parts for hit in self._explained(explainer, *part)]
+        return [hit for _, _, hits in parts for hit in hits]
+
+    def _fetch_in_batches(self, search_pass: SearchPass, candidates: list[Candidate]) -> list[Hit]:
+        """Fetch hits with highlighted snippets, then without once time is short.
+
+        At the deadline the list ends early, but it always has its first batch.
+        """
+        marks = marks_of(search_pass.request.plan)
+        if deadline.seconds_left() == inf:
+            return self._fetch(search_pass, candidates, marks)
+        size = HITS_IN_A_BATCH
+        hits: list[Hit] = []
+        done = 0
+        try:
+            with deadline.share_of_time_left(_SNIPPETS_SHARE):
+                while done < len(candidates):
+                    deadline.check()
+                    hits += self._fetch(search_pass, candidates[done : done + size], marks)
+                    done += size
+        except OutOfTimeError:
+            self.timed_out = True
+        try:
+            for start in range(done, len(candidates), size):
+                with deadline.within(deadline.seconds_left() if start else None):
+                    deadline.check()
+                    hits += self._fetch(search_pass, candidates[start : start + size], [])
+        except OutOfTimeError:
+            self._has_ended_early = True
+        return hits
+
+    def _explained(
+        self,
+        coordinator: Coordinator,
+        search_pass: SearchPass,
+        candidates: list[Candidate],
+        hits: list[Hit],
+    ) -> list[Hit]:
+        """The same hits, with explanations for as many of the first as there is time for."""
+        by_number = {candidate[2]: candidate for candidate in candidates}
+        explained = list(hits)
+        try:
+            for place, hit in enumerate(hits):
+                deadline.check()
+                parts = coordinator.explain(search_pass, by_number[hit.number])
+                explained[place] = hit._replace(explanation=parts)
+        except OutOfTimeError:
+            self.timed_out = True
+        return explained
+
+    def _fetch(
+        self, search_pass: SearchPass, candidates: list[Candidate], marks: Sequence[Mark]
+    ) -> list[Hit]:
+        scores = {number: score + search_pass.score_offset for score, _, number in candidates}
+        return self._shards.hits(list(scores), scores, marks)
+
+
+def marks_of(plan: Plan) -> list[tuple[Word | Phrase, float]]:
+    """The words and phrases to highlight, each with its weight in choosing a snippet."""
+    weights = {form: weight for form, _, weight in plan.terms}
+    marks: dict[Word | Phrase, float] = {}
+    for leaf in wanted_leaves(plan.tree):
+        if isinstance(leaf, Word):
+            if weights[leaf.form]:  # not the stop words of a long query
+                marks[leaf] = weights[leaf.form]
+        elif not isinstance(leaf, Filter):
+            marks[leaf] = sum(weights[form] for form in leaf.forms)
+    return list(marks.items())
