@@ -23,9 +23,9 @@ import indexlib
 from benchmarks import corpora, relevance
 from benchmarks.indexes import copy_of, text_megabytes
 from benchmarks.measuring import bytes_in, print_table, run_python
-from benchmarks.querying import sample_queries
+from benchmarks.querying import sample_workloads
 from indexlib.cluster import connect
-from indexlib.query.batches import read_queries
+from indexlib.interchange.query_files import read_queries
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.opening import open_version
 
@@ -223,7 +223,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, connect("local:2") as client:
         data = Path(folder, "pages")
         shutil.copytree(corpora.pages() / "corpus", data / "corpus")
-        queries = [query for kind in sample_queries(data).values() for query in kind]
+        queries = [query for each in sample_workloads(data).values() for query in each.timed]
         for name in names:
             parts[name](Bench(client, data, queries))
 

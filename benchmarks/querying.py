@@ -1,41 +1,50 @@
-"""Times queries, from the string in to the top ten out, with the subexpression cache off."""
+"""Times queries as users run them: with the default options, on a searcher that hasn't seen them.
+
+A pass opens a fresh searcher, warms it with other queries, and times each new query once. The
+engines take their passes in turn, and each one's best pass counts.
+"""
 
 import random
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from math import inf
+from importlib import import_module
 from pathlib import Path
 from statistics import mean, median, quantiles
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple
 
 import indexlib
 from benchmarks.measuring import print_table
 from benchmarks.peers import KINDS, spell
-from benchmarks.peers.tantivy_peer import Searcher as Tantivy
 from indexlib.takedowns.visible import scan_corpus
 
 QUERIES = 300
-ROUNDS = 7
-# A slow peer is timed for fewer rounds.
-_SECONDS_FOR_ROUNDS = 3
-_SECONDS_FOR_A_RATE = 1
+PASSES = 7
+# A slow engine takes no further pass once it has used this long.
+_SECONDS_FOR_PASSES = 10
 _KINDS_OF_BM25S = ("term", "OR")
+_PLAIN_BM25: dict[str, Any] = {"match": "all", "ranking": "bm25"}
 
-Queries = dict[str, list[str]]
-T = TypeVar("T")
-Work = Callable[[str], object]
-
-
-class Peer(Protocol):
-    def top(self, query: str) -> Any: ...
-    def ids(self, query: str) -> list[str]: ...
+Search = Callable[[str], object]
+# Opens a fresh searcher, and gives the function to time.
+Engine = Callable[[], AbstractContextManager[Search]]
 
 
-def sample_queries(data: Path) -> Queries:
-    """Seeded headings of two to four plain words, and single words of such headings."""
+class Workload(NamedTuple):
+    """No query is in both lists, or twice in one."""
+
+    warm_up: list[str]
+    timed: list[str]
+
+
+Workloads = dict[str, Workload]
+
+
+def sample_workloads(data: Path) -> Workloads:
+    """For each kind of query: seeded headings of two to four words, or single words of headings."""
     headings = {
         heading.lower()
         for table in scan_corpus(data, ["headings"])
@@ -48,138 +57,148 @@ def sample_queries(data: Path) -> Queries:
         if len(words := re.findall("[a-z]+", text.lower())) > 10
     }
     rng = random.Random(1)
-    chosen = [heading.split() for heading in rng.sample(sorted(headings), 2 * QUERIES)]
-    queries = {"term": [rng.choice(words) for words in chosen[QUERIES:]]}
-    return queries | {kind: [spell(w, kind) for w in chosen[:QUERIES]] for kind in KINDS[1:]}
+    shuffled = [heading.split() for heading in rng.sample(sorted(headings), len(headings))]
+    queries = {"term": list(dict.fromkeys(map(rng.choice, shuffled)))}
+    queries |= {kind: [spell(w, kind) for w in shuffled[: 2 * QUERIES]] for kind in KINDS[1:]}
+    return {
+        kind: Workload(strings[QUERIES : 2 * QUERIES], strings[:QUERIES])
+        for kind, strings in queries.items()
+    }
 
 
-def microseconds(works: list[Work], queries: list[str]) -> list[list[float]]:
-    """For each work, each query's best time.
+def compare_default_search(
+    title: str, data: Path, workloads: Workloads, tantivy: Path
+) -> dict[str, float]:
+    """Print the headline table. Returns how many times as fast as tantivy each kind is."""
+    engines = [partial(_ours, data, "search"), partial(_peer, "tantivy", tantivy, "results")]
+    title = f"{title}: the default `Index.search`, beside tantivy with documents and snippets"
+    return _compare_two(title, engines, workloads, "search")
 
-    A round runs every query, so none finds its own data still hot. The works take their rounds in
-    turn, so a machine whose speed drifts treats them alike.
-    """
-    best = [[inf] * len(queries) for _ in works]
-    spent = [0.0] * len(works)
-    for _ in range(ROUNDS):
-        for number, work in enumerate(works):
-            if spent[number] < _SECONDS_FOR_ROUNDS:
-                times = _round(work, queries)
-                best[number] = list(map(min, best[number], times))
-                spent[number] += sum(times) / 1e6
-    return best
+
+def compare_counting(
+    title: str, data: Path, workloads: Workloads, tantivy: Path
+) -> dict[str, float]:
+    """Like `compare_default_search`, for the top ten by plain BM25 with an exact count."""
+    ours = partial(_ours, data, "top_and_total", **_PLAIN_BM25)
+    engines = [ours, partial(_peer, "tantivy", tantivy, "count")]
+    return _compare_two(f"{title}: the top ten and an exact count", engines, workloads, "count")
 
 
 def compare_top_ten(
-    title: str, data: Path, queries: Queries, peers: dict[str, Peer]
+    title: str, data: Path, workloads: Workloads, peers: dict[str, Path]
 ) -> dict[str, float]:
-    """Returns, for each kind, how many times faster than tantivy we are."""
+    """Like `compare_default_search`, for the top ten by plain BM25, beside each of `peers`."""
     rows, ratios = [], {}
-    with indexlib.open_index(data, cache_bytes=0) as index:
-        top = _plain(index.top)
-        for kind, strings in queries.items():
-            names = [name for name in peers if name != "bm25s" or kind in _KINDS_OF_BM25S]
-            ours, *others = microseconds([top, *(peers[name].top for name in names)], strings)
-            rows.append([kind, "Freshdex", *_summary(ours), None, None])
-            our_ids = [{index.document(number).id for number, _ in top(q)} for q in strings]
-            for name, theirs in zip(names, others, strict=True):
-                pairs = zip(our_ids, map(peers[name].ids, strings), strict=True)
-                shared = mean(len(a.intersection(b)) / len(b) for a, b in pairs if b)
-                rows.append(
-                    [kind, name, *_summary(theirs), mean(theirs) / mean(ours), f"{shared:.0%}"]
-                )
-                if name == "tantivy":
-                    ratios[kind] = mean(theirs) / mean(ours)
+    for kind, workload in workloads.items():
+        names = [name for name in peers if name != "bm25s" or kind in _KINDS_OF_BM25S]
+        engines = [partial(_ours, data, "top", **_PLAIN_BM25)]
+        engines += [partial(_peer, name, peers[name], "top") for name in names]
+        ours, *others = best_passes(engines, workload)
+        rows.append([kind, "Freshdex", *_summary(ours), None, None])
+        for name, theirs in zip(names, others, strict=True):
+            ratio = mean(theirs) / mean(ours)
+            shared = _agreement(data, _open_peer(name, peers[name]), workload.timed)
+            rows.append([kind, name, *_summary(theirs), ratio, f"{shared:.0%}"])
+            if name == "tantivy":
+                ratios[f"{kind}, top ten"] = ratio
     header = ["", "", "mean µs", "p99 µs", "times our mean", "its top ten in ours"]
     print_table(f"{title}: the top ten by plain BM25", header, rows)
     return ratios
 
 
-def compare_first_use(title: str, data: Path, queries: Queries, peer_folder: Path) -> None:
-    """One round on indexes that were just opened, so few of its words were looked up before."""
+def compare_threads(title: str, data: Path, workloads: Workloads, tantivy: Path) -> None:
+    """Print queries a second on one thread and on two.
+
+    These are medians, since two shared cores are seldom both at their best.
+    """
+    mixed = Workload(
+        [query for workload in workloads.values() for query in workload.warm_up],
+        [query for workload in workloads.values() for query in workload.timed],
+    )
+    engines = {
+        "Freshdex search": partial(_ours, data, "search"),
+        "Freshdex top": partial(_ours, data, "top", **_PLAIN_BM25),
+        "tantivy top": partial(_peer, "tantivy", tantivy, "top"),
+    }
     rows = []
-    for kind, strings in queries.items():
-        rounds = []
-        for _ in range(ROUNDS):
-            with indexlib.open_index(data, cache_bytes=0) as index:
-                index.load()
-                works: list[Work] = [_plain(index.top), Tantivy(peer_folder).top]
-                rounds.append([mean(_round(work, strings)) for work in works])
-        ours, theirs = map(min, zip(*rounds, strict=True))
-        rows.append([kind, ours, theirs, theirs / ours])
-    header = ["", "Freshdex mean µs", "tantivy mean µs", "times our mean"]
-    print_table(f"{title}: the top ten, on an index that was just opened", header, rows)
+    for name, engine in engines.items():
+        rates = [(_rate(engine, mixed, 1), _rate(engine, mixed, 2)) for _ in range(PASSES)]
+        gain = median(two / one for one, two in rates)
+        rows.append([name, *map(median, zip(*rates, strict=True)), gain])
+    header = ["", "one thread", "two threads", "gain"]
+    print_table(f"{title}: queries a second, all kinds mixed", header, rows)
 
 
-def compare_other_work(title: str, data: Path, queries: Queries, tantivy: Peer) -> dict[str, float]:
-    assert isinstance(tantivy, Tantivy)
+def best_passes(engines: Sequence[Engine], workload: Workload) -> list[list[float]]:
+    """For each engine, the microseconds that each query took in its quickest pass."""
+    passes: list[list[list[float]]] = [[] for _ in engines]
+    for _ in range(PASSES):
+        for engine, taken in zip(engines, passes, strict=True):
+            if sum(map(sum, taken)) < _SECONDS_FOR_PASSES * 1e6:
+                with engine() as search:
+                    _time_each(search, workload.warm_up)
+                    taken.append(_time_each(search, workload.timed))
+    return [min(taken, key=sum) for taken in passes]
+
+
+@contextmanager
+def _ours(data: Path, method: str, **options: Any) -> Iterator[Search]:
+    with indexlib.open_index(data) as index:
+        yield partial(getattr(index, method), **options)
+
+
+@contextmanager
+def _peer(name: str, folder: Path, method: str) -> Iterator[Search]:
+    yield getattr(_open_peer(name, folder), method)
+
+
+def _open_peer(name: str, folder: Path) -> Any:
+    return import_module(f"benchmarks.peers.{name.lower()}_peer").Searcher(folder)
+
+
+def _compare_two(
+    title: str, engines: Sequence[Engine], workloads: Workloads, work: str
+) -> dict[str, float]:
     rows, ratios = [], {}
-    with indexlib.open_index(data, cache_bytes=0) as index:
-        works: dict[str, list[Work]] = {
-            "with count": [_plain(index.top_and_total), tantivy.count],
-            "with snippets": [index.search, tantivy.results],
-        }
-        for work, both in works.items():
-            for kind, strings in queries.items():
-                ours, theirs = microseconds(both, strings)
-                ratio = ratios[f"{kind} {work}"] = mean(theirs) / mean(ours)
-                rows.append([f"{kind} {work}", *_summary(ours), *_summary(theirs), ratio])
-        header = ["", "Freshdex mean µs", "p99", "tantivy mean µs", "p99", "times our mean"]
-        print_table(f"{title}: an exact count; and the default ranking with snippets", header, rows)
-
-        mixed = [query for strings in queries.values() for query in strings]
-        threaded: dict[str, Work] = {
-            "Freshdex top": _plain(index.top),
-            "Freshdex search": index.search,
-            "tantivy top": tantivy.top,
-        }
-        rates = {name: _rates(work, mixed) for name, work in threaded.items()}
-        print_table(
-            f"{title}: queries a second, all kinds mixed",
-            ["", "one thread", "two threads", "gain"],
-            ([name, *figures] for name, figures in rates.items()),
-        )
+    for kind, workload in workloads.items():
+        ours, theirs = best_passes(engines, workload)
+        ratio = ratios[f"{kind}, {work}"] = mean(theirs) / mean(ours)
+        rows.append([kind, *_summary(ours), *_summary(theirs), ratio])
+    header = ["", "Freshdex mean µs", "p99", "tantivy mean µs", "p99", "times our mean"]
+    print_table(title, header, rows)
     return ratios
+
+
+def _agreement(data: Path, peer: Any, queries: list[str]) -> float:
+    """The mean share of the peer's top ten that is in ours."""
+    shares = []
+    with indexlib.open_index(data) as index:
+        for query in queries:
+            if theirs := peer.ids(query):
+                ours = {index.document(number).id for number, _ in index.top(query, **_PLAIN_BM25)}
+                shares.append(len(ours.intersection(theirs)) / len(theirs))
+    return mean(shares)
 
 
 def _summary(times: list[float]) -> tuple[float, float]:
     return mean(times), quantiles(times, n=100)[98]
 
 
-def _plain(top: Callable[..., T]) -> Callable[[str], T]:
-    return partial(top, k=10, match="all", ranking="bm25")
-
-
-def _round(work: Work, queries: list[str]) -> list[float]:
+def _time_each(search: Search, queries: list[str]) -> list[float]:
     times = []
     for query in queries:
         started = time.perf_counter()
-        work(query)
+        search(query)
         times.append(1e6 * (time.perf_counter() - started))
     return times
 
 
-def _rates(work: Work, queries: list[str]) -> list[float]:
-    """Queries a second on one thread and on two, and the gain: medians of some rounds in turn.
-
-    The best rounds would mislead, since two shared cores are less often both at their best.
-    """
-
-    rng = random.Random(1)
-
-    def run(order: list[str], ends_at: float) -> int:
-        done = 0
-        while time.perf_counter() < ends_at:
-            work(order[done % len(order)])
-            done += 1
-        return done
-
-    def rate(threads: int) -> float:
-        orders = [rng.sample(queries, len(queries)) for _ in range(threads)]
+def _rate(engine: Engine, workload: Workload, threads: int) -> float:
+    """Queries a second in one pass, which the threads share."""
+    queries = random.Random(1).sample(workload.timed, len(workload.timed))
+    shares = [queries[thread::threads] for thread in range(threads)]
+    with engine() as search, ThreadPoolExecutor(threads) as pool:
+        _time_each(search, workload.warm_up)
         started = time.perf_counter()
-        with ThreadPoolExecutor(threads) as pool:
-            done = sum(pool.map(partial(run, ends_at=started + _SECONDS_FOR_A_RATE), orders))
-        return done / (time.perf_counter() - started)
-
-    rounds = [(rate(1), rate(2)) for _ in range(ROUNDS)]
-    return [*map(median, zip(*rounds, strict=True)), median(two / one for one, two in rounds)]
+        list(pool.map(partial(_time_each, search), shares))
+        return len(queries) / (time.perf_counter() - started)

@@ -1,13 +1,13 @@
 """Building and searching, beside tantivy and, with --all-peers, SQLite FTS5, bm25s and Whoosh.
 
     python -m benchmarks.search [--sets pages passages] [--all-peers] [--chart FILE]
+                                [--queries-only] [--documents N]
 
 Builds are whole processes that read the same Parquet. Whoosh builds at 1 MB/s, so it gets only a
 sample of the set, and is compared with Freshdex on that sample.
 """
 
 import argparse
-import importlib
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -46,7 +46,8 @@ def compare_with_whoosh(title: str, source: Path, scratch: Path, documents: int)
     builds |= {name: build_peer(name, sample) for name in ("tantivy", "Whoosh")}
     title = f"{title}, a sample of {documents:,}"
     compare_builds(title, sample, builds)
-    querying.compare_top_ten(title, sample, querying.sample_queries(sample), _searchers(builds))
+    peers = {name: builds[name].folder for name in ("tantivy", "Whoosh")}
+    querying.compare_top_ten(title, sample, querying.sample_workloads(sample), peers)
     commands = {
         "Freshdex": ["indexlib", "search", "create table", "--data", sample],
         "Whoosh": ["benchmarks.peers.whoosh_peer", builds["Whoosh"].folder, "create table"],
@@ -77,36 +78,27 @@ def typical_builds(data: Path) -> dict[str, Built]:
     return typical
 
 
-def compare_set(name: str, scratch: Path, all_peers: bool) -> dict[str, float]:
+def compare_set(name: str, scratch: Path, arguments: argparse.Namespace) -> dict[str, float]:
     """Prints the tables, and returns how many times faster than tantivy each piece of work is."""
     title, source = name.title(), SETS[name]()
     # No peer does anything with links, so the comparison leaves them out.
-    data = copy_of(source, scratch / "text", with_links=False)
-    peers = ["tantivy", "FTS5", "bm25s"] if all_peers else ["tantivy"]
-    builds = typical_builds(data)
-    if name == "pages":
-        linked = copy_of(source, scratch / "linked")
+    data = copy_of(source, scratch / "text", arguments.documents, with_links=False)
+    peers = ["tantivy", "FTS5", "bm25s"] if arguments.all_peers else ["tantivy"]
+    builds = {"Freshdex": build_ours(data)} if arguments.queries_only else typical_builds(data)
+    if name == "pages" and not arguments.queries_only:
+        linked = copy_of(source, scratch / "linked", arguments.documents)
         builds["Freshdex, with links, anchor text and PageRank"] = build_ours(linked)
     builds |= {peer: build_peer(peer, data) for peer in peers if peer not in builds}
-    ratios = {"build": compare_builds(title, data, builds)}
-    queries = querying.sample_queries(corpora.pages())
-    searchers = _searchers({peer: builds[peer] for peer in peers})
-    ratios |= querying.compare_top_ten(title, data, queries, searchers)
-    querying.compare_first_use(title, data, queries, builds["tantivy"].folder)
-    ratios |= querying.compare_other_work(title, data, queries, searchers["tantivy"])
-    if all_peers:
+    ratios = {} if arguments.queries_only else {"build": compare_builds(title, data, builds)}
+    workloads = querying.sample_workloads(corpora.pages())
+    folders = {peer: builds[peer].folder for peer in peers}
+    ratios |= querying.compare_default_search(title, data, workloads, folders["tantivy"])
+    ratios |= querying.compare_top_ten(title, data, workloads, folders)
+    ratios |= querying.compare_counting(title, data, workloads, folders["tantivy"])
+    querying.compare_threads(title, data, workloads, folders["tantivy"])
+    if arguments.all_peers:
         compare_with_whoosh(title, source, scratch, WHOOSH_SAMPLE[name])
     return ratios
-
-
-def _searchers(builds: dict[str, Built]) -> dict[str, querying.Peer]:
-    return {
-        name: importlib.import_module(f"benchmarks.peers.{name.lower()}_peer").Searcher(
-            built.folder
-        )
-        for name, built in builds.items()
-        if name != "Freshdex"
-    }
 
 
 def draw(ratios: dict[str, dict[str, float]], file: Path) -> None:
@@ -131,11 +123,13 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--all-peers", action="store_true", help="takes several minutes more")
     parser.add_argument("--chart", type=Path, help="draw the ratios into this image")
+    parser.add_argument("--queries-only", action="store_true", help="build once, untimed")
+    parser.add_argument("--documents", type=int, metavar="N", help="use a sample of each set")
     arguments = parser.parse_args()
     ratios = {}
     for name in arguments.sets:
         with tempfile.TemporaryDirectory() as scratch:
-            ratios[name] = compare_set(name, Path(scratch), arguments.all_peers)
+            ratios[name] = compare_set(name, Path(scratch), arguments)
     if arguments.chart:
         draw(ratios, arguments.chart)
 
