@@ -12,4 +12,5 @@ def printable(text: str, *, keep_lines: bool = False) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Such as "1 page" or "2,000 pages"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"

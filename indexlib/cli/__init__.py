@@ -39,7 +39,7 @@ COMMANDS: Commands = {
 
 
 def typed_folder(typed: str) -> str:
-    """An unset shell variable leaves it empty, and not every shell expands a ~ after a =."""
+    """Expand a ~, which not every shell does after a =, and refuse an empty name."""
     if not typed:
         raise UsageError("the data folder's name is empty. Give one, or leave the option out.")
     return os.path.expanduser(typed)  # noqa: PTH111

@@ -80,7 +80,7 @@ def _progress_bar() -> Iterator[Progress | None]:
         progress.TimeElapsedColumn(),
     )
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Waiting for its turn", total=None)
+        task = bar.add_task("Waiting for any other build", total=None)
         yield lambda stage, done, total: bar.update(
             task, description=stage, completed=done, total=total or None
         )

@@ -1,4 +1,4 @@
-"""How the commands that look after the corpus and the index report: as text, or as JSON."""
+"""Output that the commands share: a result as text or JSON, warnings and sizes."""
 
 import json
 import shlex
@@ -17,6 +17,7 @@ def add_json_option(parser: ArgumentParser) -> None:
 
 
 def report(arguments: Namespace, fields: Any, lines: Iterable[str]) -> None:
+    """Print `fields` as JSON if --json was given, and otherwise `lines`."""
     if arguments.json:
         print(json.dumps(fields))
     else:
@@ -35,6 +36,7 @@ def data_option(data: DataFolder) -> str:
 
 
 def size(length: float) -> str:
+    """A number of bytes in decimal units, such as 1.5 MB."""
     for unit in ("bytes", "kB", "MB", "GB"):
         if length < 1000:
             return f"{length:.{0 if unit == 'bytes' else 1}f} {unit}"

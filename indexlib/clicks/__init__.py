@@ -1,1 +1,1 @@
-"""What people searched for and clicked, and the popularity that a build makes of it."""
+"""The query and click logs, and the popularity scores that a build computes from clicks."""

@@ -1,6 +1,6 @@
-"""Writing a log off the request path.
+"""Writes the query or click log on a background thread.
 
-A thread rewrites the newest file every second that brought rows, so readers always find whole
+It rewrites the newest file each second in which rows came, so readers always find whole
 Parquet files and a quiet server doesn't leave thousands of tiny ones.
 """
 
@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 
 class Log:
-    """`on_lost` is told how many rows were given up, because the disk was full or too slow."""
+    """Appends rows. `on_lost` gets the number dropped because the disk was full or too slow."""
 
     def __init__(self, data: str | Path, kind: LogKind, on_lost: Callable[[int], None]) -> None:
         self._folder = kind.folder(data)
@@ -43,7 +43,7 @@ class Log:
         self._thread.start()
 
     def add(self, **row: object) -> None:
-        """Never blocks."""
+        """Queue a row for writing. This never blocks."""
         if len(self._waiting) >= MAX_WAITING_ROWS:
             self._on_lost(1)
         else:
@@ -88,7 +88,7 @@ class Log:
         kept = 0
         for path in sorted(self._folder.glob("*.parquet"), reverse=True):
             with suppress(FileNotFoundError):  # Another worker was quicker.
-                facts = path.stat()
-                kept += facts.st_size
-                if kept > KEEP_BYTES or time.time() - facts.st_mtime > KEEP_SECONDS:
+                stat = path.stat()
+                kept += stat.st_size
+                if kept > KEEP_BYTES or time.time() - stat.st_mtime > KEEP_SECONDS:
                     path.unlink()

@@ -29,7 +29,7 @@ def normal_query(query: str) -> str:
 
 
 def slots_of(query: str, key: int) -> tuple[int, int]:
-    """Where a page's overall score lies, and its score for the query."""
+    """The lookup keys of a page's overall score, and of its score for the query."""
     return key, xxhash.xxh3_64_intdigest(normal_query(query).encode(errors="replace"), seed=key)
 
 
@@ -40,7 +40,7 @@ def encode_popularity(scores: Mapping[int, float]) -> bytes:
 
 
 class Popularity:
-    """How much people liked a page, overall and for a query."""
+    """Each page's click score, overall and for each query."""
 
     def __init__(self, body: memoryview, entries: int, format_version: int) -> None:
         self._unused_bits = 32 if format_version == 1 else 0

@@ -15,9 +15,9 @@ REFUSE_EXPENSIVE_AT = 0.1
 REDUCE_COVERAGE_AT = 0.25
 REFUSE_ALL_AT = 0.6
 LEAST_COVERAGE = 0.25
-# A request that was let in, and then waited longer than foreseen, is not worth starting.
+# A request that was let in, and then waited longer than expected, is not worth starting.
 TOO_LATE_AT = 0.9
-# In deadlines. Work that ignores its own, such as a stalled cluster's, is abandoned here.
+# Work that ignores its deadline, as on a stalled cluster, is abandoned at this multiple of it.
 ABANDON_AT = 1.75
 MAX_QUEUE = 1024
 TOO_LONG = "The search took too long. Try again, or narrow the query."
@@ -33,46 +33,48 @@ class OverloadedError(Exception):
         self.reason = reason
 
 
-class Allowance(NamedTuple):
-    """What a request may still spend when its turn comes."""
+class Budget(NamedTuple):
+    """What a request may still spend once it has a thread."""
 
     seconds: float
     coverage: float
     cheap_only: bool
 
 
-def allowance_after(waited: float, deadline: float) -> Allowance:
+def budget_after(waited: float, deadline: float) -> Budget:
+    """The longer a request has waited, the less time and coverage it gets."""
     pressure = waited / deadline
     strain = (pressure - REDUCE_COVERAGE_AT) / (REFUSE_ALL_AT - REDUCE_COVERAGE_AT)
     coverage = 1 - (1 - LEAST_COVERAGE) * min(max(strain, 0.0), 1.0)
-    return Allowance(
-        max(deadline - waited, 0.0), coverage, cheap_only=pressure >= REFUSE_EXPENSIVE_AT
-    )
+    return Budget(max(deadline - waited, 0.0), coverage, cheap_only=pressure >= REFUSE_EXPENSIVE_AT)
 
 
 class Admission:
-    """The event loop hands out each turn. When it falls behind, the threads therefore stand idle
-    and leave it the interpreter, so requests are read and refused instead of waiting unseen."""
+    """Admission control for a pool of threads.
+
+    The event loop starts each piece of work. When it falls behind, the threads go idle and release
+    the GIL, so it can read and refuse new requests instead of leaving them in the socket's queue.
+    """
 
     def __init__(self, threads: int, deadline: float) -> None:
         self._threads = threads
         self._deadline = deadline
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="search")
-        self._turns = asyncio.Semaphore(threads)
-        self._usual_seconds = 0.0
+        self._slots = asyncio.Semaphore(threads)
+        self._mean_seconds = 0.0
         self.waiting = 0
 
-    async def run(self, work: Callable[[Allowance], T], spent: float = 0.0) -> T:
+    async def run(self, work: Callable[[Budget], T], spent: float = 0.0) -> T:
         """Do `work` on a thread, or raise OverloadedError. `spent` seconds are gone already."""
-        foreseen_wait = self.waiting * self._usual_seconds / self._threads
-        if self.waiting >= MAX_QUEUE or foreseen_wait >= self._deadline * REFUSE_ALL_AT:
+        expected_wait = self.waiting * self._mean_seconds / self._threads
+        if self.waiting >= MAX_QUEUE or expected_wait >= self._deadline * REFUSE_ALL_AT:
             raise OverloadedError("full")
         try:
             async with asyncio.timeout(self._deadline * ABANDON_AT - spent):
-                allowance = await self._wait_for_turn(spent)
-                running = asyncio.wrap_future(self._pool.submit(work, allowance))
-                running.add_done_callback(partial(self._end_turn, time.monotonic()))
-                # A thread can't be stopped, so abandoned work keeps its turn until it ends.
+                budget = await self._acquire_slot(spent)
+                running = asyncio.wrap_future(self._pool.submit(work, budget))
+                running.add_done_callback(partial(self._release_slot, time.monotonic()))
+                # A thread can't be stopped, so abandoned work keeps its slot until it ends.
                 return await asyncio.shield(running)
         except TimeoutError:
             raise OverloadedError("timeout", TOO_LONG) from None
@@ -80,18 +82,18 @@ class Admission:
     def close(self) -> None:
         self._pool.shutdown()
 
-    async def _wait_for_turn(self, spent: float) -> Allowance:
+    async def _acquire_slot(self, spent: float) -> Budget:
         arrived = time.monotonic() - spent
         self.waiting += 1
         try:
             async with asyncio.timeout(self._deadline * TOO_LATE_AT - spent):
-                await self._turns.acquire()
+                await self._slots.acquire()
         except TimeoutError:
             raise OverloadedError("late") from None
         finally:
             self.waiting -= 1
-        return allowance_after(time.monotonic() - arrived, self._deadline)
+        return budget_after(time.monotonic() - arrived, self._deadline)
 
-    def _end_turn(self, started: float, _: object) -> None:
-        self._usual_seconds += 0.02 * (time.monotonic() - started - self._usual_seconds)
-        self._turns.release()
+    def _release_slot(self, started: float, _: object) -> None:
+        self._mean_seconds += 0.02 * (time.monotonic() - started - self._mean_seconds)
+        self._slots.release()

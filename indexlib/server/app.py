@@ -5,19 +5,19 @@ from contextlib import asynccontextmanager
 
 from starlette.applications import Starlette
 from starlette.middleware.cors import CORSMiddleware
-from starlette.routing import BaseRoute, Mount
+from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from indexlib.server.failures import HANDLERS
-from indexlib.server.middleware import Envelope
+from indexlib.server.error_handlers import HANDLERS
+from indexlib.server.middleware import SiteMiddleware
 from indexlib.server.rendering import STATIC
-from indexlib.server.routes import admin, api, machines, pages, personal
+from indexlib.server.routes import ROUTES
 from indexlib.server.service import Service
 
 
 def create_app(service: Service, more_routes: Sequence[BaseRoute] = ()) -> ASGIApp:
-    """The application closes `service` when it shuts down."""
+    """Serve `ROUTES` and `more_routes`. The application closes `service` when it shuts down."""
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -27,11 +27,7 @@ def create_app(service: Service, more_routes: Sequence[BaseRoute] = ()) -> ASGIA
             service.close()
 
     routes = [
-        *api.ROUTES,
-        *pages.ROUTES,
-        *personal.ROUTES,
-        *machines.ROUTES,
-        *admin.ROUTES,
+        *(Route(each.path, each.respond, methods=[each.method]) for each in ROUTES),
         *more_routes,
         Mount("/static", StaticFiles(directory=STATIC)),
     ]
@@ -41,4 +37,4 @@ def create_app(service: Service, more_routes: Sequence[BaseRoute] = ()) -> ASGIA
     app: ASGIApp = site
     if origins := service.options.cors_origins:
         app = CORSMiddleware(app, origins, ["GET", "POST"], expose_headers=["Retry-After"])
-    return Envelope(app, service.options, service.metrics)
+    return SiteMiddleware(app, service.options, service.metrics)

@@ -28,7 +28,7 @@ _PAUSE_SECONDS = 0.05
 
 
 class Connection(HttpToolsProtocol):
-    """uvicorn's protocol, with a bound on a request's head and a record of who waits for whom."""
+    """uvicorn's protocol, with a limit on a request's head and timeouts for slow clients."""
 
     on_closed: Callable[["Connection"], None]
     waiting_since = 0.0  # when the connection was made, or its last response was complete
@@ -39,14 +39,14 @@ class Connection(HttpToolsProtocol):
 
     @property
     def waits_for_client(self) -> bool:
-        """Whether the next move is the client's: to send a request, or to read a response."""
+        """Whether the server is waiting for the client to send a request or read a response."""
         if self.transport is None:
             return False
         is_working = self.cycle and not (self.cycle.more_body or self.cycle.response_complete)
         return not is_working or self.transport.get_write_buffer_size() > 0
 
     def is_overdue(self, now: float) -> bool:
-        """Called at each sweep, which is how it sees that a response is being read."""
+        """Whether the client has timed out. Call it regularly: it also tracks sending progress."""
         if not self.waits_for_client:
             return False
         if (unsent := self.transport.get_write_buffer_size()) != self._unsent:
@@ -153,7 +153,7 @@ class _Acceptor:
 
 
 class EventLoop(asyncio.SelectorEventLoop):
-    """The one hook that uvicorn offers both in a single process and in its workers."""
+    """Installs `_Acceptor`. No other hook of uvicorn's works with and without its workers."""
 
     async def create_server(  # type: ignore[override]
         self, protocol_factory: Callable[[], Connection], *, sock: socket.socket, **_: Any

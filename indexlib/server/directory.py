@@ -17,7 +17,7 @@ from indexlib.text import restrictions
 from indexlib.text.restrictions import Restrictions, snippet_source
 from indexlib.urls import site_of
 
-# A large corpus is slow to scan, so a slow scan is kept for at least this many times what it took.
+# The result of a slow scan is kept for at least this many times as long as the scan took.
 KEEP_FOR_SCANS = 20
 SLOW_SCAN_SECONDS = 2.0
 # Many sites have no description, and the start of their text stands in. Each costs a read.
@@ -26,6 +26,8 @@ OPENING_CHARACTERS = 200
 
 
 class Site(NamedTuple):
+    """A seed, as its own page describes it."""
+
     url: str
     title: str
     description: str
@@ -33,6 +35,8 @@ class Site(NamedTuple):
 
 
 class Directory:
+    """The list of sites, kept in memory between scans of the corpus."""
+
     def __init__(self, data: str) -> None:
         self._data = data
         self._sites: list[tuple[Site, Restrictions, str]] = []  # each with its folded text
@@ -45,12 +49,12 @@ class Directory:
     def was_read(self) -> bool:
         return self._version is not None
 
-    async def refresh(self, version: int, patience: float) -> None:
-        """A new version means a new scan. After `patience` seconds, it goes on unawaited."""
+    async def refresh(self, version: int, timeout: float) -> None:
+        """Scan the corpus again if the version is new. Past `timeout`, the scan goes on alone."""
         if version != self._version and time.monotonic() >= self._keep_until:
             if self._scan is None or self._scan.done():
                 self._scan = asyncio.ensure_future(run_in_threadpool(self._read, version))
-            for finished in (await asyncio.wait([self._scan], timeout=patience))[0]:
+            for finished in (await asyncio.wait([self._scan], timeout=timeout))[0]:
                 finished.result()
 
     def _read(self, version: int) -> None:

@@ -35,7 +35,7 @@ class Metrics:
         )
         self.waiting = self._gauge("waiting_searches", "Searches queued in one worker")
         self.version = self._gauge("index_version", "The index version being served")
-        self.documents = self._gauge("index_documents", "Documents in that version")
+        self.documents = self._gauge("index_documents", "Documents that a search can find")
 
     def exposition(self) -> bytes:
         if SHARED_FOLDER_VARIABLE not in os.environ:

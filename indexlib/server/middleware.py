@@ -1,4 +1,4 @@
-"""What every request passes through: the host check, the prefix, security headers, the count."""
+"""The ASGI middleware that every request passes through."""
 
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
@@ -22,7 +22,9 @@ _HEADERS = [
 ]
 
 
-class Envelope:
+class SiteMiddleware:
+    """Checks the host name, applies the prefix, adds security headers and counts the response."""
+
     def __init__(self, app: ASGIApp, options: ServerOptions, metrics: Metrics) -> None:
         self._app = app
         self._prefix = options.prefix

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class ServerOptions:
-    """Plain values, since each worker process gets a copy."""
+    """The settings of a server. They are plain values, since each worker process gets a copy."""
 
     data: str
     workers: int = 1

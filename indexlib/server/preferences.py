@@ -10,11 +10,11 @@ from starlette.requests import Request
 
 from indexlib import Context
 from indexlib.errors import UsageError
-from indexlib.server.parameters import Parameters
+from indexlib.server.forms import Form
 
 COOKIE = "freshdex_preferences"
 PAGE_SIZES = (10, 20, 50, 100)
-# Browsers drop a cookie of more than 4,096 bytes without a word.
+# Browsers silently drop a cookie of more than 4,096 bytes.
 MAX_COOKIE_BYTES = 3800
 
 
@@ -25,22 +25,23 @@ class Preferences(NamedTuple):
     page_size: int = PAGE_SIZES[0]
 
     @classmethod
-    def from_form(cls, form: Parameters) -> "Preferences":
+    def from_form(cls, form: Form) -> "Preferences":
         language = form.text("language").lower()
         if not re.fullmatch(r"([a-z]{2,3})?", language):
             raise UsageError("language must be a code such as en or de")
         hidden = form.sites("hidden_sites")
         preferred = tuple(site for site in form.sites("sites") if site not in hidden)
-        page_size = form.number("page_size", PAGE_SIZES[0], 1, PAGE_SIZES[-1])
+        page_size = form.number("page_size", PAGE_SIZES[0], PAGE_SIZES[-1])
         return cls(language, preferred, hidden, page_size)
 
     @classmethod
     def of(cls, request: Request) -> "Preferences":
+        """Those in the request's cookie, or the defaults."""
         if COOKIE not in request.cookies:
             return cls()
         try:
             form = urlsafe_b64decode(request.cookies[COOKIE] + "==")
-            return cls.from_form(Parameters(QueryParams(form)))
+            return cls.from_form(Form(QueryParams(form)))
         except ValueError:
             return cls()  # A garbled cookie must not lock its owner out.
 
@@ -51,12 +52,12 @@ class Preferences(NamedTuple):
             raise UsageError("that is more sites than a cookie holds; remove some")
         return cookie.rstrip("=")
 
-    def with_site(self, site: str, standing: str) -> "Preferences":
-        """`standing` is prefer, hide or neutral."""
+    def with_site(self, site: str, rating: str) -> "Preferences":
+        """`rating` is prefer, hide or neutral."""
         sites = [other for other in self.sites if other != site]
         hidden = [other for other in self.hidden_sites if other != site]
-        if standing != "neutral":
-            (sites if standing == "prefer" else hidden).append(site)
+        if rating != "neutral":
+            (sites if rating == "prefer" else hidden).append(site)
         return self._replace(sites=tuple(sites), hidden_sites=tuple(hidden))
 
     def context(self) -> Context:

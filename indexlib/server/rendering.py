@@ -15,8 +15,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from indexlib.query import deadline
 from indexlib.search.results import Hit
 from indexlib.server import charts
-from indexlib.server.access import is_web_url
 from indexlib.server.languages import LANGUAGE_NAMES
+from indexlib.server.security import is_web_url
 from indexlib.terminal import counted, printable
 
 STATIC = Path(__file__).parent / "static"
@@ -30,12 +30,12 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
 
 
 def redirect(request: Request, path: str, **parameters: object) -> Response:
-    """To a path of our own; no visitor chooses where."""
+    """Redirect to a path of this site. `path` must never come from a visitor."""
     return RedirectResponse(request.app.state.prefix + path + query_string(**parameters), 303)
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str, seconds: int) -> None:
-    """Lax, so that a search from the browser's address bar or a link has its preferences."""
+    """SameSite is Lax, so that a search from the address bar or a link sends the cookie."""
     path, secure = request.app.state.prefix or "/", request.url.scheme == "https"
     response.set_cookie(
         name, value, seconds, path=path, secure=secure, httponly=True, samesite="lax"
@@ -48,6 +48,7 @@ def query_string(**parameters: object) -> str:
 
 
 def marked(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
+    """The text as HTML, with each span in a <mark>."""
     text = printable(text, keep_lines=True)
     parts, done = [], 0
     for start, end in deadline.checked(spans):

@@ -25,14 +25,14 @@ def filter_term(key: str, value: str) -> str:
 
 
 def narrowed(query: str, key: str, value: str) -> str:
-    """The query with one more filter. It stays in the box, where people see it and learn it."""
-    # An open quote or a dangling operator would take the filter for its own.
+    """The query with one more filter, written as a visitor would type it."""
+    # An open quote or a dangling operator would swallow the filter.
     query = re.sub(r"\s+(AND|OR|NOT)$", "", query.strip()) + '"' * (query.count('"') % 2)
     return f"{query} {filter_term(key, value)}".lstrip()
 
 
 def plain_words(query: str) -> str:
-    """The query less whatever makes it strict, to offer when nothing was found."""
+    """The query without its filters and operators, to offer when nothing was found."""
     filters, fields = "|".join(READERS), "|".join(TEXT_FIELDS)
     dropped = rf'(?<!\S)(?:-?(?:{filters}):|-|NOT\s+)(?:"[^"]*"|\S+)'
     syntax = rf'["()]|\b(?:AND|OR|NEAR(?:/\d+)?)\b|\b(?:{fields}):'

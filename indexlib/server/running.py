@@ -51,7 +51,7 @@ def address_of(listener: socket.socket, prefix: str) -> str:
 
 
 def open_service(options: ServerOptions) -> Service:
-    """Having no index yet is fine; one that can't be opened is an error, and best told now."""
+    """Open the index too, so that damage is reported at the start. No index yet is no error."""
     service = Service(options)
     with suppress(NoIndexError):
         service.index()

@@ -15,8 +15,8 @@ from indexlib.clicks.tables import CLICKS, QUERIES
 from indexlib.errors import OutOfTimeError
 from indexlib.query import deadline
 from indexlib.search.results import Answer
-from indexlib.server.admin import Admin
-from indexlib.server.admission import TOO_LONG, Admission, Allowance, OverloadedError
+from indexlib.server.admission import TOO_LONG, Admission, Budget, OverloadedError
+from indexlib.server.auth import AdminAuth
 from indexlib.server.directory import Directory
 from indexlib.server.metrics import Metrics
 from indexlib.server.options import ServerOptions
@@ -36,7 +36,7 @@ T = TypeVar("T")
 class Service:
     def __init__(self, options: ServerOptions) -> None:
         self.options = options
-        self.admin = Admin(options)
+        self.auth = AdminAuth(options)
         self.metrics = Metrics()
         self.directory = Directory(options.data)
         cores = max(2, (os.cpu_count() or 1) // options.workers)
@@ -68,47 +68,47 @@ class Service:
                 self._index = index
             return self._index
 
-    async def ask(self, question: Callable[[Index], T]) -> T:
-        """Put a quick question to the index, in turn with the searches."""
-        return await self.admission.run(lambda _: question(self.index()))
+    async def with_index(self, work: Callable[[Index], T]) -> T:
+        """Run a quick call on the index, through the same queue as the searches."""
+        return await self.admission.run(lambda _: work(self.index()))
 
     async def compute(self, work: Callable[[], T]) -> T:
-        """Do other work of a visitor's, in turn with the searches. It must check the deadline."""
+        """Run `work` through the same queue as the searches. It must check the deadline itself."""
 
-        def attempt(allowance: Allowance) -> tuple[list[T], bool]:
-            with deadline.within(allowance.seconds), suppress(OutOfTimeError):
+        def attempt(budget: Budget) -> tuple[list[T], bool]:
+            with deadline.within(budget.seconds), suppress(OutOfTimeError):
                 return [work()], False
             return [], True
 
-        for result in (await self._in_lanes(attempt))[0]:
+        for result in (await self._run_in_lanes(attempt))[0]:
             return result
         raise OverloadedError("timeout", TOO_LONG)
 
-    async def read_directory(self, patience: float | None = None) -> None:
-        """Bring `directory` up to date, as far as the deadline or a shorter `patience` allows.
+    async def refresh_directory(self, timeout: float | None = None) -> None:
+        """Bring `directory` up to date, as far as the deadline or a shorter `timeout` allows.
 
-        Without `patience`, a directory that has never been read is an OverloadedError.
+        Without `timeout`, a directory that has never been read is an OverloadedError.
         """
-        version = await self.ask(lambda index: index.version)
-        await self.directory.refresh(version, patience or self.options.deadline)
-        if not (patience or self.directory.was_read):
+        version = await self.with_index(lambda index: index.version)
+        await self.directory.refresh(version, timeout or self.options.deadline)
+        if not (timeout or self.directory.was_read):
             raise OverloadedError("timeout", "The directory is being read. Try again in a moment.")
 
     async def complete(self, typed: str, k: int) -> tuple[list[str], bool]:
         """`Index.complete`, and whether the deadline cut it short."""
 
-        def attempt(allowance: Allowance) -> tuple[list[str], bool]:
+        def attempt(budget: Budget) -> tuple[list[str], bool]:
             index, started = self.index(), time.monotonic()
-            found = index.complete(typed, k, deadline=allowance.seconds)
-            return found, time.monotonic() - started >= allowance.seconds
+            found = index.complete(typed, k, deadline=budget.seconds)
+            return found, time.monotonic() - started >= budget.seconds
 
-        return await self._in_lanes(attempt)
+        return await self._run_in_lanes(attempt)
 
     async def search(self, query: str, source: str, offset: int, **arguments: Any) -> Answer:
-        """`Index.search`, within what the load allows; measured and logged."""
+        """Run `Index.search` within the budget that the load allows, then measure and log it."""
 
-        def attempt(allowance: Allowance) -> tuple[Answer, bool]:
-            index, (seconds, share, cheap_only) = self.index(), allowance
+        def attempt(budget: Budget) -> tuple[Answer, bool]:
+            index, (seconds, share, cheap_only) = self.index(), budget
             if cheap_only and self._is_expensive(index, query):
                 message = "The server is too busy for so broad a query. Narrow it, or try again."
                 raise OverloadedError("expensive", message)
@@ -118,7 +118,7 @@ class Service:
             return answer, answer.timed_out
 
         started = time.monotonic()
-        answer, _ = await self._in_lanes(attempt)
+        answer, _ = await self._run_in_lanes(attempt)
         self._record(answer, source, offset, time.monotonic() - started)
         return answer
 
@@ -131,25 +131,28 @@ class Service:
     def close(self) -> None:
         self.admission.close()
         self._slow_lane.close()
-        self.admin.close()
+        self.auth.close()
         self._queries.close()
         self._clicks.close()
         if self._index is not None:
             self._index.close()
 
-    async def _in_lanes(self, attempt: Callable[[Allowance], tuple[T, bool]]) -> tuple[T, bool]:
-        """`attempt` gives a result and whether it was cut short. If the slow lane has no turn for a
-        second attempt, the first one's result stands."""
-        if self.options.cluster:  # it has threads to spare, and the work is done elsewhere
+    async def _run_in_lanes(self, attempt: Callable[[Budget], tuple[T, bool]]) -> tuple[T, bool]:
+        """Run `attempt` with a short deadline, and again in the slow lane if that cut it short.
+
+        `attempt` returns a result and whether it was cut short. If the slow lane is full, the
+        first result is returned.
+        """
+        if self.options.cluster:  # one lane is enough, as its threads only wait for the shards
             return await self.admission.run(attempt)
         started, quick = time.monotonic(), QUICK_SHARE * self.options.deadline
         first = await self.admission.run(
-            lambda allowance: attempt(allowance._replace(seconds=min(allowance.seconds, quick)))
+            lambda budget: attempt(budget._replace(seconds=min(budget.seconds, quick)))
         )
         if first[1]:
             with suppress(OverloadedError):
                 return await self._slow_lane.run(
-                    lambda allowance: attempt(allowance._replace(cheap_only=False)),
+                    lambda budget: attempt(budget._replace(cheap_only=False)),
                     spent=time.monotonic() - started,
                 )
         return first

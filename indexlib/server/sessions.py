@@ -38,7 +38,7 @@ class Sessions:
         return cookie
 
     def user(self, cookie: str) -> str | None:
-        """Who signed in; None if the session never was, has expired or was ended."""
+        """Who signed in, or None if the session is unknown, has expired or was ended."""
         parts = _COOKIE.fullmatch(cookie)
         if not parts or int(parts[1]) <= time.time():
             return None
@@ -54,6 +54,6 @@ class Sessions:
             open_store(self._data).delete(self._file_of(cookie))
 
     def _file_of(self, cookie: str) -> str:
-        """Whoever can list the folder learns no cookie from it."""
+        """The name is a keyed hash, so listing the folder reveals no cookie."""
         digest = hmac.new(self._key, cookie.encode(), "sha256").hexdigest()
         return f"{FOLDER}/{cookie.partition('.')[0]}-{digest}.json"

@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.compatibility import birds
 from tests.compatibility.birds import HOME
 from tests.compatibility.facts import QUESTIONS, RELEASES_FOLDER, ask, copy_of
-from tests.compatibility.surface import ROOT, surface
+from tests.compatibility.interface import ROOT, interface
 from tests.support.serving import running
 
 
@@ -53,7 +53,7 @@ def record(release, scratch):
     data = copy_of(made, scratch)
     answers = {name: question(data) for name, question in QUESTIONS.items()}
     (made / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
-    (made / "interface.txt").write_text("".join(f"{line}\n" for line in sorted(surface(data))))
+    (made / "interface.txt").write_text("".join(f"{line}\n" for line in sorted(interface(data))))
     shutil.rmtree(release, ignore_errors=True)
     shutil.copytree(made, release, ignore=shutil.ignore_patterns("*lock"))
 

@@ -8,7 +8,7 @@ import indexlib
 from tests.compatibility import birds
 from tests.compatibility.birds import HOME
 from tests.compatibility.facts import QUESTIONS, RELEASES, ask, copy_of, found, searches
-from tests.compatibility.surface import surface
+from tests.compatibility.interface import interface
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
@@ -32,7 +32,7 @@ def test_there_is_a_release_to_test():
 
 def test_nothing_public_was_renamed_or_removed(release, data):
     promised = set((release / "interface.txt").read_text("utf-8").splitlines())
-    assert sorted(promised - surface(data)) == []
+    assert sorted(promised - interface(data)) == []
 
 
 @pytest.mark.parametrize("question", QUESTIONS)

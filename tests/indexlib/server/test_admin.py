@@ -3,8 +3,9 @@
 import pytest
 
 from indexlib.cli import main
-from indexlib.server import guesses, sessions
-from indexlib.server.guesses import FOR_ALL_STRANGERS, FOR_EACH_CLIENT, LONGEST_WAIT, GuessLimiter
+from indexlib.server import rate_limit as guesses
+from indexlib.server import sessions
+from indexlib.server.rate_limit import FOR_ALL_UNKNOWN, FOR_EACH_CLIENT, LONGEST_WAIT, RateLimiter
 from indexlib.server.sessions import Sessions
 from tests.support.serving import ADMIN, TOKEN, fetch, running, served_here
 
@@ -54,24 +55,24 @@ def test_a_short_token_is_refused_at_the_start(tmp_path, monkeypatch, capsys):
 
 
 def test_processes_share_a_clients_turns(tmp_path, monkeypatch, stopped_clock):
-    workers = [GuessLimiter(str(tmp_path / "guesses")) for _ in range(2)]
-    waits = [workers[n % 2].take_turn(1) for n in range(300)]
+    workers = [RateLimiter(str(tmp_path / "guesses")) for _ in range(2)]
+    waits = [workers[n % 2].reserve(1) for n in range(300)]
     assert waits[:7] == [0] * FOR_EACH_CLIENT.burst + [0.5, 1.0]
     assert max(filter(None, waits)) == LONGEST_WAIT and waits.count(None) == 275
     # Refused attempts cost nobody a turn.
     monkeypatch.setattr(guesses, "monotonic", lambda: 1000.5 + LONGEST_WAIT)
-    assert workers[0].take_turn(1) == 0
+    assert workers[0].reserve(1) == 0
 
 
 def test_many_addresses_are_slowed_together_but_not_the_operators(stopped_clock):
-    limiter = GuessLimiter()
+    limiter = RateLimiter()
     for _ in range(100):
-        assert limiter.take_turn(0) == 0
-        limiter.was_right(0)
-    waits = [limiter.take_turn(client) for client in range(1, 301)]
-    assert sum(wait is not None and wait < 0.01 for wait in waits) == FOR_ALL_STRANGERS.burst
+        assert limiter.reserve(0) == 0
+        limiter.record_success(0)
+    waits = [limiter.reserve(client) for client in range(1, 301)]
+    assert sum(wait is not None and wait < 0.01 for wait in waits) == FOR_ALL_UNKNOWN.burst
     assert waits[-1] is None
-    assert limiter.take_turn(0) == 0
+    assert limiter.reserve(0) == 0
 
 
 def test_every_way_to_try_a_token_is_limited(own_data, monkeypatch, stopped_clock):

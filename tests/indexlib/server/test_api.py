@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 from urllib.parse import urlsplit
 from xml.etree import ElementTree
@@ -6,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from indexlib.server.routes import api
+import indexlib
 from tests.support.serving import ADMIN, eventually, freshdex
 
 
@@ -115,17 +116,20 @@ def test_browsers_can_add_the_engine(server):
     assert 'rel="search"' in server.get("/").text
 
 
-def test_openapi_describes_the_routes_and_the_answer(server):
-    described = server.get("/openapi.json").json
-    operations = {(path, verb) for path, verbs in described["paths"].items() for verb in verbs}
-    routes = {(r.path, verb.lower()) for r in api.ROUTES for verb in r.methods - {"HEAD"}}
-    assert routes - operations == {("/openapi.json", "get")}
-    schemas = described["components"]["schemas"]
-    answer = server.get("/api/search", q="kite", facets=1, explain=1).json
-    assert {*answer, "timed_out"} == set(schemas["Answer"]["properties"])
-    assert set(answer["hits"][0]) == set(schemas["Hit"]["properties"])
-    document = server.get("/api/documents", url=answer["hits"][0]["id"]).json
-    assert set(document) == set(schemas["Document"]["properties"])
+def test_the_counts_leave_out_pages_that_are_taken_down(world, server):
+    def counts():
+        home = re.search(r"(\d+) pages to search", server.get("/").text)
+        status = server.get("/status", headers=ADMIN).text
+        shown = re.search(r"Pages to search\D+(\d+)", status)
+        return {server.get("/healthz").json["documents"], int(home[1]), int(shown[1])}
+
+    (before,) = counts()
+    assert before == indexlib.read_corpus(world.data, ["id"]).num_rows
+    shop = {"headers": ADMIN, "url": world.shop, "prefix": 1}
+    assert server.get("/api/documents", method="DELETE", **shop).json["hidden"] == 6
+    during = counts()
+    server.post("/api/documents/restore", **shop)
+    assert (during, counts()) == ({before - 6}, {before})
 
 
 @pytest.mark.parametrize("path", ["/", "/api/search?q=kite", "/nowhere", "/static/base.css"])

@@ -37,9 +37,9 @@ def test_the_status_page_is_behind_the_token(server, session):
 
 
 def test_a_takedown_cannot_be_forged(world, server, session):
-    key = re.search(r'name="form_key" value="(\w+)"', server.get("/status", headers=session).text)
-    form = {"url": world.shop, "form_key": key[1]}
-    attempts = [(form, {}), (form | {"form_key": ""}, session)]
+    key = re.search(r'name="csrf_token" value="(\w+)"', server.get("/status", headers=session).text)
+    form = {"url": world.shop, "csrf_token": key[1]}
+    attempts = [(form, {}), (form | {"csrf_token": ""}, session)]
     attempts += [(form, session | other) for other in OTHER_SITES]
     for sent, headers in attempts:
         assert server.post("/status/takedowns", form=sent, headers=headers).status == 403
@@ -49,10 +49,10 @@ def test_a_takedown_cannot_be_forged(world, server, session):
 
 
 def test_the_operator_is_told_if_a_takedown_or_a_restoration_misses(server, session):
-    key = re.search(r'name="form_key" value="(\w+)"', server.get("/status", headers=session).text)
+    key = re.search(r'name="csrf_token" value="(\w+)"', server.get("/status", headers=session).text)
 
     def send(action, url, prefix=0):
-        form = {"action": action, "url": url, "prefix": prefix, "form_key": key[1]}
+        form = {"action": action, "url": url, "prefix": prefix, "csrf_token": key[1]}
         return server.post("/status/takedowns", form=form, headers=session)
 
     assert "no such page is stored" in send("remove", "https://a.test/typo").text

@@ -8,12 +8,12 @@ from indexlib import Index
 from indexlib.cli import main
 from indexlib.query import deadline
 from indexlib.server import admission, service
-from indexlib.server.admission import Admission, Allowance, OverloadedError, allowance_after
+from indexlib.server.admission import Admission, Budget, OverloadedError, budget_after
 from tests.support.serving import eventually, fetch, served_here
 
 
 def test_expensive_queries_go_first_then_coverage_then_all():
-    idle, busy, strained, swamped = (allowance_after(wait, 10) for wait in (0, 2, 4, 8))
+    idle, busy, strained, swamped = (budget_after(wait, 10) for wait in (0, 2, 4, 8))
     assert idle == (10, 1, False)
     assert busy == (8, 1, True)
     assert 1 > strained.coverage > swamped.coverage == admission.LEAST_COVERAGE
@@ -89,7 +89,7 @@ def test_the_deadline_binds_completions_stored_text_and_the_directory(world, mon
             lambda: fetch(url + "/api/directory"),
         ]
         assert [ask().status for ask in asked] == [200] * 3
-        monkeypatch.setattr(admission, "allowance_after", lambda *_: Allowance(0.0, 1.0, False))
+        monkeypatch.setattr(admission, "budget_after", lambda *_: Budget(0.0, 1.0, False))
         assert [ask().status for ask in asked] == [503] * 3
         assert fetch(url + "/api/suggest", q="ki").json["timed_out"]
         assert fetch(url + "/api/search", q="kite", hide_site=range(1001)).status == 400
@@ -98,7 +98,7 @@ def test_the_deadline_binds_completions_stored_text_and_the_directory(world, mon
 def test_under_strain_broad_queries_are_refused_and_answers_marked(own_data, monkeypatch):
     assert main(["build", "--full", "--shards", "4", "--data", str(own_data)]) == 0
     monkeypatch.setattr(service, "CHEAP_POSTINGS", 0)
-    monkeypatch.setattr(admission, "allowance_after", lambda _, d: allowance_after(0.7 * d, d))
+    monkeypatch.setattr(admission, "budget_after", lambda _, d: budget_after(0.7 * d, d))
     with served_here(own_data) as (_, url):
         broad = fetch(url + "/api/search", q="kite OR meadow OR river OR valley")
         assert broad.status == 503 and "broad" in broad.json["error"]

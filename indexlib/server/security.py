@@ -1,4 +1,4 @@
-"""Who is asking: a page of ours, or a client to be told apart from others."""
+"""Checks against cross-site requests and unsafe links, and pseudonyms for clients."""
 
 import hashlib
 import ipaddress

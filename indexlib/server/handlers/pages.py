@@ -5,25 +5,25 @@ from collections.abc import Sequence
 
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
 
 from indexlib.errors import NoIndexError
 from indexlib.query import deadline
-from indexlib.server.parameters import MAX_OFFSET, Parameters
+from indexlib.search.options import MAX_OFFSET
+from indexlib.server.forms import Form
+from indexlib.server.handlers.api import find_document
 from indexlib.server.preferences import Preferences
 from indexlib.server.rendering import render
 from indexlib.server.results import FACET_TITLES, facets_of, narrowed, page_numbers, plain_words
-from indexlib.server.routes.api import find_document
 from indexlib.server.service import Service
 
 MAX_MARKED_WORDS = 20
 LONGEST_MARKED_WORD = 128
 MAX_STORED_CHARACTERS = 500_000
-HOME_PATIENCE_SECONDS = 1.0
+HOME_WAIT_SECONDS = 1.0
 
 
-async def front(request: Request) -> Response:
-    given = Parameters(request.query_params)
+async def home_or_results(request: Request) -> Response:
+    given = Form(request.query_params)
     query = given.text("q").strip()
     if category := given.text("category"):
         query = narrowed(query, "category", category)
@@ -33,10 +33,10 @@ async def front(request: Request) -> Response:
 async def _home(request: Request) -> Response:
     service = Service.of(request)
     try:
-        documents = await service.ask(len)
+        documents = await service.with_index(lambda index: index.count_visible())
     except NoIndexError:
         return render(request, "waiting.html")
-    await service.read_directory(HOME_PATIENCE_SECONDS)
+    await service.refresh_directory(HOME_WAIT_SECONDS)
     return await service.compute(
         lambda: render(
             request, "home.html", documents=documents, categories=service.directory.categories()
@@ -44,10 +44,10 @@ async def _home(request: Request) -> Response:
     )
 
 
-async def _results(request: Request, given: Parameters, query: str) -> Response:
+async def _results(request: Request, given: Form, query: str) -> Response:
     preferences = Preferences.of(request)
     size = preferences.page_size
-    page = given.number("page", 1, 1, MAX_OFFSET // size)
+    page = given.number("page", 1, MAX_OFFSET // size)
     offset = (page - 1) * size
     answer = await Service.of(request).search(
         query,
@@ -74,9 +74,9 @@ async def _results(request: Request, given: Parameters, query: str) -> Response:
     )
 
 
-async def stored(request: Request) -> Response:
-    given = Parameters(request.query_params)
-    document = await find_document(request, given.required("id"))
+async def stored_text(request: Request) -> Response:
+    given = Form(request.query_params)
+    document = await find_document(request, given.text("id", required=True))
     text, words = document.text[:MAX_STORED_CHARACTERS], given.words("mark")[:MAX_MARKED_WORDS]
     return await Service.of(request).compute(
         lambda: render(
@@ -95,10 +95,10 @@ def _spans(text: str, words: Sequence[str]) -> list[tuple[int, int]]:
 
 
 async def directory(request: Request) -> Response:
-    given = Parameters(request.query_params)
+    given = Form(request.query_params)
     words, chosen = given.text("find").strip(), given.text("category")
     service = Service.of(request)
-    await service.read_directory()
+    await service.refresh_directory()
 
     def listing() -> Response:
         everything = service.directory.categories()
@@ -113,11 +113,3 @@ async def directory(request: Request) -> Response:
 
 async def syntax_help(request: Request) -> Response:
     return render(request, "help.html")
-
-
-ROUTES = [
-    Route("/", front),
-    Route("/stored", stored),
-    Route("/directory", directory),
-    Route("/help", syntax_help),
-]

@@ -1,4 +1,4 @@
-"""The figures of the operator's status page, from the versions, the corpus and the logs."""
+"""The statistics of the operator's status page, from the versions, the corpus and the logs."""
 
 import time
 from collections.abc import Iterator
@@ -37,7 +37,8 @@ class TakedownRow(NamedTuple):
     copy_of: str | None
 
 
-def read_figures(data: str) -> dict[str, Any]:
+def read_statistics(data: str) -> dict[str, Any]:
+    """The values that templates/status.html shows."""
     fetches = read_fetches(data, ["url", "fetched_at", "outcome"])
     return {
         "versions": list_versions(data),
@@ -87,11 +88,11 @@ def _freshness(fetches: pa.Table) -> dict[str, Any]:
 def _searches(log: pa.Table) -> dict[str, Any]:
     took = log["took_ms"].to_numpy()
     first_pages = log.filter(pc.field("offset") == 0)
-    fruitless = first_pages.filter((pc.field("total") == 0) & (pc.field("coverage") == 1))
+    empty = first_pages.filter((pc.field("total") == 0) & (pc.field("coverage") == 1))
     return {
         "searches": len(log),
         "latency": histogram(took, _LATENCY_MS, "more"),
         "percentiles": np.percentile(took, [50, 99]).tolist() if len(log) else None,
         "top_queries": commonest(pc.utf8_lower(first_pages["query"]), ROWS_SHOWN),
-        "fruitless_queries": commonest(pc.utf8_lower(fruitless["query"]), ROWS_SHOWN),
+        "empty_queries": commonest(pc.utf8_lower(empty["query"]), ROWS_SHOWN),
     }

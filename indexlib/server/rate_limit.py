@@ -1,8 +1,8 @@
-"""Slows down guesses at a secret, over all the processes of a server.
+"""Limits the rate of guesses at the admin token, across all the processes of a server.
 
-An attempt waits for its turn before it is looked at, whether it is right or wrong: otherwise a
-guesser would learn enough from not being answered at once. Only wrong attempts use up turns. Turns
-go in order of arrival, so an operator who shares a guesser's address still gets one.
+Every attempt waits for a slot before it is checked, since otherwise the delay alone would show that
+a guess was wrong. Only wrong attempts use up slots. Slots are given in order of arrival, so an
+operator who shares a guesser's address still gets one.
 """
 
 import sqlite3
@@ -17,48 +17,48 @@ class Rate(NamedTuple):
 
 FOR_EACH_CLIENT = Rate(burst=5, seconds_apart=0.5)
 # Against a guesser with many addresses. A client that has been right before is exempt.
-FOR_ALL_STRANGERS = Rate(burst=20, seconds_apart=0.2)
+FOR_ALL_UNKNOWN = Rate(burst=20, seconds_apart=0.2)
 LONGEST_WAIT = 10.0
 
-_STRANGERS = -1  # in place of a client's number
+_ALL_UNKNOWN = -1  # in place of a client's number
 _SCHEMA = """
     PRAGMA synchronous = OFF;
-    CREATE TABLE IF NOT EXISTS turns (client INTEGER PRIMARY KEY, used_until REAL);
+    CREATE TABLE IF NOT EXISTS slots (client INTEGER PRIMARY KEY, used_until REAL);
     CREATE TABLE IF NOT EXISTS known (client INTEGER PRIMARY KEY);
 """
 
 
-class GuessLimiter:
+class RateLimiter:
     """The generic cell rate algorithm. Processes share a `path`; each uses it from one thread."""
 
     def __init__(self, path: str = ":memory:") -> None:
         self._database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._database.executescript(_SCHEMA)
 
-    def take_turn(self, client: int) -> float | None:
-        """The seconds until this client's attempt may be looked at; None if too many wait."""
+    def reserve(self, client: int) -> float | None:
+        """Reserve a slot, and return the seconds until it comes. None if the wait is too long."""
         database = self._database
         with database:
             database.execute("BEGIN IMMEDIATE")
             now, wait, taken = monotonic(), 0.0, []
             for name, (burst, seconds_apart) in self._rates(client).items():
-                row = database.execute("SELECT used_until FROM turns WHERE client = ?", [name])
+                row = database.execute("SELECT used_until FROM slots WHERE client = ?", [name])
                 used_until = max([now, *(row.fetchone() or ())]) + seconds_apart
                 wait = max(wait, used_until - burst * seconds_apart - now)
                 taken.append((name, used_until))
             if wait > LONGEST_WAIT:
                 return None
-            database.execute("DELETE FROM turns WHERE used_until < ?", [now])
-            database.executemany("REPLACE INTO turns VALUES (?, ?)", taken)
+            database.execute("DELETE FROM slots WHERE used_until < ?", [now])
+            database.executemany("REPLACE INTO slots VALUES (?, ?)", taken)
         return wait
 
-    def was_right(self, client: int) -> None:
-        """Give the turn back."""
+    def record_success(self, client: int) -> None:
+        """Release the slot, and exempt this client from the limit for all unknown clients."""
         database = self._database
         with database:
             database.execute("BEGIN IMMEDIATE")
             database.executemany(
-                "UPDATE turns SET used_until = used_until - ? WHERE client = ?",
+                "UPDATE slots SET used_until = used_until - ? WHERE client = ?",
                 [(rate.seconds_apart, name) for name, rate in self._rates(client).items()],
             )
             database.execute("REPLACE INTO known VALUES (?)", [client])
@@ -69,4 +69,4 @@ class GuessLimiter:
     def _rates(self, client: int) -> dict[int, Rate]:
         if self._database.execute("SELECT 1 FROM known WHERE client = ?", [client]).fetchone():
             return {client: FOR_EACH_CLIENT}
-        return {client: FOR_EACH_CLIENT, _STRANGERS: FOR_ALL_STRANGERS}
+        return {client: FOR_EACH_CLIENT, _ALL_UNKNOWN: FOR_ALL_UNKNOWN}

@@ -1,4 +1,4 @@
-"""Errors become responses: JSON with a reason for programs, a page for people."""
+"""Turns exceptions into responses: JSON on the API's paths, and an HTML page on the others."""
 
 import logging
 from collections.abc import Mapping
@@ -10,6 +10,8 @@ from starlette.responses import JSONResponse, Response
 
 from indexlib.errors import FreshdexError, NoIndexError, UsageError
 from indexlib.server.admission import OverloadedError
+from indexlib.server.auth import SignInRequiredError
+from indexlib.server.handlers.admin import sign_in_page
 from indexlib.server.rendering import render
 from indexlib.server.service import Service
 
@@ -19,7 +21,7 @@ _JSON_PATHS = ("/api/", "/healthz")
 logger = logging.getLogger(__name__)
 
 
-def _failure(
+def _error_response(
     request: Request,
     status: int,
     reason: str,
@@ -34,42 +36,47 @@ def _failure(
     return response
 
 
-async def _refused(request: Request, error: HTTPException) -> Response:
-    return _failure(request, error.status_code, error.detail, error.headers)
+async def _http_error(request: Request, error: HTTPException) -> Response:
+    return _error_response(request, error.status_code, error.detail, error.headers)
 
 
-async def _wrong_call(request: Request, error: Exception) -> Response:
-    return _failure(request, 400, str(error))
+async def _bad_request(request: Request, error: Exception) -> Response:
+    return _error_response(request, 400, str(error))
+
+
+async def _sign_in_required(request: Request, _: Exception) -> Response:
+    return sign_in_page(request)
 
 
 async def _overloaded(request: Request, error: OverloadedError) -> Response:
     Service.of(request).metrics.refusals.labels(error.reason).inc()
-    return _failure(request, 503, str(error), _RETRY)
+    return _error_response(request, 503, str(error), _RETRY)
 
 
 async def _no_index(request: Request, _: NoIndexError) -> Response:
     reason = "there is no index yet; crawl or import some pages, then run `freshdex build`"
-    return _failure(request, 503, reason, _RETRY, "waiting.html")
+    return _error_response(request, 503, reason, _RETRY, "waiting.html")
 
 
-async def _broken(request: Request, error: Exception) -> Response:
+async def _storage_error(request: Request, error: Exception) -> Response:
     """The cause names files and hosts, so it goes to the operator and not to the visitor."""
     logger.error("%s", error)
     reason = "the stored data can't be used just now; the server's log gives the cause"
-    return _failure(request, 503, reason, {"Retry-After": "30"})
+    return _error_response(request, 503, reason, {"Retry-After": "30"})
 
 
-async def _unforeseen(request: Request, _: Exception) -> Response:
-    return _failure(request, 500, "something went wrong; the server's log gives the cause")
+async def _internal_error(request: Request, _: Exception) -> Response:
+    return _error_response(request, 500, "something went wrong; the server's log gives the cause")
 
 
 HANDLERS: dict[Any, Any] = {
-    HTTPException: _refused,
-    UsageError: _wrong_call,
-    ClientDisconnect: _wrong_call,
+    HTTPException: _http_error,
+    SignInRequiredError: _sign_in_required,
+    UsageError: _bad_request,
+    ClientDisconnect: _bad_request,
     OverloadedError: _overloaded,
     NoIndexError: _no_index,
-    FreshdexError: _broken,
-    OSError: _broken,
-    Exception: _unforeseen,
+    FreshdexError: _storage_error,
+    OSError: _storage_error,
+    Exception: _internal_error,
 }

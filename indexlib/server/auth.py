@@ -1,4 +1,4 @@
-"""Whether a request is the operator's: by the admin token, or by a session that it started."""
+"""Authenticates the operator, by the admin token or by a session that was started with it."""
 
 import asyncio
 import hmac
@@ -7,9 +7,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from indexlib.server.access import pseudonym, refuse_other_sites
-from indexlib.server.guesses import LONGEST_WAIT, GuessLimiter
+from indexlib.server.forms import read_form
 from indexlib.server.options import ServerOptions
+from indexlib.server.rate_limit import LONGEST_WAIT, RateLimiter
+from indexlib.server.security import pseudonym, refuse_other_sites
 from indexlib.server.sessions import Sessions
 
 SESSION_COOKIE = "freshdex_admin"
@@ -17,13 +18,19 @@ NO_TOKEN = "administration is off; set FRESHDEX_ADMIN_TOKEN and start the server
 _USER = "admin"
 
 
-class Admin:
+class SignInRequiredError(Exception):
+    """The request needs a session, so the answer is the sign-in page."""
+
+
+class AdminAuth:
+    """The checks behind each level of `Access`. Without a token, all of them refuse."""
+
     def __init__(self, options: ServerOptions) -> None:
         self._token = (options.admin_token or "").encode(errors="surrogateescape")
         self._pseudonym_key = options.pseudonym_key
         self._sessions = Sessions(options.data, self._token)
         folder = options.workers_folder
-        self._guesses = GuessLimiter(f"{folder}/guesses" if folder else ":memory:")
+        self._limiter = RateLimiter(f"{folder}/guesses" if folder else ":memory:")
 
     @property
     def enabled(self) -> bool:
@@ -34,28 +41,34 @@ class Admin:
         if not (self.enabled and token):
             return False
         client = pseudonym(request, self._pseudonym_key)
-        wait = self._guesses.take_turn(client)
+        wait = self._limiter.reserve(client)
         if wait is None:
             reason = "too many wrong tokens are being tried; try again in a few seconds"
             raise HTTPException(429, reason, {"Retry-After": f"{LONGEST_WAIT:.0f}"})
         if wait:
             await asyncio.sleep(wait)
         if is_right := hmac.compare_digest(token, self._token):
-            self._guesses.was_right(client)
+            self._limiter.record_success(client)
         return is_right
 
-    async def has_bearer(self, request: Request) -> bool:
+    async def _has_token(self, request: Request) -> bool:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             return False
         return await self.accepts(request, token.strip().encode("latin-1"))
 
-    async def require_bearer(self, request: Request) -> None:
+    async def require_token(self, request: Request) -> None:
+        """Raise a 401 unless the request has the bearer token, or a 403 if none is set."""
         if not self.enabled:
             raise HTTPException(403, NO_TOKEN)
-        if not await self.has_bearer(request):
+        if not await self._has_token(request):
             reason = "send the admin token as the header `Authorization: Bearer TOKEN`"
             raise HTTPException(401, reason, {"WWW-Authenticate": "Bearer"})
+
+    async def require_sign_in(self, request: Request) -> None:
+        """Raise SignInRequiredError unless the request has a session or the bearer token."""
+        if not (await self._has_session(request) or await self._has_token(request)):
+            raise SignInRequiredError
 
     async def start_session(self) -> str:
         """Returns the value for SESSION_COOKIE."""
@@ -64,22 +77,24 @@ class Admin:
     async def end_session(self, request: Request) -> None:
         await run_in_threadpool(self._sessions.end, _cookie(request))
 
-    async def has_session(self, request: Request) -> bool:
+    async def _has_session(self, request: Request) -> bool:
         user = await run_in_threadpool(self._sessions.user, _cookie(request))
         return self.enabled and user == _USER
 
-    def form_key(self, request: Request) -> str:
+    def csrf_token(self, request: Request) -> str:
         """A hidden field for this session's forms, which no other site can know."""
         return hmac.new(self._token, f"form:{_cookie(request)}".encode(), "sha256").hexdigest()
 
-    async def require_own_form(self, request: Request, form_key: str) -> None:
+    async def require_own_form(self, request: Request) -> None:
+        """Raise a 403 unless the request has a session, and its form that session's CSRF token."""
         refuse_other_sites(request)
-        is_ours = hmac.compare_digest(form_key.encode(), self.form_key(request).encode())
-        if not (await self.has_session(request) and is_ours):
+        sent = (await read_form(request)).text("csrf_token")
+        is_ours = hmac.compare_digest(sent.encode(), self.csrf_token(request).encode())
+        if not (await self._has_session(request) and is_ours):
             raise HTTPException(403, "sign in on the status page, and try again")
 
     def close(self) -> None:
-        self._guesses.close()
+        self._limiter.close()
 
 
 def _cookie(request: Request) -> str:

@@ -1,0 +1,75 @@
+"""The two kinds of entry in the table of routes: an endpoint, and an operation of the JSON API."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from indexlib.parameters import Parameter
+from indexlib.server.service import Service
+
+
+class Access(Enum):
+    """Who may use an endpoint."""
+
+    PUBLIC = auto()
+    ADMIN_TOKEN = auto()  # the bearer token alone, so that no other site can use a browser's cookie
+    ADMIN_PAGE = auto()  # the bearer token or a session; others get the sign-in page
+    ADMIN_FORM = auto()  # a session, with its CSRF token in the form
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A method and a path, whose handler takes the request and returns a response."""
+
+    method: str
+    path: str
+    handler: Callable[..., Awaitable[Any]]
+    access: Access
+
+    async def respond(self, request: Request) -> Response:
+        """Check access, and then call the handler."""
+        auth = Service.of(request).auth
+        if self.access is Access.ADMIN_TOKEN:
+            await auth.require_token(request)
+        elif self.access is Access.ADMIN_PAGE:
+            await auth.require_sign_in(request)
+        elif self.access is Access.ADMIN_FORM:
+            await auth.require_own_form(request)
+        return await self._call(request)
+
+    async def _call(self, request: Request) -> Response:
+        response: Response = await self.handler(request)
+        return response
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation(Endpoint):
+    """An endpoint that /openapi.json describes.
+
+    The handler gets each parameter's value as a keyword. It returns an `answer`, which is sent as
+    JSON; or a response of its own. With neither `answer` nor `other_media` it returns None, a 204.
+    """
+
+    name: str
+    summary: str
+    parameters: Sequence[Parameter] = ()
+    answer: type | None = None  # a NamedTuple or a TypedDict
+    other_media: Mapping[str, type] = field(default_factory=dict)  # by media type
+    errors: Sequence[int] = ()  # statuses besides those that follow from `parameters` and `access`
+
+    async def _call(self, request: Request) -> Response:
+        given = request.query_params
+        values = {each.name: each.parse(given.getlist(each.name)) for each in self.parameters}
+        answer = await self.handler(request, **values)
+        if answer is None:
+            return Response(status_code=204)
+        if isinstance(answer, Response):
+            return answer
+        if not isinstance(answer, dict):
+            answer = answer.to_json() if hasattr(answer, "to_json") else answer._asdict()
+        # A takedown acts at once, so no cache may answer in our place.
+        return JSONResponse(answer, headers={"Cache-Control": "no-cache"})

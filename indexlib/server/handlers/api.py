@@ -1,0 +1,120 @@
+"""The handlers of the JSON API. `routes.py` declares their parameters."""
+
+import asyncio
+from typing import Annotated, Any, NotRequired, TypedDict
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from indexlib.errors import UsageError
+from indexlib.query import deadline
+from indexlib.search.options import search_keywords
+from indexlib.search.reloader import SECONDS_BETWEEN_LOOKS
+from indexlib.search.results import Answer, Document
+from indexlib.server.directory import Site
+from indexlib.server.security import pseudonym, refuse_other_sites
+from indexlib.server.service import Service
+from indexlib.storage.store import DataFolder, open_store
+from indexlib.takedowns import removal
+
+OPENSEARCH_SUGGESTIONS = "application/x-suggestions+json"
+
+
+class Suggestions(TypedDict):
+    """Whole queries, best first."""
+
+    query: str
+    suggestions: list[str]
+    timed_out: NotRequired[Annotated[bool, "Present, and true, if the deadline cut the list short"]]
+
+
+class Category(TypedDict):
+    """The sites of one category. Those that have none are under an empty name."""
+
+    name: str
+    sites: list[Site]
+
+
+class DirectoryListing(TypedDict):
+    """The seed sites by category."""
+
+    categories: list[Category]
+
+
+async def search(request: Request, q: str, **options: Any) -> Answer:
+    return await Service.of(request).search(q, source="api", **search_keywords(options))
+
+
+async def suggest(request: Request, q: str, k: int, format: str) -> Suggestions | Response:
+    found, timed_out = await Service.of(request).complete(q, k) if q.strip() else ([], False)
+    if format == "opensearch":
+        return JSONResponse([q, found], media_type=OPENSEARCH_SUGGESTIONS)
+    answer = Suggestions(query=q, suggestions=found)
+    if timed_out:
+        answer["timed_out"] = True
+    return answer
+
+
+async def click(request: Request, q: str, id: str, position: int) -> None:
+    """Count a click. Results link straight to their pages, so there is no redirect to abuse."""
+    service = Service.of(request)
+    refuse_other_sites(request, service.options.cors_origins)
+    clicked = await find_document(request, id)
+    service.record_click(q, clicked.id, position, pseudonym(request, service.options.pseudonym_key))
+
+
+async def find_document(request: Request, url: str) -> Document:
+    """The document with this URL or id. Raises a 404 if there is none."""
+    found = await Service.of(request).with_index(lambda index: index.find(url))
+    if found is None:
+        raise HTTPException(404, "the index has no such page")
+    return found
+
+
+async def directory(request: Request, q: str) -> Response:
+    service = Service.of(request)
+    await service.refresh_directory()
+
+    # The JSON is encoded on a search thread too, since a directory can be large.
+    def listing() -> Response:
+        categories = [
+            {"name": name, "sites": [site._asdict() for site in deadline.checked(sites)]}
+            for name, sites in deadline.checked(service.directory.categories(q).items())
+        ]
+        return JSONResponse({"categories": categories})
+
+    return await service.compute(listing)
+
+
+async def take_down(request: Request, url: str, prefix: bool) -> removal.Removal:
+    data = Service.of(request).options.data
+    done = await run_in_threadpool(removal.take_down, data, url, prefix)
+    await _wait_for_reload(data)
+    return done
+
+
+async def restore(request: Request, url: str, prefix: bool) -> removal.Restoration:
+    """`lift_takedown`, except that restoring nothing is an error."""
+    done = await lift_takedown(request, url, prefix, copy=True)
+    if not (done.restored or done.still_hidden_by):
+        raise HTTPException(404, "there is no such takedown")
+    if not done.restored:
+        raise UsageError(f"the prefix {done.still_hidden_by[0]} hides it; restore that prefix")
+    return done
+
+
+async def lift_takedown(
+    request: Request, url: str, prefix: bool, *, copy: bool
+) -> removal.Restoration:
+    """With `copy`, `url` may also be a page that is hidden as a copy of another."""
+    data = Service.of(request).options.data
+    done = await run_in_threadpool(removal.restore, data, url, prefix, copy=copy)
+    await _wait_for_reload(data)
+    return done
+
+
+async def _wait_for_reload(data: DataFolder) -> None:
+    """Wait until every process has read the takedowns again, so that the next search obeys them."""
+    await asyncio.sleep(2 * SECONDS_BETWEEN_LOOKS[open_store(data).is_local])

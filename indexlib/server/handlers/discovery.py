@@ -1,0 +1,22 @@
+"""The files that describe this site to browsers and to other people's crawlers."""
+
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+
+from indexlib.server.rendering import TEMPLATES
+from indexlib.server.service import Service
+
+
+async def opensearch(request: Request) -> Response:
+    """The OpenSearch description, by which a browser adds this site as a search engine."""
+    host = request.headers.get("x-forwarded-host") or request.url.netloc
+    home = f"{request.url.scheme}://{host}{Service.of(request).options.prefix}"
+    description = TEMPLATES.get_template("opensearch.xml").render(home=home)
+    return Response(description, media_type="application/opensearchdescription+xml")
+
+
+async def robots(request: Request) -> Response:
+    """Keep crawlers out of the result pages, which are endless."""
+    prefix = Service.of(request).options.prefix
+    paths = ("/*?", "/api/", "/status")
+    return PlainTextResponse("User-agent: *\n" + "".join(f"Disallow: {prefix}{p}\n" for p in paths))

@@ -1,1 +1,0 @@
-"""Request handlers, a module for each group of routes."""
