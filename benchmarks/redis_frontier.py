@@ -16,15 +16,15 @@ from scrapy_redis.dupefilter import RFPDupeFilter
 
 from crawler.frontier.contract import Frontier, Lease, Release, Settlement, Step, Task
 from crawler.frontier.opening import open_frontier
+from crawler.frontier.records import PageRecord, UrlMeta
 from crawler.policy.freshness import History
-from crawler.records import Note, PageRecord
 from indexlib.urls import document_key
 from tests.support.redis_server import RedisServer
 
 _URLS_PER_HOST = 100
 _BATCH = 1000
 _LINKS_PER_PAGE = 10
-_TASK = Note(depth=3).task("")
+_TASK = UrlMeta(depth=3).task("")
 _ROUNDS, _STEPS_PER_ROUND = 9, 500
 
 

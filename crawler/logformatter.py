@@ -7,7 +7,7 @@ from scrapy.logformatter import LogFormatter, LogFormatterResult
 
 
 class QuietLogFormatter(LogFormatter):
-    """The ledger logs one line for each URL instead."""
+    """The fetch log writes one line for each URL instead."""
 
     def crawled(self, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
         return None

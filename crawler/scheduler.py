@@ -1,4 +1,4 @@
-"""Takes URLs from the frontier as fast as they can be fetched, and knows when the crawl is over."""
+"""Leases URLs from the frontier as fast as they can be fetched, and ends the crawl."""
 
 import asyncio
 import logging
@@ -8,16 +8,21 @@ from collections import deque
 from datetime import datetime
 from typing import Self
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider, DontCloseSpider
+from scrapy.utils.defer import deferred_from_coro
+from twisted.internet.defer import Deferred
 
+from crawler import signals as cheap_signals
 from crawler.frontier.contract import FrontierAwayError, Lease, Reply
-from crawler.records import Note
-from crawler.spiders.web import spider_of
-from crawler.worker import joining
-from crawler.worker.suspects import is_suspect
-from crawler.worker.visit import Visit, trip_of
+from crawler.frontier.records import UrlMeta
+from crawler.protocols.context import CONTEXT_KEY
+from crawler.spiders.web import WebSpider
+from crawler.worker.poison_urls import may_be_poison
+from crawler.worker.visit import DOWNLOAD_KEY, Visit
+from crawler.worker.worker import Worker
 from indexlib.errors import FreshdexError
 from indexlib.urls import canonical_url
 
@@ -30,22 +35,29 @@ _RECONNECT = 0.5
 _QUIET_TURNS = 12
 _LONGEST_GATHERING = 0.1
 _BETWEEN_IDLE_FLUSHES = 1.0  # in mode=watch, which is idle after nearly every page
+_BETWEEN_IDLE_SIGNALS = 0.5
 
 
 class FrontierScheduler(BaseScheduler):
-    """No error leaves this class: out of a scheduler, one can hang Scrapy's engine."""
+    """Starts a visit for each lease. Scrapy's engine gets only the requests of users' components.
+
+    No error leaves this class: out of a scheduler, one can hang the engine.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
+        assert isinstance(crawler.spider, WebSpider)
         self._crawler = crawler
-        self._spider = spider_of(crawler)
-        self._crawl = self._spider.crawl
-        self._ready: deque[Request] = deque()
-        self._suspect: Visit | None = None
+        self._spider = crawler.spider
+        self._status = self._spider.status
+        self._worker: Worker | None = None
+        self._own_requests: deque[Request] = deque()
+        self._own_fingerprints: set[bytes] = set()
+        self._poison: Visit | None = None  # the suspect that waits to be tried alone
         self._next_step: asyncio.Handle | None = None
-        self._is_hurried = self._is_closed = False
+        self._is_gathering = False
         self._quiet_turns = 0
-        self._flush: asyncio.Task[None] | None = None
-        self._flushed_at = -math.inf
+        self._store_flush: asyncio.Task[None] | None = None
+        self._flushed_at = self._idle_signal_at = -math.inf
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -55,168 +67,209 @@ class FrontierScheduler(BaseScheduler):
         try:
             self._join()
         except FreshdexError as error:
-            self._crawl.error = error
+            self._status.error = error
 
-    def close(self, reason: str) -> None:
+    def close(self, reason: str) -> Deferred[None]:
         """The pipelines have closed by now, so what they stored can be acknowledged."""
-        crawl = self._crawl
-        self._is_closed = True
-        crawl.end_reason = reason
+        self._status.end_reason = reason
         if self._next_step:
             self._next_step.cancel()
-        try:
-            if crawl.is_open:
-                self._say_goodbye(reason)
-        except FrontierAwayError as error:
-            logger.warning("%s The last pages will be fetched again.", error)
-        except FreshdexError as error:
-            crawl.error = crawl.error or error
-        finally:
-            crawl.close()
+        return deferred_from_coro(self._leave(reason))
 
     def has_pending_requests(self) -> bool:
-        """Only a step can tell, and it ends the crawl itself."""
+        """Always True, so Scrapy never closes the spider as idle. `_when_idle` closes it once the
+        frontier is empty."""
         return True
 
     def enqueue_request(self, request: Request) -> bool:
-        """Of a request that isn't ours, only the URL is kept."""
-        if trip_of(request):
-            self._ready.append(request)
-        elif url := canonical_url(request.url):
-            self._crawl.session.pending.adds.append(Note(depth=1).task(url))
-        else:
+        """Take a request from a user's component.
+
+        A plain one joins the frontier, as a link would. One with a callback of its own is kept in
+        memory, and is dropped if it repeats another.
+        """
+        if self._worker is None:
             return False
+        if self._worker.scraping.ask_again(request):
+            return True
+        is_for_us = request.callback in (None, self._spider.parse) and request.method == "GET"
+        if is_for_us and (url := canonical_url(request.url)):
+            self._worker.client.pending.adds.append(UrlMeta(depth=1).task(url))
+            self._step_soon()
+            return True
+        fingerprint = self._crawler.request_fingerprinter.fingerprint(request)
+        if is_for_us or (fingerprint in self._own_fingerprints and not request.dont_filter):
+            return False
+        self._own_fingerprints.add(fingerprint)
+        for key in (DOWNLOAD_KEY, CONTEXT_KEY):  # copied from a visit's request
+            request.meta.pop(key, None)
+        self._own_requests.append(request)
         return True
 
     def next_request(self) -> Request | None:
-        if not self._crawl.is_open:
-            self._crawl.end("failed")
+        if self._worker is None:
+            self._status.stop("failed")
         elif self._next_step is None:
-            self._hurry()  # the engine has started
-        return self._ready.popleft() if self._ready else None
+            self._step_soon()  # the engine has started
+        return self._own_requests.popleft() if self._own_requests else None
 
     def _join(self) -> None:
-        self._crawl.open()
-        self._crawl.session.hurry = self._hurry
+        self._worker = self._spider.worker
+        self._worker.client.flush = self._step_soon
 
-    def _hurry(self) -> None:
+    async def _leave(self, reason: str) -> None:
+        if (worker := self._worker) is None:
+            return
+        try:
+            worker.client.stop_answering()
+            if worker.lifecycle.tasks:
+                await asyncio.wait(worker.lifecycle.tasks)
+            self._release_leases(worker, reason)
+        except FrontierAwayError as error:
+            logger.warning("%s The last pages will be fetched again.", error)
+        except FreshdexError as error:
+            self._status.error = self._status.error or error
+        finally:
+            worker.close()
+
+    def _release_leases(self, worker: Worker, reason: str) -> None:
+        if self._poison:
+            worker.lifecycle.requeue(self._poison)
+        if self._status.error is None:
+            worker.acks.close()
+        if reason == "finished":
+            worker.mode.finish()
+        self._status.stats.queued = worker.client.step(holding=worker.acks.tokens).queued
+
+    def _step_soon(self) -> None:
         """Step once the pages that are under way have caught up, so that one step serves many.
 
         They then pass each stage together, while its code is in the processor's caches.
         """
         self._quiet_turns = 0
-        if self._is_hurried or self._is_closed or (self._next_step and self._crawl.session.is_away):
+        if self._worker is None or self._is_gathering or self._status.end_reason:
             return
-        self._is_hurried = True
+        if self._next_step and self._worker.client.is_away:
+            return
+        self._is_gathering = True
         if self._next_step:
             self._next_step.cancel()
-        self._step_when_quiet(time.monotonic() + _LONGEST_GATHERING)
+        self._step_when_quiet(self._worker, time.monotonic() + _LONGEST_GATHERING)
 
-    def _step_when_quiet(self, deadline: float) -> None:
+    def _step_when_quiet(self, worker: Worker, deadline: float) -> None:
         self._quiet_turns += 1
         loop = asyncio.get_running_loop()
         if self._quiet_turns < _QUIET_TURNS and time.monotonic() < deadline:
-            self._next_step = loop.call_soon(self._step_when_quiet, deadline)
+            self._next_step = loop.call_soon(self._step_when_quiet, worker, deadline)
         else:
-            self._next_step = loop.call_soon(self._step_safely)
+            self._next_step = loop.call_soon(self._step_safely, worker)
 
-    def _step_safely(self) -> None:
-        crawl, session = self._crawl, self._crawl.session
-        self._is_hurried = False
-        was_away = session.is_away
+    def _step_safely(self, worker: Worker) -> None:
+        self._is_gathering = False
+        was_away = worker.client.is_away
         try:
-            pause = self._step()
+            pause = self._step(worker)
         except FrontierAwayError as error:
-            session.note_outage()
+            worker.client.note_disconnection()
             if not was_away:
                 logger.warning("%s Waiting for it to come back.", error)
-            if crawl.is_stopping():
-                session.stop_answering()
+            if self._status.is_stopping():
+                worker.client.stop_answering()
             pause = _RECONNECT
         except Exception as error:  # reported when the crawl has ended
-            crawl.fail(error)
+            worker.fail(error)
             return
-        if not self._is_hurried:
-            self._next_step = asyncio.get_running_loop().call_later(pause, self._step_safely)
+        if not self._is_gathering:
+            loop = asyncio.get_running_loop()
+            self._next_step = loop.call_later(pause, self._step_safely, worker)
 
-    def _step(self) -> float:
-        """Say how long the next step can wait."""
-        crawl, session = self._crawl, self._crawl.session
-        if crawl.error:
+    def _step(self, worker: Worker) -> float:
+        """Send all that is pending to the frontier. Returns how long the next step can wait."""
+        client = worker.client
+        if self._status.error:
             return math.inf
         if not self._crawler.crawling:
-            crawl.end("shutdown")
-        if session.is_away:
-            session.step(holding=crawl.tokens)
-            crawl.discovery.forget()
+            self._status.stop("shutdown")
+        if client.is_away:
+            client.step(holding=worker.acks.tokens)
+            worker.discovery.forget()
             logger.warning("The frontier is back.")
-        pause = min(crawl.tick(), _HEARTBEAT, session.lease_seconds / 4)
-        wanted = self._room()
-        reply = session.step(wanted)
-        crawl.tally.queued = reply.queued
-        crawl.discovery.add_pushed_seeds(reply.seeds)
-        if session.is_definition_outdated:
-            joining.catch_up(crawl)
+        worker.acks.flush_if_due()
+        pause = min(worker.mode.tick(), _HEARTBEAT, client.lease_seconds / 4)
+        wanted = self._room(worker)
+        reply = client.step(wanted)
+        self._status.stats.queued = reply.queued
+        worker.discovery.add_pushed_seeds(reply.seeds)
+        if client.is_definition_outdated and worker.startup.reload_definition():
+            worker.mode.start()
         for lease in reply.leases:
-            self._start(lease)
-        self._try_suspect_alone()
-        if not crawl.hosts and not reply.queued:
-            self._when_idle(reply)
-        if session.has_news:
+            self._start(worker, lease)
+        self._try_poison_alone(worker)
+        if not worker.throttle and not reply.queued:
+            self._when_idle(worker, reply)
+        if client.has_pending:
             return 0.0
         if len(reply.leases) >= wanted:
             return pause
-        has_company = reply.leased > len(crawl.hosts) + len(crawl.ledger) or not crawl.run.is_ours
-        return min(pause, _POLL if has_company else math.inf, _or_never(reply.next_in))
+        has_other_workers = reply.leased > len(worker.acks) or not worker.run.is_ours
+        return min(pause, _POLL if has_other_workers else math.inf, _or_never(reply.next_in))
 
-    def _room(self) -> int:
-        crawl, hours = self._crawl, self._crawl.options.hours
-        crawl.tally.opens_in = hours.opens_in(datetime.now()) if hours else 0
-        if self._suspect or crawl.tally.opens_in or self._crawler.engine.needs_backout():
+    def _room(self, worker: Worker) -> int:
+        """How many more visits can start."""
+        options, engine = self._spider.options, self._crawler.engine
+        opens_in = options.hours.opens_in(datetime.now()) if options.hours else 0
+        self._status.stats.opens_in = opens_in
+        if self._poison or opens_in or engine.paused or engine.needs_backout():
             return 0
-        return max(crawl.options.concurrency - len(crawl.hosts), 0)
+        return max(options.concurrency - len(worker.throttle), 0)
 
-    def _start(self, lease: Lease) -> None:
-        visit = self._crawl.begin(lease)
-        if not is_suspect(visit):
-            self._crawler.engine.crawl(self._spider.request_for(visit))
-        elif self._suspect is None:
-            self._suspect = visit
+    def _start(self, worker: Worker, lease: Lease) -> None:
+        visit = worker.lifecycle.lease(lease, worker.client.epoch)
+        if not may_be_poison(visit):
+            worker.lifecycle.start(visit)
+        elif self._poison is None:
+            self._poison = visit
         else:
-            self._crawl.hand_back(visit)
+            worker.lifecycle.requeue(visit)
 
-    def _try_suspect_alone(self) -> None:
-        suspect, hosts = self._suspect, self._crawl.hosts
-        if suspect and suspect not in hosts:
-            self._suspect = None
-            self._hurry()
-        elif suspect and not suspect.is_alone and len(hosts) == 1:
-            suspect.is_alone = True
-            self._crawler.engine.crawl(self._spider.request_for(suspect))
+    def _try_poison_alone(self, worker: Worker) -> None:
+        visit = self._poison
+        if visit and visit not in worker.throttle:
+            self._poison = None
+            self._step_soon()
+        elif visit and not visit.is_alone and len(worker.throttle) == 1:
+            visit.is_alone = True
+            worker.lifecycle.start(visit)
 
-    def _when_idle(self, reply: Reply) -> None:
-        """With nothing to fetch, close the chunk. Once no lease is out anywhere, end."""
-        crawl = self._crawl
-        if crawl.ledger:
-            is_due = crawl.mode.ends or time.monotonic() > self._flushed_at + _BETWEEN_IDLE_FLUSHES
-            if is_due and (self._flush is None or self._flush.done()):
+    def _when_idle(self, worker: Worker, reply: Reply) -> None:
+        """With nothing to fetch, close the store's chunk. Once no lease is out anywhere, end."""
+        if worker.acks:
+            is_due = worker.mode.ends or time.monotonic() > self._flushed_at + _BETWEEN_IDLE_FLUSHES
+            if is_due and (self._store_flush is None or self._store_flush.done()):
                 self._flushed_at = time.monotonic()
-                self._flush = asyncio.create_task(self._spider.store_now())
-        elif not reply.leased and not crawl.session.has_news:
-            if crawl.discovery.queue_cut_links():
-                self._hurry()
-            elif crawl.mode.ends:
-                crawl.end("finished")
+                self._store_flush = asyncio.create_task(worker.flush_store())
+        elif not reply.leased and not worker.client.has_pending:
+            if worker.discovery.queue_cut_links(is_last_chance=worker.mode.ends):
+                self._step_soon()
+            elif worker.mode.ends:
+                self._close_if_idle(worker)
 
-    def _say_goodbye(self, reason: str) -> None:
-        crawl = self._crawl
-        for visit in crawl.hosts.visits:
-            crawl.hand_back(visit)
-        self._spider.acknowledge_buffered_rows()
-        crawl.ledger.close()
-        if reason == "finished":
-            crawl.mode.finish()
-        crawl.tally.queued = crawl.session.step(holding=crawl.tokens).queued
+    def _close_if_idle(self, worker: Worker) -> None:
+        """As in Scrapy, a receiver of `spider_idle` can keep the spider open, or give a reason."""
+        if self._is_engine_busy() or time.monotonic() < self._idle_signal_at:
+            return
+        raised = cheap_signals.send(
+            self._crawler, signals.spider_idle, (DontCloseSpider, CloseSpider)
+        )
+        if any(isinstance(each, DontCloseSpider) for each in raised):
+            self._idle_signal_at = time.monotonic() + _BETWEEN_IDLE_SIGNALS
+        elif not (worker.client.has_pending or self._is_engine_busy()):
+            reasons = [each.reason for each in raised if isinstance(each, CloseSpider)]
+            self._status.stop(reasons[0] if reasons else "finished")
+
+    def _is_engine_busy(self) -> bool:
+        engine = self._crawler.engine
+        is_scraping = engine.scraper.slot is not None and not engine.scraper.slot.is_idle()
+        return bool(self._own_requests or engine.downloader.active or is_scraping)
 
 
 def _or_never(seconds: float | None) -> float:

@@ -81,7 +81,7 @@ FEED_EXPORT_ENCODING = "utf-8"
 SPIDER_MODULES = ["crawler.spiders"]
 COMMANDS_MODULE = "crawler.commands"
 SCHEDULER = "crawler.scheduler.FrontierScheduler"
-DOWNLOADER = "crawler.downloader.DirectDownloader"
+DOWNLOADER = "crawler.downloader.FrontierDownloader"
 TWISTED_REACTOR_ENABLED = False
 ASYNCIO_EVENT_LOOP = "uvloop.Loop"
 CONCURRENT_ITEMS = 1
@@ -93,7 +93,7 @@ ITEM_PIPELINES_BASE = _PIPELINES
 DOWNLOAD_HANDLERS_BASE = dict.fromkeys(_scrapy.DOWNLOAD_HANDLERS_BASE)
 DOWNLOADER_MIDDLEWARES_BASE = {
     **dict.fromkeys(_scrapy.DOWNLOADER_MIDDLEWARES_BASE),
-    "crawler.middlewares.gate.Gate": 100,
+    "crawler.middlewares.fetch_policy.FetchPolicyMiddleware": 100,
     "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
     "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
     "crawler.middlewares.credentials.HostCredentials": 700,

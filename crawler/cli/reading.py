@@ -6,11 +6,11 @@ from contextlib import closing, contextmanager
 
 from scrapy.utils.project import get_project_settings
 
-from crawler.checks import check_mappings
 from crawler.cli.scrapy_options import data_folder, use_our_settings
+from crawler.config.checks import check_mappings
+from crawler.config.options import Options, add_default_handlers
 from crawler.frontier.contract import Frontier
 from crawler.frontier.opening import open_frontier
-from crawler.options import Options, add_default_handlers
 from indexlib.corpus.folders import FETCHES_FOLDER, list_chunks
 from indexlib.errors import FreshdexError
 from indexlib.storage.store import open_store

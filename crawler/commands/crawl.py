@@ -11,10 +11,10 @@ from scrapy.commands import crawl as scrapy_crawl
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import UsageError as ScrapyUsageError
 
-from crawler.checks import check_log_level, check_mappings
-from crawler.spiders.web import WebSpider, crawl_of
-from crawler.worker.progress import ProgressLine
-from crawler.worker.summary import outage_error, seeds_error, summary
+from crawler.config.checks import check_log_level, check_mappings
+from crawler.reporting.progress import ProgressLine
+from crawler.reporting.summary import outage_error, seeds_error, summary
+from crawler.spiders.web import WebSpider
 from indexlib.errors import FreshdexError, UsageError
 from indexlib.maintenance.demo import discard_old_demo
 from indexlib.terminal import printable
@@ -59,14 +59,15 @@ class Command(scrapy_crawl.Command):
         except asyncio.CancelledError:
             _say("Stopped at once. Run the same command to resume.")
             return
-        crawl = crawl_of(crawler)
-        if crawl.error:
-            raise crawl.error
-        outage = outage_error(crawl)
-        if not outage and (error := seeds_error(crawl)):
+        spider = crawler.spider
+        assert isinstance(spider, WebSpider)
+        if spider.status.error:
+            raise spider.status.error
+        outage = outage_error(spider)
+        if not outage and (error := seeds_error(spider)):
             raise error
         if outage or settings.getbool("CRAWL_SUMMARY"):
-            _say(summary(crawl, with_next_step=settings.getbool("CRAWL_NEXT_STEP")))
+            _say(summary(spider, with_next_step=settings.getbool("CRAWL_NEXT_STEP")))
         if outage:
             raise outage
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from crawler.config.loading import checked_import
 from crawler.frontier.contract import Frontier, FrontierOptions
-from crawler.loading import checked_import
 from indexlib.errors import UsageError
 
 LOCAL = "crawler.frontier.local.LocalFrontier"

@@ -3,7 +3,6 @@
 import base64
 import json
 import logging
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
@@ -14,7 +13,8 @@ from scrapy.exceptions import NotConfigured
 from scrapy.settings import BaseSettings
 
 from crawler.policy.scope import host_of, origin_of
-from crawler.spiders.web import crawl_of
+from crawler.protocols.context import context_of
+from crawler.spiders.web import WebSpider
 from indexlib.errors import InputError, UsageError
 from indexlib.textfiles import read_text
 from indexlib.urls import canonical_url, site_of
@@ -27,35 +27,34 @@ Headers = dict[str, str]
 
 
 class HostCredentials:
-    def __init__(self, by_place: dict[str, Headers], seeds_of: Callable[[str], list[str]]) -> None:
+    def __init__(self, by_place: dict[str, Headers]) -> None:
         """A place is an origin, a host and port with no scheme, or `host:*`."""
         self._by_place = by_place
-        self._seeds_of = seeds_of
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         by_place = _from_scrapy_settings(crawler.settings)
-        crawl = crawl_of(crawler)
-        for seed in crawl.options.seeds:
+        for seed in crawler.spider.options.seeds if isinstance(crawler.spider, WebSpider) else ():
             if seed.login:
                 login = unquote(seed.login)
                 by_place[origin_of(seed.url)] = _basic(login if ":" in login else f"{login}:")
         by_place |= _from_setting(crawler.settings.get("HOST_CREDENTIALS"))
         if not by_place:
             raise NotConfigured
-        return cls(by_place, lambda url: crawl.definition.provenance.seeds_of_site(url))
+        return cls(by_place)
 
     def process_request(self, request: Request) -> None:
         url = request.url
-        places = [f"{host_of(url)}:*", site_of(url)] if self._is_as_safe_as_seed(url) else []
+        places = [f"{host_of(url)}:*", site_of(url)] if self._is_as_safe_as_seed(request) else []
         for place in (*places, origin_of(url)):
             request.headers.update(self._by_place.get(place, {}))
 
-    def _is_as_safe_as_seed(self, url: str) -> bool:
+    def _is_as_safe_as_seed(self, request: Request) -> bool:
         """A link or a redirect from https to http must not put a secret on the wire in clear."""
-        if not url.startswith("http:"):
+        if not request.url.startswith("http:"):
             return True
-        return any(seed.startswith("http:") for seed in self._seeds_of(url))
+        seeds = context_of(request).provenance.seeds_of_site(request.url)
+        return any(seed.startswith("http:") for seed in seeds)
 
 
 def _from_scrapy_settings(settings: BaseSettings) -> dict[str, Headers]:

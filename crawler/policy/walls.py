@@ -54,7 +54,7 @@ class Symptom(Enum):
 
 
 @dataclass(frozen=True)
-class Answer:
+class Reading:
     """One URL's answer, reduced to what the comparison needs."""
 
     url: str
@@ -113,7 +113,7 @@ class Answer:
             return f'the page "{" ".join(shown.split())[:80]}"'
         return "an empty page" if self.symptom is Symptom.EMPTY else self.cause
 
-    def is_like(self, other: "Answer") -> bool:
+    def is_like(self, other: "Reading") -> bool:
         """Whether two URLs gave the same answer, but for request ids and echoes of the URL."""
         if self.symptom is not other.symptom:
             return self.target == other.url or other.target == self.url
@@ -125,7 +125,7 @@ class Answer:
             return self._shows_the_page_of(other)
         return self.symptom is not Symptom.NONE
 
-    def _shows_the_page_of(self, other: "Answer") -> bool:
+    def _shows_the_page_of(self, other: "Reading") -> bool:
         are_walls = self.reads_like_a_wall and other.reads_like_a_wall
         has_one_title = self._without_echo(self.title) == other._without_echo(other.title)
         if self.text == other.text:
@@ -154,11 +154,11 @@ class Answer:
         return re.sub(rf"(?<!\w){re.escape(path)}(?![\w/])", "", text).strip()
 
 
-def page_answer(
+def page_reading(
     url: str, title: str, text: str, body: bytes, *, keeps_title: bool, has_links: bool
-) -> Answer:
+) -> Reading:
     has_field = len(text) <= _LONGEST_NOTICE and _PASSWORD_FIELD.search(body) is not None
-    return Answer(url, Symptom.PAGE, "", title, text, has_field, keeps_title, has_links)
+    return Reading(url, Symptom.PAGE, "", title, text, has_field, keeps_title, has_links)
 
 
 def leads_to_a_wall(url: str, target: str) -> bool:
@@ -173,14 +173,14 @@ class Poll:
     """Collects the answers of witnesses until they show whether the suspect's site is well."""
 
     def __init__(
-        self, suspect: Answer, *, is_repeated: bool = False, was_confirmed: bool = False
+        self, suspect: Reading, *, is_repeated: bool = False, was_confirmed: bool = False
     ) -> None:
         """`is_repeated`: another page has lately given the suspect's answer. `was_confirmed`: a
         majority of witnesses was well then."""
         self.was_confirmed = was_confirmed
         self._suspect = suspect
         self._is_repeated = is_repeated
-        self.witnesses: list[Answer] = []
+        self.witnesses: list[Reading] = []
 
     @property
     def needs_majority(self) -> bool:
@@ -190,10 +190,10 @@ class Poll:
         is_repeated = self._is_repeated or any(map(suspect.is_like, self.witnesses))
         return is_repeated or not suspect.could_be_real
 
-    def healthy(self, *, is_complete: bool = False) -> list[Answer]:
+    def healthy(self, *, is_complete: bool = False) -> list[Reading]:
         """The witnesses that gave their own page, or moved to a place of their own."""
-        answers = [self._suspect, *self.witnesses]
-        unique = [each for each in answers if each.could_be_real and _is_unique(each, answers)]
+        readings = [self._suspect, *self.witnesses]
+        unique = [each for each in readings if each.could_be_real and _is_unique(each, readings)]
         # A lone page under a new title may be a wall that no other answer has shown yet.
         return [
             each
@@ -212,32 +212,32 @@ class Poll:
             return False
         return True if failing >= 3 * healthy + 5 else None
 
-    def result(self, front_page: Answer | None) -> bool:
+    def result(self, front_page: Reading | None) -> bool:
         """Whether it is an outage, once all witnesses have answered.
 
         The front page counts for less, since it often is public, cached or served apart.
         """
-        suspect, answers = self._suspect, [self._suspect, *self.witnesses]
+        suspect, readings = self._suspect, [self._suspect, *self.witnesses]
         healthy = len(self.healthy(is_complete=True))
         failing = len(self.witnesses) - healthy
         if healthy:
             return self.needs_majority and failing >= 2 * healthy
         if front_page is not None:
-            answers.append(front_page)
-        if any(_is_new_content(each, answers) for each in (suspect, front_page) if each):
+            readings.append(front_page)
+        if any(_is_new_content(each, readings) for each in (suspect, front_page) if each):
             # The site was reorganised, unless it merely has news on a public front page.
             return self.needs_majority and failing >= 3
-        if front_page and front_page.could_be_real and _is_unique(front_page, answers):
+        if front_page and front_page.could_be_real and _is_unique(front_page, readings):
             is_notice = front_page.symptom is Symptom.PAGE and failing > 0
             return is_notice or failing >= (1 if suspect.reads_like_a_wall else 3)
-        return len(answers) > 1 or not suspect.could_be_real
+        return len(readings) > 1 or not suspect.could_be_real
 
 
-def _is_unique(answer: Answer, answers: Sequence[Answer]) -> bool:
-    others = (each for each in answers if each is not answer)
-    return answer.symptom is Symptom.NONE or not any(map(answer.is_like, others))
+def _is_unique(reading: Reading, readings: Sequence[Reading]) -> bool:
+    others = (each for each in readings if each is not reading)
+    return reading.symptom is Symptom.NONE or not any(map(reading.is_like, others))
 
 
-def _is_new_content(answer: Answer, answers: Sequence[Answer]) -> bool:
-    is_page = answer.symptom is Symptom.PAGE and (answer.keeps_title or answer.has_links)
-    return is_page and answer.could_be_real and _is_unique(answer, answers)
+def _is_new_content(reading: Reading, readings: Sequence[Reading]) -> bool:
+    is_page = reading.symptom is Symptom.PAGE and (reading.keeps_title or reading.has_links)
+    return is_page and reading.could_be_real and _is_unique(reading, readings)

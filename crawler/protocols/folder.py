@@ -4,7 +4,6 @@ import asyncio
 import html
 import mimetypes
 import os
-from collections.abc import Callable
 from email.utils import formatdate
 from pathlib import Path
 from typing import Self
@@ -15,25 +14,20 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.policy.scope import folder_of, path_of_file_url
+from crawler.protocols.context import context_of
 from crawler.protocols.errors import TooLargeError
-from crawler.spiders.web import crawl_of
 from indexlib.urls import canonical_url
 
 
 class FolderHandler:
     lazy = True
 
-    def __init__(self, seed_holding: Callable[[str], str | None], max_size: int) -> None:
-        self._seed_holding = seed_holding
+    def __init__(self, max_size: int) -> None:
         self._max_size = max_size
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        crawl = crawl_of(crawler)
-        return cls(
-            lambda url: crawl.definition.provenance.seed_holding(url),
-            crawler.settings.getint("DOWNLOAD_MAXSIZE"),
-        )
+        return cls(crawler.settings.getint("DOWNLOAD_MAXSIZE"))
 
     async def download_request(self, request: Request) -> Response:
         try:
@@ -48,7 +42,7 @@ class FolderHandler:
 
     def _answer(self, request: Request) -> Response:
         url, path = request.url, path_of_file_url(request.url)
-        if not self._is_below_a_seed(url, Path(os.path.realpath(path))):
+        if not self._is_below_a_seed(request, Path(os.path.realpath(path))):
             raise PermissionError(path)  # a symbolic link that leads out
         if path.is_dir():
             return _listing(url, path)
@@ -67,10 +61,10 @@ class FolderHandler:
         }
         return Response(url, 200, headers, path.read_bytes())
 
-    def _is_below_a_seed(self, url: str, real: Path) -> bool:
+    def _is_below_a_seed(self, request: Request, real: Path) -> bool:
         """`real` is where the URL's path leads: below its own seed, or by a link below another."""
-        for place in (url, canonical_url(real.as_uri())):
-            seed = place and self._seed_holding(place)
+        for place in (request.url, canonical_url(real.as_uri())):
+            seed = place and context_of(request).provenance.seed_holding(place)
             if seed and real.is_relative_to(
                 path_of_file_url(f"file://{folder_of(seed)}").resolve()
             ):

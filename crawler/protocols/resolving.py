@@ -3,19 +3,16 @@
 import asyncio
 import socket
 import time
-from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import aiohttp
 
 from crawler.policy.addresses import AddressRule, Zone, is_address, zone_of
+from crawler.protocols.context import RequestContext
 from crawler.protocols.errors import NoConnectionError, PrivateAddressError
 
 _CACHE_SECONDS = 300.0
 _CACHED_HOSTS = 20_000
-
-# Given a seed's host and the zone that it is in now, gives the zone that it was first seen in.
-FirstZone = Callable[[str, Zone], Zone]
 
 
 class _Lookup(NamedTuple):
@@ -24,52 +21,49 @@ class _Lookup(NamedTuple):
 
 
 class AddressCheck:
-    def __init__(self, rule: AddressRule, first_zone: FirstZone) -> None:
+    def __init__(self, rule: AddressRule) -> None:
         self._rule = rule
-        self._first_zone = first_zone
         self._lookups: dict[str, _Lookup] = {}
 
-    async def approved(self, host: str, seed_hosts: Collection[str]) -> list[str]:
-        """The addresses to connect to. `seed_hosts` are those of the seeds that led to `host`."""
+    async def approved(self, host: str, context: RequestContext) -> list[str]:
+        """The addresses to connect to."""
         addresses = await self._look_up(host)
         if not addresses:
             self._lookups.pop(host, None)
             raise NoConnectionError("its host name is unknown")
-        zone = await self._nearest_zone(host, addresses, seed_hosts)
+        zone = await self._nearest_zone(host, addresses, context)
         if approved := [each for each in addresses if self._rule.allows(host, each, zone)]:
             return approved
         raise _refusal(host, addresses[0])
 
-    async def check_for_proxy(self, host: str, seed_hosts: Collection[str]) -> None:
+    async def check_for_proxy(self, host: str, context: RequestContext) -> None:
         """A proxy chooses among the addresses itself, and may know names that we don't."""
-        if host not in seed_hosts:
+        if host not in context.seed_hosts:
             addresses = await self._look_up(host)
-            zone = await self._nearest_zone(host, addresses, seed_hosts)
+            zone = await self._nearest_zone(host, addresses, context)
             for address in addresses:
                 if not self._rule.allows(host, address, zone):
                     raise _refusal(host, address)
 
-    async def _nearest_zone(
-        self, host: str, addresses: list[str], seed_hosts: Collection[str]
-    ) -> Zone:
-        if host in seed_hosts:
-            return self._zone_of_seed(host, addresses)
+    async def _nearest_zone(self, host: str, addresses: list[str], context: RequestContext) -> Zone:
+        if host in context.seed_hosts:
+            return self._zone_of_seed(host, addresses, context)
         nearest = Zone.PUBLIC
         if any(map(zone_of, addresses)):
-            for seed_host in seed_hosts:
+            for seed_host in context.seed_hosts:
                 found = await self._look_up(seed_host)
                 # Whoever answers at any one of the seed's addresses may have led us here.
                 zone = min(map(zone_of, found), default=Zone.PUBLIC)
-                zone = min(zone, self._zone_of_seed(seed_host, found))
+                zone = min(zone, self._zone_of_seed(seed_host, found, context))
                 nearest = max(nearest, Zone.PRIVATE if zone is Zone.LINK_LOCAL else zone)
         return nearest
 
-    def _zone_of_seed(self, host: str, addresses: list[str]) -> Zone:
+    def _zone_of_seed(self, host: str, addresses: list[str], context: RequestContext) -> Zone:
         """A name keeps the zone that it was first seen in, so its DNS can't move it nearer."""
         if is_address(host):
             return zone_of(host)
         zones = set(map(zone_of, addresses)) - {Zone.LINK_LOCAL}
-        return self._first_zone(host, max(zones)) if zones else Zone.PUBLIC
+        return context.first_zone(host, max(zones)) if zones else Zone.PUBLIC
 
     async def _look_up(self, host: str) -> list[str]:
         if is_address(host):

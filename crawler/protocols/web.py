@@ -2,9 +2,8 @@
 
 import asyncio
 import socket
-import ssl
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Self
 
@@ -17,6 +16,8 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from yarl import URL
 
+from crawler.policy.addresses import AddressRule
+from crawler.protocols.context import context_of
 from crawler.protocols.errors import (
     BrokenAnswerError,
     NoAnswerError,
@@ -25,7 +26,7 @@ from crawler.protocols.errors import (
 )
 from crawler.protocols.heads import MAX_HEAD_BYTES, LenientConnector
 from crawler.protocols.resolving import AddressCheck
-from crawler.spiders.web import crawl_of
+from crawler.protocols.tls import tls_context
 from indexlib.interchange.content_encoding import (
     ACCEPT_ENCODING,
     ContentEncodingError,
@@ -37,42 +38,26 @@ _NO_LIMIT = 2**62
 # The body is handed on decoded, so these no longer describe it.
 _TRANSPORT_HEADERS = (b"content-encoding", b"transfer-encoding")
 
-# Gives the hosts of the seeds that led to a request.
-SeedHosts = Callable[[Request], Collection[str]]
-
 _before_sending: ContextVar[Callable[[], None] | None] = ContextVar("before_sending", default=None)
 _approved_addresses: ContextVar[list[str]] = ContextVar("approved_addresses")
 
 
 class WebHandler:
-    """Obeys Scrapy's meta keys `download_timeout`, `download_maxsize` and `proxy`, and two more.
-
-    `download_truncate` keeps the start of a body that is too large. `download_guard` is called
-    once the connection is open, and may raise to stop the request from being sent.
-    """
+    """Obeys Scrapy's meta keys `download_timeout`, `download_maxsize` and `proxy`."""
 
     lazy = True
 
-    def __init__(
-        self,
-        settings: BaseSettings,
-        check: AddressCheck,
-        seed_hosts: SeedHosts,
-        tls: ssl.SSLContext | bool,
-    ) -> None:
+    def __init__(self, settings: BaseSettings) -> None:
         self._settings = settings
-        self._tls = tls
-        self._check = check
-        self._seed_hosts = seed_hosts
+        self._tls = tls_context(settings)
+        self._check = AddressCheck(AddressRule(settings.getlist("PRIVATE_HOSTS")))
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
         self._max_size = settings.getint("DOWNLOAD_MAXSIZE")
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        crawl = crawl_of(crawler)
-        check = AddressCheck(crawl.options.addresses, crawl.first_zone)
-        return cls(crawler.settings, check, crawl.seed_hosts, crawl.options.tls)
+        return cls(crawler.settings)
 
     async def download_request(self, request: Request) -> Response:
         timeout = request.meta.get("download_timeout", self._timeout)
@@ -102,11 +87,11 @@ class WebHandler:
 
     async def _download(self, request: Request) -> Response:
         url, proxy = URL(request.url, encoded=True), request.meta.get("proxy")
-        host, seed_hosts = url.raw_host or "", self._seed_hosts(request)
+        host, context = url.raw_host or "", context_of(request)
         if proxy:
-            await self._check.check_for_proxy(host, seed_hosts)
+            await self._check.check_for_proxy(host, context)
         else:
-            _approved_addresses.set(await self._check.approved(host, seed_hosts))
+            _approved_addresses.set(await self._check.approved(host, context))
         headers = {
             name.decode(): b", ".join(values).decode(errors="replace")
             for name, values in dict.items(request.headers)
@@ -114,7 +99,7 @@ class WebHandler:
         login = headers.pop("Proxy-Authorization", None)
         if login and url.scheme == "http":
             headers["Proxy-Authorization"] = login
-        _before_sending.set(request.meta.get("download_guard"))
+        _before_sending.set(context.before_send)
         started = time.monotonic()
         async with self._session(is_proxied=bool(proxy)).request(
             request.method,
@@ -133,7 +118,7 @@ class WebHandler:
     async def _read(self, answer: aiohttp.ClientResponse, request: Request) -> bytes:
         """The decoded body. The size limit holds for it, and for the bytes that are sent."""
         limit = request.meta.get("download_maxsize", self._max_size) or _NO_LIMIT
-        may_truncate = request.meta.get("download_truncate")
+        may_truncate = context_of(request).may_truncate
         too_large = TooLargeError(f"more than {limit:,} bytes")
         if (answer.content_length or 0) > limit and not may_truncate:
             raise too_large

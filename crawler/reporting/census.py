@@ -8,8 +8,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from crawler.frontier.records import Kind
 from crawler.outcomes import MIRRORS, Outcome
-from crawler.records import Kind
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import scan_fetches
 from indexlib.tallies import commonest, histogram

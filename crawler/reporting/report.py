@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from crawler.frontier.contract import Frontier, Status
 from crawler.policy.freshness import Outlook
 from crawler.reporting.census import Census, UrlGroup, take_census
-from crawler.revisiting import crawl_outlook
+from crawler.worker.modes.revisits import crawl_outlook
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.outages import Outage, current_outages
 from indexlib.corpus.reader import read_corpus

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
-from crawler.definition import load_definition
+from crawler.config.options import Options
 from crawler.frontier.contract import Frontier
-from crawler.options import Options
+from crawler.frontier.definition import load_definition
+from crawler.frontier.records import Kind
 from crawler.outcomes import Outcome
-from crawler.records import Kind
 from indexlib import open_index
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import latest_record, scan_corpus, scan_fetches

@@ -3,10 +3,15 @@
 import logging
 import math
 import time
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
+from crawler.config.options import Options
+from crawler.config.seeds import Seed
 from crawler.frontier.contract import Table
+from crawler.frontier.definition import Definition
+from crawler.frontier.rebuild import queue_by_shortest_paths
+from crawler.frontier.records import Kind, UrlMeta
 from crawler.outcomes import Outcome
 from crawler.policy.scope import (
     WEB_SCHEMES,
@@ -16,14 +21,13 @@ from crawler.policy.scope import (
     scheme_of,
 )
 from crawler.policy.walls import leads_to_a_wall
-from crawler.records import Kind, Note
-from crawler.seeds import Seed
-from crawler.worker.visit import Redirect, Verdict, Visit
+from crawler.worker.fetch_log import FetchLog
+from crawler.worker.frontier_client import FrontierClient
+from crawler.worker.pending_acks import PendingAcks
+from crawler.worker.stats import CrawlStats
+from crawler.worker.visit import Redirect, Visit, VisitResult
 from indexlib.urls import canonical_url, site_of, typed_url
 from pipelines.items import PageItem
-
-if TYPE_CHECKING:
-    from crawler.worker.crawl import Crawl
 
 logger = logging.getLogger(__name__)
 
@@ -33,41 +37,47 @@ _DEEPEST_SITEMAP_INDEX = 5
 _BETWEEN_DEPTH_CHECKS = 60.0  # seconds, in a crawl that never ends
 
 
+@dataclass
 class Discovery:
-    def __init__(self, crawl: "Crawl") -> None:
-        self._crawl = crawl
-        self._session = crawl.session
-        self._options = crawl.options
-        self._guessed = {seed.url for seed in crawl.options.seeds if seed.is_scheme_guessed}
+    options: Options
+    definition: Definition
+    client: FrontierClient
+    acks: PendingAcks
+    log: FetchLog
+    stats: CrawlStats
+    on_hint: Callable[[str, float], None]  # given a URL, and when a listing says it was modified
+
+    def __post_init__(self) -> None:
+        self._guessed = {seed.url for seed in self.options.seeds if seed.is_scheme_guessed}
         # Most links repeat. These need neither be judged again nor sent to the frontier.
         self._offered: set[str] = set()
         self._offered_as_listings: set[str] = set()
         self._redirecting: set[str] = set()  # pages that have turned into redirects in this run
         # An earlier run may have been stopped before it checked.
-        self._has_cut_links = bool(self._options.max_depth) and not crawl.is_walk
+        self._has_cut_links = bool(self.options.max_depth)
         self._depth_check_at = -math.inf
 
     def forget(self) -> None:
-        """The scope has changed, or the frontier may have lost what it was told."""
+        """Offer all URLs afresh: the scope has changed, or the frontier may have lost some."""
         self._offered.clear()
         self._offered_as_listings.clear()
 
     def add_seeds(self, seeds: Iterable[Seed]) -> None:
-        definition, step = self._crawl.definition, self._session.pending
+        definition, step = self.definition, self.client.pending
         for url, category, *_ in seeds:
-            note = Note(category=category, seed=url)
+            meta = UrlMeta(category=category, seed=url)
             is_new = url not in definition.seeds
             if is_new or category not in (None, definition.seeds[url]):
                 definition.add_seed(url, category, step)
-            step.adds.append(note.task(url))
+            step.adds.append(meta.task(url))
             if is_new:  # it may have been fetched as a mere page, whose redirect widens no scope
-                step.revisits.append(note._replace(afresh=True).task(url))
+                step.revisits.append(meta._replace(afresh=True).task(url))
         self.forget()
 
     def add_pushed_seeds(self, texts: Sequence[str]) -> None:
         for text in texts:
             url = typed_url(text)
-            if url and scheme_of(url) in self._options.schemes - {"file"}:
+            if url and scheme_of(url) in self.options.schemes - {"file"}:
                 self.add_seeds([Seed(url)])
             else:
                 logger.warning("The pushed seed %.200r is no URL that can be crawled.", text)
@@ -77,177 +87,175 @@ class Discovery:
         if visit.url not in self._guessed:
             return False
         plain = canonical_url("http" + visit.url.removeprefix("https")) or visit.url
-        category = self._crawl.definition.seeds.pop(visit.url, None)
-        self._session.pending.puts.append((Table.SEEDS, visit.url, None))
-        self._crawl.seeds_of_run = (self._crawl.seeds_of_run - {visit.url}) | {plain}
+        category = self.definition.seeds.pop(visit.url, None)
+        self.client.pending.puts.append((Table.SEEDS, visit.url, None))
+        self.stats.seeds = (self.stats.seeds - {visit.url}) | {plain}
         self.add_seeds([Seed(plain, category)])
         return True
 
     def add_sitemaps(self, visit: Visit, named: Sequence[str]) -> None:
         """Those that a robots.txt names, or else the one at the usual place."""
         origin = origin_of(visit.url)
-        if not self._crawl.definition.scope.has_host(origin):
+        if not self.definition.scope.has_host(origin):
             return  # the host only serves another's sitemap
-        note = Note(visit.note.depth, visit.note.category, kind=Kind.SITEMAP)
+        meta = UrlMeta(visit.meta.depth, visit.meta.category, kind=Kind.SITEMAP)
         urls = (canonical_url(url, origin) for url in named)
-        self._offer_sitemaps(visit, filter(None, urls), note, {origin})
+        self._offer_sitemaps(visit, filter(None, urls), meta, {origin})
         usual = f"{origin}/sitemap.xml"
-        guesses = self._crawl.crawler.settings.getbool("GUESS_SITEMAP") and not named
-        if guesses and origin.startswith("http") and self._crawl.definition.scope.covers(usual):
-            self._offer(visit, [usual], note._replace(kind=Kind.PROBE))
+        guesses = self.options.guesses_sitemap and not named
+        if guesses and origin.startswith("http") and self.definition.scope.covers(usual):
+            self._offer(visit, [usual], meta._replace(kind=Kind.PROBE))
 
-    def follow(self, visit: Visit, verdict: Verdict) -> None:
-        if verdict.redirect:
-            self._follow_redirect(visit, verdict.redirect)
-        elif verdict.page and verdict.outcome is not Outcome.SOFT_404:
-            self._land(visit, verdict.page)
-            self._follow_listing(visit, verdict.page)
-            if not self._is_outside(visit.url, visit.note):
-                self._follow_links(visit, verdict.page, verdict.is_barren)
+    def follow(self, visit: Visit, result: VisitResult) -> None:
+        if result.redirect:
+            self._follow_redirect(visit, result.redirect)
+        elif result.page and result.outcome is not Outcome.SOFT_404:
+            self._land(visit, result.page)
+            self._follow_listing(visit, result.page)
+            if not self._is_outside(visit.url, visit.meta):
+                self._follow_links(visit, result.page, result.is_barren)
 
-    def queue_cut_links(self) -> bool:
+    def queue_cut_links(self, *, is_last_chance: bool) -> bool:
         """Check the links that DEPTH_LIMIT cut, when the crawl is idle. Says whether it did.
 
         A page may have been reached by a long path first, and by a short one later.
         """
-        crawl, started = self._crawl, time.monotonic()
-        if not self._has_cut_links or (not crawl.mode.ends and started < self._depth_check_at):
+        started = time.monotonic()
+        if not self._has_cut_links or (not is_last_chance and started < self._depth_check_at):
             return False
-        from crawler.rebuilding import queue_by_shortest_paths
-
-        frontier, worker, options = self._session.frontier, self._session.worker, self._options
+        frontier, worker, options = self.client.frontier, self.client.worker, self.options
         queue_by_shortest_paths(frontier, worker, options.data, self.admits, options.max_depth)
         self._has_cut_links, ended = False, time.monotonic()
         self._depth_check_at = ended + max(_BETWEEN_DEPTH_CHECKS, 20 * (ended - started))
         return True
 
     def admits(self, url: str, is_listing: bool = False) -> bool:
-        scope = self._crawl.definition.scope
+        scope = self.definition.scope
         return not self._is_too_long(url) and scope.refusal(url, is_listing=is_listing) is None
 
     def _follow_links(self, visit: Visit, page: PageItem, is_barren: bool) -> None:
-        note = Note(visit.note.depth + 1, visit.note.category, is_barren)
+        meta = UrlMeta(visit.meta.depth + 1, visit.meta.category, is_barren)
         targets = [link.target for link in page.links if not link.nofollow]
-        self._offer(visit, [*targets, page.canonical] if page.canonical else targets, note)
+        self._offer(visit, [*targets, page.canonical] if page.canonical else targets, meta)
         if not is_barren:
-            self._offer(visit, page.feeds, note._replace(kind=Kind.FEED))
+            self._offer(visit, page.feeds, meta._replace(kind=Kind.FEED))
 
     def _follow_listing(self, visit: Visit, page: PageItem) -> None:
         if not page.listed:
             return
-        depth, category, via = visit.note.depth, visit.note.category, visit.note.via
+        depth, category, via = visit.meta.depth, visit.meta.category, visit.meta.via
         origins, listed = self._origins_served(visit), page.listed
-        if self._is_outside(visit.url, visit.note):
+        if self._is_outside(visit.url, visit.meta):
             sites = set(map(site_of, origins))
             listed = [entry for entry in listed if entry.is_sitemap or site_of(entry.url) in sites]
         pages = [entry for entry in listed if not entry.is_sitemap]
-        self._offer(visit, [entry.url for entry in pages], Note(depth + 1, category))
+        self._offer(visit, [entry.url for entry in pages], UrlMeta(depth + 1, category))
         if len(via) < _DEEPEST_SITEMAP_INDEX:
-            note = Note(depth, category, kind=Kind.SITEMAP, via=(*via, visit.url))
+            meta = UrlMeta(depth, category, kind=Kind.SITEMAP, via=(*via, visit.url))
             nested = [entry.url for entry in listed if entry.is_sitemap]
-            self._offer_sitemaps(visit, nested, note, origins)
+            self._offer_sitemaps(visit, nested, meta, origins)
         for entry in listed:
             if entry.modified:
-                self._crawl.mode.hint(entry.url, entry.modified.timestamp())
+                self.on_hint(entry.url, entry.modified.timestamp())
 
     def _follow_redirect(self, visit: Visit, redirect: Redirect) -> None:
         target, address, is_temporary = redirect
-        note = visit.note._replace(
+        meta = visit.meta._replace(
             attempt=0,
             afresh=False,
             robots_tag=None,
-            via=(*visit.note.via, visit.url),
+            via=(*visit.meta.via, visit.url),
             address=None if address == target else address,
         )
-        if is_temporary and visit.record and not visit.note.afresh and not visit.note.via:
-            note = note._replace(seed=None)  # a known seed is only away: it widens no scope
+        if is_temporary and visit.record and not visit.meta.afresh and not visit.meta.via:
+            meta = meta._replace(seed=None)  # a known seed is only away: it widens no scope
         # A sign-in page must not join the scope, so that waits until the page has been seen.
-        may_be_wall = note.seed is not None and leads_to_a_wall(note.seed, target)
-        if note.seed and not may_be_wall:
-            self._widen_scope(note.seed, roots_after_redirect(note.seed, target))
-        if target in note.via or (target in self._redirecting and visit.record):
+        may_be_wall = meta.seed is not None and leads_to_a_wall(meta.seed, target)
+        if meta.seed and not may_be_wall:
+            self._widen_scope(meta.seed, roots_after_redirect(meta.seed, target))
+        if target in meta.via or (target in self._redirecting and visit.record):
             # Once more round: a cookie that was set on the way may end the loop.
             self._redirecting.discard(target)
-            self._crawl.ledger.revisit(note._replace(via=(*note.via, target)).task(target))
+            self.acks.revisit(meta._replace(via=(*meta.via, target)).task(target))
         elif may_be_wall:
-            self._crawl.ledger.revisit(note.task(target))
-        elif note.seed:
-            self._session.pending.adds.append(note.task(target))
-        elif note.kind in (Kind.SITEMAP, Kind.PROBE) or self._is_outside(visit.url, note):
-            self._offer_sitemaps(visit, [target], note, self._origins_served(visit))
+            self.acks.revisit(meta.task(target))
+        elif meta.seed:
+            self.client.pending.adds.append(meta.task(target))
+        elif meta.kind in (Kind.SITEMAP, Kind.PROBE) or self._is_outside(visit.url, meta):
+            self._offer_sitemaps(visit, [target], meta, self._origins_served(visit))
         else:
-            self._offer(visit, [target], note)
+            self._offer(visit, [target], meta)
         if visit.record and visit.record.is_page and len(self._redirecting) < _REMEMBERED_REDIRECTS:
             self._redirecting.add(visit.url)
 
     def _land(self, visit: Visit, page: PageItem) -> None:
         """The page that a seed's redirects end at brings its folder into the scope."""
-        if (seed := visit.note.seed) and visit.note.via:
+        if (seed := visit.meta.seed) and visit.meta.via:
             links = (link.target for link in page.links)
             root = root_of_landing_page(seed, visit.url, links)
             self._widen_scope(seed, [*roots_after_redirect(seed, visit.url), root])
 
     def _widen_scope(self, seed: str, roots: Iterable[str]) -> None:
-        definition = self._crawl.definition
+        definition = self.definition
         for root in roots:
             # A new root makes every worker read all seeds again, so none is added in vain.
             is_known = (
                 definition.roots.get(root) or definition.provenance.seed_holding(root) == seed
             )
             if not is_known and scheme_of(root) != "file":
-                definition.add_root(root, seed, self._session.pending)
+                definition.add_root(root, seed, self.client.pending)
                 self.forget()
 
-    def _is_outside(self, url: str, note: Note) -> bool:
+    def _is_outside(self, url: str, meta: UrlMeta) -> bool:
         """Is this a sitemap on a host outside the scope, such as a CDN?"""
-        return note.kind != Kind.PAGE and not self._crawl.definition.scope.has_host(url)
+        return meta.kind != Kind.PAGE and not self.definition.scope.has_host(url)
 
     def _origins_served(self, visit: Visit) -> set[str]:
         """The origins on whose behalf a sitemap is read."""
-        if self._is_outside(visit.url, visit.note):
-            return self._crawl.definition.sitemaps.get(visit.url, set())
+        if self._is_outside(visit.url, visit.meta):
+            return self.definition.sitemaps.get(visit.url, set())
         return {origin_of(visit.url)}
 
     def _offer_sitemaps(
-        self, visit: Visit, urls: Iterable[str], note: Note, origins: set[str]
+        self, visit: Visit, urls: Iterable[str], meta: UrlMeta, origins: set[str]
     ) -> None:
         """A sitemap outside the scope is read for these origins, and again for each new one."""
-        definition = self._crawl.definition
+        definition = self.definition
         for url in urls:
             may_be_read = scheme_of(url) in WEB_SCHEMES and not self._is_too_long(url)
-            if not (may_be_read and self._is_outside(url, note)):
-                self._offer(visit, [url], note)
+            if not (may_be_read and self._is_outside(url, meta)):
+                self._offer(visit, [url], meta)
                 continue
-            is_new = definition.add_sitemap(url, origins, self._session.pending)
+            is_new = definition.add_sitemap(url, origins, self.client.pending)
             if definition.scope.refusal(url, is_listing=True) is None:
-                self._session.pending.adds.append(note.task(url))
+                self.client.pending.adds.append(meta.task(url))
                 if is_new:
-                    self._crawl.ledger.revisit(note._replace(afresh=True).task(url))
+                    self.acks.revisit(meta._replace(afresh=True).task(url))
 
-    def _offer(self, visit: Visit, urls: Iterable[str], note: Note) -> None:
-        is_listing = note.kind != Kind.PAGE
+    def _offer(self, visit: Visit, urls: Iterable[str], meta: UrlMeta) -> None:
+        is_listing = meta.kind != Kind.PAGE
         offered = self._offered_as_listings if is_listing else self._offered
         fresh = [url for url in urls if url not in offered]
         if not fresh:
             return
-        if 0 < self._options.max_depth < note.depth:
+        if 0 < self.options.max_depth < meta.depth:
             self._has_cut_links = True
             return
         if len(offered) > _REMEMBERED_URLS:
             offered.clear()
-        scope = self._crawl.definition.scope
-        task = note.task("")
+        scope = self.definition.scope
+        task = meta.task("")
         for url in dict.fromkeys(fresh):
             if url.startswith("file:") and not visit.url.startswith("file:"):
                 continue
             if self._is_too_long(url):
-                verdict = Verdict(Outcome.LIMIT, "it is longer than URLLENGTH_LIMIT")
-                self._crawl.ledger.log(url[: self._options.max_url_length], note, None, verdict)
+                result = VisitResult(Outcome.LIMIT, "it is longer than URLLENGTH_LIMIT")
+                self.log.add(url[: self.options.max_url_length], meta, result)
             elif scope.refusal(url, is_listing=is_listing) is None:
-                self._session.pending.adds.append(task._replace(url=url))
+                self.client.pending.adds.append(task._replace(url=url))
             elif scope.has_host(url) and not scope.covers(url):
-                self._crawl.tally.beside_the_scope += 1
+                self.stats.beside_the_scope += 1
             offered.add(url)
 
     def _is_too_long(self, url: str) -> bool:
-        return 0 < self._options.max_url_length < len(url)
+        return 0 < self.options.max_url_length < len(url)

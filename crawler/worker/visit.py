@@ -1,7 +1,8 @@
-"""The typed records that go with a URL through one worker."""
+"""A visit, the requests that it makes, and how it ends."""
 
+import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from scrapy import Request
@@ -9,82 +10,118 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from crawler.frontier.contract import Fate, Lease
+from crawler.frontier.records import LISTINGS, PageRecord, UrlMeta
 from crawler.outcomes import Outcome
-from crawler.records import Note, PageRecord
+from crawler.policy.freshness import History
+from indexlib.urls import canonical_url
 from pipelines.items import PageItem
-from pipelines.stages import response_headers
 
-_TRIP = "trip"
+DOWNLOAD_KEY = "freshdex_download"
+
+_LONGEST_VALIDATOR = 256
 
 
 @dataclass(slots=True, eq=False)
 class Visit:
-    """One turn at a URL, from taking its lease to settling it."""
+    """One attempt at a URL, from taking its lease to acknowledging it."""
 
     lease: Lease
     url: str
-    note: Note
-    record: PageRecord | None
-    epoch: int  # of the session, when the lease was taken
-    is_alone: bool = False  # suspected of killing workers
+    meta: UrlMeta
+    record: PageRecord | None  # None until the URL has been answered once
+    epoch: int = 0  # of the frontier client, when the lease was taken
+    is_alone: bool = False  # a suspected poison URL, tried while nothing else is in flight
 
     @classmethod
     def of(cls, lease: Lease, epoch: int) -> Self:
         record = PageRecord.decode(lease.record) if lease.record else None
-        return cls(lease, lease.task.url, Note.decode(lease.task.note), record, epoch)
+        return cls(lease, lease.task.url, UrlMeta.decode(lease.task.note), record, epoch)
+
+    def is_unchanged(self, content: int) -> bool:
+        """Whether the corpus has this content for the URL already."""
+        return self.record is not None and self.record.content == content and not self.meta.afresh
+
+    def record_after(
+        self, kind: str, content: int, headers: Mapping[str, str], *, is_result: bool = True
+    ) -> PageRecord:
+        """The URL's new record, given that it has answered with this content."""
+        before, now = self.record, time.time()
+        if before is None:
+            history = History.first(now, is_source=kind in LISTINGS)
+        else:
+            changed = before.content != content
+            history = before.history_after(now, changed=changed, is_result=is_result)
+        etag, modified = (_validator(headers.get(name, "")) for name in ("etag", "last-modified"))
+        if modified == headers.get("date"):
+            modified = None  # an edit within the same second would go unnoticed for good
+        return PageRecord(
+            history, self.meta.depth, self.meta.category, kind, content, etag, modified
+        )
+
+    def tombstone(self, redirect_to: str | None = None) -> PageItem:
+        """The row that removes the URL's page from the corpus."""
+        return PageItem(
+            url=(self.record and self.record.row_url) or self.url,
+            deleted=True,
+            redirect_to=redirect_to,
+            depth=self.meta.depth,
+            category=self.meta.category,
+        )
+
+    def retry(self, detail: str, **changes: Any) -> "VisitResult":
+        """The result that queues the URL for another attempt, with these changes to its meta."""
+        meta = self.meta._replace(attempt=self.meta.attempt + 1, **changes)
+        return VisitResult(Outcome.RETRIED, detail, Fate.REQUEUED, meta)
 
 
-class Exchange(NamedTuple):
-    """A request that was sent, and its answer if there was one."""
-
-    seconds: float
-    status: int | None = None
-    headers: Mapping[str, str] = {}
-    size: int | None = None
-
-    @classmethod
-    def of(cls, response: Response, seconds: float) -> Self:
-        return cls(seconds, response.status, response_headers(response), len(response.body))
+def _validator(value: str) -> str | None:
+    return value if 0 < len(value) <= _LONGEST_VALIDATOR and value.isprintable() else None
 
 
-@dataclass(slots=True)
-class Trip:
-    """One request of a visit: for its URL, or on an errand such as reading robots.txt."""
+@dataclass(slots=True, eq=False)
+class Download:
+    """One request of a visit, with the response or the error that the middlewares passed on."""
 
     visit: Visit
-    is_errand: bool = False
-    exchange: Exchange | None = None
+    request: Request  # the latest, if a middleware has replaced it
+    is_side_request: bool = False  # for robots.txt, a probe or a witness
+    replacements: int = 0
+    seconds: float | None = None  # None if nothing was sent
+    response: Response | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    error: Exception | None = None
 
-    def meta(self) -> dict[str, Any]:
-        return {_TRIP: self, "verbatim_url": True}
+    @property
+    def status(self) -> int:
+        """0 if there is no response."""
+        return self.response.status if self.response else 0
+
+    @property
+    def body(self) -> bytes:
+        return self.response.body if self.response else b""
+
+    @property
+    def location(self) -> str | None:
+        """Where the response redirects to, as the server spelt it."""
+        is_redirect = 300 <= self.status < 400 and self.status != 304
+        location = self.headers.get("location") if is_redirect else None
+        return location and location.partition("\n")[0]
+
+    def page_url(self, requested: str) -> str:
+        """The URL of the page that came. A middleware may have made it another than `requested`."""
+        if self.response is None or self.response.url in (requested, self.visit.meta.address):
+            return requested
+        return canonical_url(self.response.url) or requested
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether it got no final answer: none at all, a server's error, or a promise of one."""
+        return self.error is not None or self.status >= 500 or self.status in (202, 206, 429)
 
 
-def trip_of(request: Request) -> Trip | None:
-    return request.meta.get(_TRIP)
-
-
-@dataclass(slots=True)
-class Verdict:
-    """How a visit ends."""
-
-    outcome: Outcome
-    detail: str | None = None
-    fate: Fate = Fate.FINISHED
-    note: Note | None = None  # replaces that of a URL that is not finished
-    record: PageRecord | None = None
-    row: PageItem | None = None  # for the corpus: a page or a tombstone
-    page: PageItem | None = None  # what was read, stored or not
-    is_barren: bool = False
-    redirect: "Redirect | None" = None
-
-    @classmethod
-    def again(cls, detail: str) -> Self:
-        return cls(Outcome.RETRIED, detail, Fate.REQUEUED)
-
-    @classmethod
-    def after_bug(cls, error: BaseException | None) -> Self:
-        """A component has failed on a page. That costs the page, until the next run."""
-        return cls(Outcome.FAILED, f"{type(error).__name__}: {error}", Fate.PARKED)
+def download_of(request: Request | None) -> Download | None:
+    """None for a request that belongs to no visit, such as an extension's own."""
+    return request.meta.get(DOWNLOAD_KEY) if request else None
 
 
 class Redirect(NamedTuple):
@@ -93,8 +130,34 @@ class Redirect(NamedTuple):
     is_temporary: bool = False
 
 
-class Excluded(IgnoreRequest):
-    """A URL is not to be requested, for now or for good."""
+@dataclass(slots=True)
+class VisitResult:
+    """How a visit ended: what to log, to store, to follow and to tell the frontier."""
+
+    outcome: Outcome
+    detail: str | None = None
+    fate: Fate = Fate.FINISHED
+    meta: UrlMeta | None = None  # replaces that of a URL that is requeued or parked
+    record: PageRecord | None = None  # None keeps the earlier one
+    page: PageItem | None = None  # what was read, whether or not it is to be stored
+    should_store: bool = False  # send `page` through the item pipelines
+    tombstone: PageItem | None = None
+    is_barren: bool = False
+    redirect: Redirect | None = None
+
+    @property
+    def rows(self) -> list[PageItem]:
+        """What the visit adds to the corpus."""
+        return [row for row in (self.tombstone, self.should_store and self.page) if row]
+
+    @classmethod
+    def of_bug(cls, error: BaseException | None) -> Self:
+        """A component raised on this page. The URL is parked for the next run."""
+        return cls(Outcome.FAILED, f"{type(error).__name__}: {error}", Fate.PARKED)
+
+
+class Skip(IgnoreRequest):
+    """The fetch policy forbids the request, for now or for good."""
 
     def __init__(self, outcome: Outcome, detail: str | None = None) -> None:
         super().__init__(detail)
@@ -102,5 +165,5 @@ class Excluded(IgnoreRequest):
         self.detail = detail
 
 
-class NotOurTurn(IgnoreRequest):
-    """The URL goes back to the frontier untouched."""
+class Requeue(IgnoreRequest):
+    """The worker is stopping, or may have lost the lease. The URL is queued again as it is."""

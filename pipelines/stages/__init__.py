@@ -2,7 +2,7 @@
 
 from pipelines.stages.analyze import AnalyzePipeline
 from pipelines.stages.convert import ConvertPipeline, converter_of, response_headers
-from pipelines.stages.store import StorePipeline, pages_stored, store_failed
+from pipelines.stages.store import StorePipeline, rows_durable, store_failed
 
 PIPELINES = {
     "pipelines.stages.ConvertPipeline": 100,
@@ -16,7 +16,7 @@ __all__ = [
     "ConvertPipeline",
     "StorePipeline",
     "converter_of",
-    "pages_stored",
     "response_headers",
+    "rows_durable",
     "store_failed",
 ]

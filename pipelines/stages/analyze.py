@@ -6,7 +6,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from pipelines.analyzers import Analyzers
-from pipelines.items import PageItem
+from pipelines.stages.adapting import as_page
 
 
 class AnalyzePipeline:
@@ -23,6 +23,8 @@ class AnalyzePipeline:
         return cls(Analyzers(names))
 
     def process_item(self, item: Any) -> Any:
-        if isinstance(item, PageItem) and not item.deleted:
-            item.analysis |= self._analyzers.analyze(item)
+        if (page := as_page(item)) and not page.deleted:
+            page.analysis |= self._analyzers.analyze(page)
+            if isinstance(item, dict):
+                item["analysis"] = page.analysis
         return item

@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from pipelines.convert.converter import Converter
-from pipelines.items import PageItem
+from pipelines.stages.adapting import as_page
 from pipelines.stages.settings import conversion_options
 
 _converters: WeakKeyDictionary[Crawler, Converter] = WeakKeyDictionary()
@@ -48,6 +48,8 @@ class ConvertPipeline:
         return cls(converter_of(crawler))
 
     async def process_item(self, item: Any) -> Any:
-        if isinstance(item, PageItem) and item.body is not None and not item.content_type:
-            item.fill(await self._converter.convert_async(item.source()))
+        page = as_page(item)
+        if page and page.body is not None and not (page.content_type or page.text):
+            page.fill(await self._converter.convert_async(page.source()))
+            return page
         return item

@@ -5,27 +5,30 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import pyarrow as pa
+from cachetools import FIFOCache
 from scrapy.crawler import Crawler
 
 from indexlib.corpus.writer import CHUNK_BYTES, CHUNK_SECONDS, PageWriter
 from indexlib.errors import FreshdexError
 from indexlib.storage.store import default_data_folder
 from pipelines.items import PageItem
+from pipelines.stages.adapting import as_page
 from pipelines.stages.settings import positive_number
 
-pages_stored = object()
-"""The signal that pages are durable. Its argument is `urls`."""
+rows_durable = object()
+"""The signal that a chunk is on disk. `count` is how many rows have been accepted and written."""
 store_failed = object()
 """The signal that nothing more will be stored. Its argument is `error`, a FreshdexError."""
 
 # The first chunks close early, so that a new crawl can be searched within seconds.
 _FIRST_CHUNK_SECONDS = 1.0
 _TICK_SECONDS = 0.2
+_RECENT_ROWS = 20_000
 _MOST_WAITING_BYTES = 16 * 1024 * 1024
 
 
 class StorePipeline:
-    """Appends each page to the corpus."""
+    """Appends each page to the corpus. An item that is no page is passed on untouched."""
 
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
@@ -39,7 +42,8 @@ class StorePipeline:
         )
         self._waiting: list[dict[str, Any]] = []
         self._waiting_bytes = 0
-        self._durable: list[str] = []
+        self._row_numbers: FIFOCache[str, int] = FIFOCache(_RECENT_ROWS)
+        self.accepted_rows = self.durable_rows = 0
         self._writing = asyncio.Lock()
         self._closing = asyncio.Event()
         self._ticker: asyncio.Task[None] | None = None
@@ -59,19 +63,25 @@ class StorePipeline:
         await self._write(then=PageWriter.close)
 
     async def process_item(self, item: Any) -> Any:
-        if isinstance(item, PageItem):
-            self.store(item)
+        if page := as_page(item):
+            self.add(page)
             if self._waiting_bytes > _MOST_WAITING_BYTES:
                 await self._write(then=PageWriter.flush_if_due)
         return item
 
-    def store(self, item: PageItem) -> None:
+    def add(self, item: PageItem) -> None:
         """Add a page or a tombstone that doesn't pass through the other pipelines."""
         self._waiting.append(item.row())
         self._waiting_bytes += len(item.body or b"") + len(item.text)
+        self.accepted_rows += 1
+        self._row_numbers[item.url or ""] = self.accepted_rows
+
+    def row_number(self, url: str) -> int:
+        """What `accepted_rows` was once the URL's latest row was added. 0 if none is recent."""
+        return self._row_numbers.get(url, 0)
 
     async def flush(self) -> None:
-        """Close the chunk now. One of the two signals has been sent when this returns."""
+        """Close the chunk now."""
         await self._write(then=PageWriter.flush)
 
     async def _tick(self) -> None:
@@ -86,10 +96,10 @@ class StorePipeline:
             rows, self._waiting, self._waiting_bytes = self._waiting, [], 0
             if self._has_failed:
                 return
+            durable_before = self.durable_rows
             error = await asyncio.to_thread(self._write_rows, rows, then)
-            urls, self._durable = self._durable, []
-            if urls:
-                self._signals.send_catch_log(pages_stored, urls=urls)
+            if self.durable_rows > durable_before:
+                self._signals.send_catch_log(rows_durable, count=self.durable_rows)
             if error:
                 self._has_failed = True
                 self._signals.send_catch_log(store_failed, error=error)
@@ -110,5 +120,5 @@ class StorePipeline:
         return None
 
     def _note_durable(self, urls: list[str]) -> None:
-        self._durable += urls
+        self.durable_rows += len(urls)
         self._writer.max_seconds = min(2 * self._writer.max_seconds, self._longest_seconds)

@@ -13,7 +13,7 @@ from scrapy.settings import default_settings
 import crawler.settings
 import indexlib
 from crawler.cli import COMMANDS
-from crawler.options import ARGUMENTS, MODES
+from crawler.config.options import ARGUMENTS, MODES
 from crawler.policy import freshness
 from crawler.policy.scope import SCOPES
 from indexlib.cli import COMMANDS as INDEXLIB_COMMANDS

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import indexlib
-from crawler import definition
 from crawler.cli import main
+from crawler.frontier import definition
 from indexlib.search import snapshot
 from indexlib.segment import file as chunk_file
 from tests.compatibility.birds import HOME

@@ -7,7 +7,7 @@ import pytest
 from scrapy.settings import Settings
 
 from crawler import settings as defaults
-from crawler.options import Options, add_default_handlers
+from crawler.config.options import Options, add_default_handlers
 from indexlib.errors import UsageError
 from tests.support.crawling import crawl
 from tests.support.serving import freshdex

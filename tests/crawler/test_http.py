@@ -134,6 +134,6 @@ def test_a_redirect_is_followed_whatever_its_body(web):
     ],
 )
 def test_credentials_go_over_plain_http_only_if_the_user_wrote_http(place, seed, is_sent):
-    request = Request("http://a.org/page")
-    HostCredentials({place: {"X-Key": "k"}}, lambda url: [seed]).process_request(request)
+    request = Request("http://a.org/page", meta={"redirect_urls": [seed]})
+    HostCredentials({place: {"X-Key": "k"}}).process_request(request)
     assert ("X-Key" in request.headers) is is_sent

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from crawler.frontier.opening import open_frontier
-from crawler.records import PageRecord
+from crawler.frontier.records import PageRecord
 from tests.support.crawling import crawl
 from tests.support.redis_server import RedisServer
 from tests.support.web import Answer, InTurn, Site, page, prose, redirect, status

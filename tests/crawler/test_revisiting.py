@@ -10,9 +10,9 @@ from pytest import approx
 import indexlib
 from crawler.frontier.contract import Count, Settlement, Step
 from crawler.frontier.opening import open_frontier
+from crawler.frontier.records import WITNESS_REQUESTS, PageRecord
 from crawler.policy.freshness import DAY, History, RevisitSettings
-from crawler.records import WITNESS_REQUESTS, PageRecord
-from crawler.revisiting import Revisitor, crawl_outlook
+from crawler.worker.modes.revisits import Revisitor, crawl_outlook
 from tests.support.corpora import add, page
 from tests.support.histories import START
 from tests.support.redis_server import RedisServer
@@ -116,7 +116,7 @@ def test_pagerank_weights_the_visits(frontier, tmp_path):
 
 
 def test_a_large_crawl_is_read_in_slices_and_planned_whole(frontier, tmp_path, monkeypatch):
-    monkeypatch.setattr("crawler.revisiting._RECORDS_PER_TICK", 6)
+    monkeypatch.setattr("crawler.worker.modes.revisits._RECORDS_PER_TICK", 6)
     know(frontier)
     revisitor = Revisitor(frontier, "a", RevisitSettings("uniform", 2 * DAY), tmp_path)
     assert sorted(watch(frontier, [revisitor], START, START + 10.2)) == sorted(URLS)

@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.seeds import read_seeds
+from crawler.config.seeds import read_seeds
 from indexlib.errors import InputError, UsageError
 
 SCHEMES = ("http", "https", "file")

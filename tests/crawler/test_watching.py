@@ -14,7 +14,7 @@ import pytest
 
 from crawler.frontier.opening import open_frontier
 from crawler.policy.freshness import DAY
-from crawler.revisiting import crawl_outlook
+from crawler.worker.modes.revisits import crawl_outlook
 from tests.support.changing_site import ChangingSite
 from tests.support.crawling import Crawl, wait_until
 from tests.support.host_farm import HostFarm

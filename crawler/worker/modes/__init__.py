@@ -1,0 +1,1 @@
+"""What each mode adds to fetching the URLs that are queued."""

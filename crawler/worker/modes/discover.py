@@ -1,0 +1,110 @@
+"""mode=discover, on which the other modes build: fetch what is not yet fetched, then end."""
+
+import math
+import time
+from collections.abc import Sequence
+
+from numpy import float64
+from numpy.typing import NDArray
+
+from crawler.config.options import Options
+from crawler.frontier.contract import Step, Table, Task
+from crawler.frontier.definition import Definition
+from crawler.frontier.records import FIRST_UNRANKED, UrlMeta
+from crawler.worker.frontier_client import FrontierClient
+from indexlib.storage.store import open_store
+from indexlib.takedowns.log import Takedowns
+from indexlib.urls import canonical_url
+from indexlib.versions.opening import current_name
+
+# An entry of Table.CRAWL: when the refresh began that has not ended yet.
+REFRESH_BEGAN = "refresh"
+
+_UPKEEP_SECONDS = 2.0
+_RERANK_SECONDS = 60.0
+_FIRST_RANKED = 2
+_PRIORITIES_PER_HALVING = 3
+
+
+class Discover:
+    ends = True
+    """Whether the crawl ends once the frontier is empty."""
+
+    def __init__(
+        self,
+        options: Options,
+        definition: Definition,
+        client: FrontierClient,
+        takedowns: Takedowns,
+        started_run: bool,
+    ) -> None:
+        self._options = options
+        self._definition = definition
+        self._client = client
+        self._takedowns = takedowns
+        self._started_run = started_run
+        self._store = open_store(options.data)
+        self._upkeep_at = self._rerank_at = -math.inf
+        self._ranked_by: str | None = None
+
+    def start(self) -> None:
+        """Called when the worker has joined, and again after the frontier was rebuilt."""
+        if self._started_run:
+            self._client.frontier.wake()
+
+    def tick(self) -> float:
+        """Called before each step of the frontier. Returns the seconds until it needs the next."""
+        now = time.monotonic()
+        if now >= self._upkeep_at:
+            self._queue_restored()
+            if now >= self._rerank_at:
+                self._rerank()
+            self._upkeep_at = now + _UPKEEP_SECONDS
+        return self._upkeep_at - now
+
+    def hint(self, url: str, modified_at: float) -> None:
+        """Called when a sitemap or a feed says when a page was modified."""
+
+    def finish(self) -> None:
+        """Called when the frontier is empty and the crawl ends."""
+        self._client.pending.puts.append((Table.CRAWL, REFRESH_BEGAN, None))
+
+    def _queue_restored(self) -> None:
+        """Pages that were purged and then restored are fetched and stored, even if unchanged."""
+        takedowns = self._takedowns
+        if takedowns.has_changed():
+            takedowns.reload()
+        if not (restored := takedowns.to_refetch):
+            return
+        schemes = tuple(f"{scheme}:" for scheme in self._options.schemes)
+        urls = [url for url in restored if url.startswith(schemes) and canonical_url(url) == url]
+        tasks = [UrlMeta(depth=1, afresh=True).task(url)._replace(priority=1) for url in urls]
+        self._client.frontier.step(Step(self._client.worker, revisits=tasks))
+        takedowns.mark_refetched(restored)
+
+    def _rerank(self) -> None:
+        """Put the best-linked URLs first, by the latest build's PageRank."""
+        started, frontier = time.monotonic(), self._client.frontier
+        version = current_name(self._store) if self._started_run else None
+        if version != self._ranked_by and frontier.status(hosts=0).queued > 1:
+            from indexlib.indexing.graph.ranks import load_ranks  # slow to import
+
+            if ranks := load_ranks(self._store):
+                frontier.rerank(
+                    lambda tasks: _by_rank(
+                        tasks, ranks.pagerank([t.url for t in tasks], estimate=True)
+                    )
+                )
+            self._ranked_by = version
+        ended = time.monotonic()
+        self._rerank_at = ended + max(_RERANK_SECONDS, 20 * (ended - started))
+
+
+def _by_rank(tasks: Sequence[Task], ranks: NDArray[float64]) -> list[int]:
+    """Seeds and revisits stay in front, and URLs with no rank stay behind."""
+    return [
+        min(_FIRST_RANKED - round(_PRIORITIES_PER_HALVING * math.log2(rank)), FIRST_UNRANKED - 1)
+        if rank > 0 and task.priority >= _FIRST_RANKED
+        else task.priority
+        for task, rank in zip(tasks, ranks.clip(max=1).tolist(), strict=True)
+    ]

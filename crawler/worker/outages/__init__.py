@@ -1,0 +1,1 @@
+"""Tells a site's outage from changes to its pages, by asking witnesses."""

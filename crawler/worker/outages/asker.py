@@ -1,0 +1,79 @@
+"""Sends the requests that settle whether a site is having an outage."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from crawler.frontier.contract import Count
+from crawler.frontier.records import WITNESS_REQUESTS, Kind
+from crawler.policy.scope import origin_of
+from crawler.policy.walls import Reading, Symptom
+from crawler.protocols.errors import describe
+from crawler.worker.fetch_log import FetchLog
+from crawler.worker.fetcher import Fetcher
+from crawler.worker.frontier_client import FrontierClient
+from crawler.worker.outages.symptoms import WHOLE_PAGE, reading_of
+from crawler.worker.outages.witnesses import Witness
+from crawler.worker.pages import convert
+from crawler.worker.robots_cache import RobotsCache
+from crawler.worker.throttle import Throttle
+from crawler.worker.visit import Download, Visit
+from indexlib.urls import canonical_url
+from pipelines.convert.converter import Converter
+from pipelines.items import PageItem
+
+_LONGEST_DETOUR = 4
+
+
+@dataclass
+class WitnessAsker:
+    """Each request is sent in the turn of the visit whose response is in doubt."""
+
+    client: FrontierClient
+    fetcher: Fetcher
+    throttle: Throttle
+    robots: RobotsCache
+    converter: Converter
+    log: FetchLog
+    is_in_scope: Callable[[str], bool]
+
+    def may_ask(self, visit: Visit, witness: Witness) -> bool:
+        is_seed = not witness.record.depth  # seeds are exempt from `allow` and `deny`
+        return self._may_request(visit, witness.url) and (is_seed or self.is_in_scope(witness.url))
+
+    async def ask(self, visit: Visit, witness: Witness) -> Reading:
+        url, record = witness
+        if reason := self.throttle.reason_to_postpone(visit):
+            return Reading(url, Symptom.FAILING, reason)
+        # Not If-Modified-Since: a maintenance notice that is an old file would answer 304.
+        download = await self._request(
+            visit, url, {"If-None-Match": record.etag} if record.etag else {}
+        )
+        if download.error:
+            return Reading(url, Symptom.FAILING, describe(download.error))
+        converted = None
+        if download.status in WHOLE_PAGE:
+            page = PageItem(
+                url=download.page_url(url), headers=download.headers, body=download.body
+            )
+            converted = await convert(self.converter, page)
+        return reading_of(url, record, download, converted, self.is_in_scope)
+
+    async def leads_back(self, visit: Visit, target: str) -> bool:
+        """Whether a redirect only sets a cookie, and then returns to the visit's URL."""
+        url: str | None = target
+        for _ in range(_LONGEST_DETOUR):
+            if not url or url == visit.url or not self._may_request(visit, url):
+                break
+            location = (await self._request(visit, url, {})).location
+            url = location and canonical_url(location, url)
+        return url == visit.url
+
+    def _may_request(self, visit: Visit, url: str) -> bool:
+        robots = self.robots[visit.url].robots
+        return origin_of(url) == origin_of(visit.url) and robots is not None and robots.allows(url)
+
+    async def _request(self, visit: Visit, url: str, headers: dict[str, str]) -> Download:
+        download = await self.fetcher.side_request(visit, url, headers)
+        self.log.add_side_request(download, Kind.WITNESS)
+        self.client.pending.counts.append(Count(WITNESS_REQUESTS, 1))
+        return download

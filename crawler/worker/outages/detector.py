@@ -1,0 +1,214 @@
+"""Finds out, by asking witnesses, which sources are having an outage, and when it ends."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from cachetools import LRUCache
+
+from crawler.frontier.contract import Task
+from crawler.frontier.records import PageRecord
+from crawler.policy.walls import Poll, Reading, Symptom
+from crawler.worker.outages.asker import WitnessAsker
+from crawler.worker.outages.witnesses import Witness, Witnesses
+from crawler.worker.visit import Visit
+
+logger = logging.getLogger(__name__)
+
+_WITNESSES_OF_A_FAILURE = 2  # each may take a whole timeout
+_REMEMBERED_ANSWERS = 8
+_REMEMBERED_SOURCES = 10_000
+_MOST_HELD_URLS = 100_000
+_SECONDS_BETWEEN_POLLS_FOR_NEW_URLS = 60.0
+
+
+class DetourError(Exception):
+    """The redirect in doubt was no wall: the URL should answer if it is asked again."""
+
+
+@dataclass(slots=True)
+class Outage:
+    source: str
+    walls: deque[Reading]
+    # Some pages are spared, as by a login. So only a page that was behind the wall can end it.
+    is_partial: bool
+    walled: set[str]
+    held: dict[str, Task] = field(default_factory=dict)  # revisits, for when it ends
+    kept_pages: int = 0
+    began_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def cause(self) -> str:
+        return f"{self.source} readings with {self.walls[0].describe()}"
+
+
+@dataclass(slots=True)
+class _Source:
+    """What the polls of one source have found."""
+
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    healthy: Witness | None = None  # asked first
+    healthy_at: float = float("-inf")  # when its request was about to be sent
+    # Answers that were believed, and whether a majority of witnesses was asked.
+    believed: deque[tuple[Reading, bool]] = field(
+        default_factory=lambda: deque(maxlen=_REMEMBERED_ANSWERS)
+    )
+    had_outage: bool = False
+
+
+class Outages:
+    def __init__(
+        self,
+        witnesses: Witnesses,
+        asker: WitnessAsker,
+        source_of: Callable[[str], str],
+        revisit: Callable[[Task], None],
+        longest: float,
+    ) -> None:
+        self._witnesses = witnesses
+        self._asker = asker
+        self._source_of = source_of
+        self._revisit = revisit
+        self._longest = longest
+        self._sources: LRUCache[str, _Source] = LRUCache(_REMEMBERED_SOURCES)
+        self.current: dict[str, Outage] = {}
+
+    async def check(self, visit: Visit, reading: Reading, *, can_ask: bool = True) -> Outage | None:
+        """The outage that explains an answer, or None if the answer is to be believed."""
+        if not self._is_in_doubt(visit.record, reading):
+            return None
+        answered_at, name = time.monotonic(), self._source_of(visit.url)
+        source = self._source(name)
+        async with source.lock:
+            outage = self.current.get(name)
+            is_recent = outage is not None and answered_at - outage.began_at <= self._longest
+            if not (outage and is_recent and any(map(reading.is_like, outage.walls))):
+                if not can_ask:
+                    outage = self._declare(name, source, reading, Poll(reading))
+                elif self._needs_poll(visit, reading, source, answered_at):
+                    outage = await self._poll(visit, reading, name, source)
+                else:
+                    outage = None
+        if outage is not None:
+            self._hold(visit, outage)
+        return outage
+
+    def note(self, visit: Visit, record: PageRecord) -> None:
+        """Note the record that a believed answer gave. A page that is well can end an outage."""
+        self._witnesses.update(visit.url, record)
+        if not (self.current and record.is_page and record.history.failing_time < 0):
+            return
+        name = self._source_of(visit.url)
+        if outage := self.current.get(name):
+            was_walled = visit.url in outage.walled or (
+                visit.record is not None and visit.record.history.failing_time >= 0
+            )
+            is_telling = bool(record.depth and record.gist) and not outage.is_partial
+            if is_telling or (was_walled and visit.record and visit.record.is_page):
+                self._source(name).healthy = Witness(visit.url, record)
+                self._end(outage)
+
+    def _is_in_doubt(self, record: PageRecord | None, reading: Reading) -> bool:
+        if reading.symptom is Symptom.NONE:
+            return False
+        if record is None:
+            return reading.reads_like_a_wall or self._may_be_walled(reading.url)
+        shows_something = reading.symptom in (Symptom.PAGE, Symptom.REDIRECT, Symptom.EMPTY)
+        return record.content is not None or shows_something
+
+    def _may_be_walled(self, url: str) -> bool:
+        if not self._sources:
+            return False
+        name = self._source_of(url)
+        return name in self.current or (name in self._sources and self._sources[name].lock.locked())
+
+    def _needs_poll(
+        self, visit: Visit, reading: Reading, source: _Source, answered_at: float
+    ) -> bool:
+        if visit.record is None:
+            since = answered_at - source.healthy_at
+            return reading.reads_like_a_wall and since > _SECONDS_BETWEEN_POLLS_FOR_NEW_URLS
+        # A witness that was asked after this answer came speaks for this answer too.
+        return source.healthy_at < answered_at or self._new_poll(reading, source).needs_majority
+
+    def _new_poll(self, reading: Reading, source: _Source) -> Poll:
+        earlier = [by_majority for each, by_majority in source.believed if reading.is_like(each)]
+        return Poll(reading, is_repeated=bool(earlier), was_confirmed=any(earlier))
+
+    async def _poll(
+        self, visit: Visit, reading: Reading, name: str, source: _Source
+    ) -> Outage | None:
+        may_ask = partial(self._asker.may_ask, visit)
+        started = time.monotonic()
+        inner, front = self._witnesses.choose(visit.url, visit.record, may_ask, source.healthy)
+        if reading.symptom is Symptom.FAILING:
+            inner = inner[:_WITNESSES_OF_A_FAILURE]
+        poll, is_outage = self._new_poll(reading, source), None
+        for witness in inner:
+            poll.witnesses.append(await self._asker.ask(visit, witness))
+            if (is_outage := poll.early_result()) is not None:
+                break
+        if is_outage is None and (inner or front):
+            is_outage = poll.result(front and await self._asker.ask(visit, front))
+        elif is_outage is None:
+            is_outage = _is_wall_without_witness(visit.record, reading)
+        if is_outage:
+            await self._rule_out_detour(visit, reading)
+            return self._declare(name, source, reading, poll)
+        healthy = {each.url for each in poll.healthy()}
+        source.healthy = next((each for each in inner if each.url in healthy), None)
+        source.healthy_at = started if inner or front else source.healthy_at
+        source.believed.append((reading, poll.needs_majority or poll.was_confirmed))
+        return None
+
+    async def _rule_out_detour(self, visit: Visit, reading: Reading) -> None:
+        may_be_detour = reading.symptom is Symptom.REDIRECT and not visit.meta.attempt
+        if may_be_detour and await self._asker.leads_back(visit, reading.target):
+            raise DetourError
+
+    def _declare(self, name: str, source: _Source, reading: Reading, poll: Poll) -> Outage:
+        healthy = poll.healthy(is_complete=True)
+        outage = self.current.get(name)
+        if outage is None:
+            walls: deque[Reading] = deque(maxlen=_REMEMBERED_ANSWERS)
+            is_partial = bool(healthy) or source.had_outage
+            outage = self.current[name] = Outage(name, walls, is_partial, set())
+        outage.walls.append(reading)
+        outage.walled.update(each.url for each in poll.witnesses if each not in healthy)
+        source.believed.clear()
+        logger.info("Outage: %s", outage.cause)
+        return outage
+
+    def _hold(self, visit: Visit, outage: Outage) -> None:
+        record = visit.record
+        if record is not None and visit.url not in outage.held:
+            outage.kept_pages += (
+                record.is_page and record.history.failing_for(time.time()) <= self._longest
+            )
+            if len(outage.held) < _MOST_HELD_URLS:
+                outage.held[visit.url] = record.revisit(visit.url)
+                outage.walled.add(visit.url)
+
+    def _end(self, outage: Outage) -> None:
+        """What was held is looked at again, once, so that real changes don't wait for a run."""
+        source = self._source(outage.source)
+        del self.current[outage.source]
+        logger.info("The outage of %s has ended.", outage.source)
+        if not source.had_outage:
+            for task in outage.held.values():
+                self._revisit(task)
+        source.had_outage = True
+
+    def _source(self, name: str) -> _Source:
+        return self._sources.setdefault(name, _Source())
+
+
+def _is_wall_without_witness(record: PageRecord | None, reading: Reading) -> bool:
+    """For a site of one page, or one whose other pages a long outage has removed."""
+    if record is None:
+        return False
+    return record.wall == reading.key or (record.content is not None and not reading.could_be_real)

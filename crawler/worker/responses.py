@@ -1,0 +1,127 @@
+"""Turns the response to a visit's request, or its error, into the visit's result."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+
+from scrapy.exceptions import IgnoreRequest
+
+from crawler.config.options import Options
+from crawler.frontier.records import Kind
+from crawler.outcomes import Outcome
+from crawler.policy.walls import Reading, Symptom, leads_to_a_wall
+from crawler.protocols.errors import NoConnectionError, PrivateAddressError, TooLargeError, describe
+from crawler.worker import failures
+from crawler.worker.discovery import Discovery
+from crawler.worker.fetcher import conditions_of
+from crawler.worker.outages.detector import DetourError, Outages
+from crawler.worker.outages.symptoms import DENIED, MISSING, TEMPORARY, WHOLE_PAGE, reading_of
+from crawler.worker.pages import PageReader
+from crawler.worker.redirects import read_redirect
+from crawler.worker.robots_cache import RobotsCache
+from crawler.worker.visit import Download, Requeue, Skip, Visit, VisitResult
+
+_LOGIN_ADVICE = "; give a login in HOST_CREDENTIALS"
+_FAILURES = (Outcome.FAILED, Outcome.POSTPONED, Outcome.REFUSED, Outcome.LIMIT)
+
+
+@dataclass
+class ResponseReader:
+    options: Options
+    pages: PageReader
+    outages: Outages | None  # None in a walk, which removes no page
+    discovery: Discovery
+    robots: RobotsCache
+
+    async def read(self, download: Download) -> VisitResult:
+        if download.error is None:
+            return await self._naming_outage(download.visit, await self._read_response(download))
+        result = self._read_error(download.visit, download.error)
+        try:
+            return await self._naming_outage(download.visit, result)
+        except Requeue:
+            return result
+
+    async def _read_response(self, download: Download) -> VisitResult:
+        visit, status, converted = download.visit, download.status, None
+        if status == HTTPStatus.NOT_MODIFIED and visit.record and conditions_of(visit):
+            return await self.pages.read_not_modified(visit, visit.record, download.headers)
+        if status in WHOLE_PAGE:
+            url, headers = download.page_url(visit.url), download.headers
+            converted = await self.pages.convert(visit, url, status, headers, download.body)
+        reading = reading_of(visit.url, visit.record, download, converted, self.discovery.admits)
+        if reading.symptom is not Symptom.FAILING and (
+            walled := await self._walled(visit, reading)
+        ):
+            return walled
+        if self._is_sign_in_page(visit, reading):
+            return failures.sign_in_page(visit, f"it asks to sign in{_LOGIN_ADVICE}", reading.key)
+        if converted:
+            return await self.pages.read(visit, converted)
+        if download.location is None:
+            return self._read_status(visit, status)
+        if not self.options.follows_redirects:
+            detail = f"HTTP {status}, and REDIRECT_ENABLED is off"
+            return failures.refusal(visit, Outcome.REFUSED, detail, self.options)
+        return read_redirect(
+            visit, download.location, self.options, is_temporary=status in TEMPORARY
+        )
+
+    def _read_status(self, visit: Visit, status: int) -> VisitResult:
+        detail = f"HTTP {status}"
+        if status in MISSING:
+            return failures.gone(visit, Outcome.NOT_FOUND, detail)
+        if status < 300 or status == HTTPStatus.NOT_MODIFIED:
+            return failures.retry(visit, f"{detail}, which is no whole page", self.options)
+        if status in self.options.retry_statuses:
+            return failures.retry(visit, detail, self.options)
+        if status >= 500 or status == HTTPStatus.TOO_MANY_REQUESTS:
+            return failures.failure(visit, Outcome.FAILED, detail, self.options)
+        if status in DENIED:
+            advice = _LOGIN_ADVICE if status == HTTPStatus.UNAUTHORIZED else ""
+            return failures.gone(visit, Outcome.REFUSED, detail + advice)
+        return failures.refusal(visit, Outcome.REFUSED, detail, self.options)
+
+    def _read_error(self, visit: Visit, error: Exception) -> VisitResult:
+        cause = self.robots[visit.url].error if isinstance(error, Skip) else error
+        if isinstance(cause, NoConnectionError) and self.discovery.try_plain_http(visit):
+            return VisitResult(Outcome.REDIRECTED, "https takes no connections, so http is tried")
+        if isinstance(error, Skip):
+            return failures.skipped(visit, error.outcome, error.detail, self.options)
+        if isinstance(error, IgnoreRequest):
+            return VisitResult(Outcome.DROPPED, str(error))
+        if isinstance(error, PrivateAddressError):
+            return failures.skipped(visit, Outcome.PRIVATE, str(error), self.options)
+        if isinstance(error, TooLargeError):
+            detail = f"{error} (DOWNLOAD_MAXSIZE)"
+            return failures.refusal(visit, Outcome.TOO_LARGE, detail, self.options)
+        return failures.retry(visit, describe(error), self.options)
+
+    async def _walled(
+        self, visit: Visit, reading: Reading, *, can_ask: bool = True
+    ) -> VisitResult | None:
+        """The result, if the response is part of an outage."""
+        if visit.meta.kind != Kind.PAGE or self.outages is None:
+            return None
+        try:
+            outage = await self.outages.check(visit, reading, can_ask=can_ask)
+        except DetourError:
+            return visit.retry("its redirect leads back to it")
+        if outage is None:
+            return None
+        return failures.behind_wall(visit, outage.cause, reading.key, self.options)
+
+    async def _naming_outage(self, visit: Visit, result: VisitResult) -> VisitResult:
+        """A failure keeps the page in any case. This asks whether its whole site is failing."""
+        if result.outcome not in _FAILURES or not (result.record and result.record.is_page):
+            return result
+        reading = Reading(visit.url, Symptom.FAILING, result.detail or "")
+        can_ask = result.outcome is not Outcome.POSTPONED
+        return await self._walled(visit, reading, can_ask=can_ask) or result
+
+    def _is_sign_in_page(self, visit: Visit, reading: Reading) -> bool:
+        """Whether the page is one that another URL was sent to for want of a login."""
+        via, record = visit.meta.via, visit.record
+        if via and reading.symptom is Symptom.PAGE and leads_to_a_wall(via[0], visit.url):
+            is_foreign_wall = reading.reads_like_a_wall and not self.discovery.admits(visit.url)
+            return reading.has_password_field or is_foreign_wall
+        return reading.has_password_field and record is not None and record.wall == reading.key

@@ -1,0 +1,67 @@
+"""What this run has done so far, for the progress line, the summary and the exit status."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+from crawler.frontier.records import Kind, UrlMeta
+from crawler.outcomes import MIRRORS, Outcome
+from crawler.policy.scope import origin_of
+from crawler.worker.visit import Visit, VisitResult
+
+STORED = (Outcome.STORED, Outcome.DUPLICATE)
+ANSWERED = (*STORED, Outcome.UNCHANGED, Outcome.NOINDEX, Outcome.READ, Outcome.TAKEN_DOWN)
+ERRORS = (Outcome.FAILED, Outcome.REFUSED, Outcome.NOT_FOUND, Outcome.TOO_LARGE, Outcome.OUTAGE)
+
+_HARMLESS_TO_A_SEED = (*ANSWERED, Outcome.REDIRECTED, Outcome.RETRIED)
+
+
+@dataclass
+class CrawlStats:
+    started_at: float = field(default_factory=time.monotonic)
+    outcomes: Counter[Outcome] = field(default_factory=Counter)
+    examples: dict[Outcome, tuple[str, str | None]] = field(default_factory=dict)  # URL, detail
+    details: Counter[tuple[Outcome, str]] = field(default_factory=Counter)  # of traps and mirrors
+    seeds: set[str] = field(default_factory=set)  # those given to this run, or else all
+    failed_seeds: dict[str, str] = field(default_factory=dict)  # URL -> why
+    requests: int = 0
+    queued: int = 0
+    opens_in: int = 0  # seconds until CRAWL_HOURS begin
+    removed: int = 0
+    need_javascript: int = 0
+    unconverted: int = 0
+    beside_the_scope: int = 0  # links on the crawl's own hosts that it leaves out
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.started_at
+
+    def total(self, outcomes: tuple[Outcome, ...]) -> int:
+        return sum(self.outcomes[outcome] for outcome in outcomes)
+
+    def count(
+        self, url: str, meta: UrlMeta, outcome: Outcome, detail: str | None, *, was_requested: bool
+    ) -> None:
+        self.requests += was_requested
+        if meta.kind in (Kind.ROBOTS, Kind.PROBE, Kind.WITNESS):
+            return
+        self.outcomes[outcome] += 1
+        self.examples.setdefault(outcome, (url, detail))
+        if outcome is Outcome.TRAP:
+            self.details[outcome, detail or ""] += 1
+        elif outcome is Outcome.DUPLICATE and detail and detail.startswith(MIRRORS):
+            self.details[outcome, f"{origin_of(url)}, which {detail}"] += 1
+        if meta.seed and outcome in _HARMLESS_TO_A_SEED:
+            self.failed_seeds.pop(meta.seed, None)
+        elif meta.seed and outcome is not Outcome.DROPPED:
+            where = "" if url == meta.seed else f"it leads to {url}, and "
+            self.failed_seeds[meta.seed] = where + (detail or outcome.meaning.rstrip("."))
+
+    def count_rows(self, visit: Visit, result: VisitResult) -> None:
+        for row in result.rows:
+            had_page = visit.record is not None and visit.record.is_page
+            self.removed += had_page and (row.deleted or row.noindex)
+            self.need_javascript += row.needs_javascript
+            self.unconverted += (
+                row.problem is not None and not row.text and not row.needs_javascript
+            )

@@ -1,0 +1,139 @@
+"""Spaces the requests within a visit, and tells the frontier when the host may be asked again."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scrapy.http import Response
+
+from crawler.frontier.contract import Release
+from crawler.policy.politeness import Pace, Politeness, retry_after
+from crawler.protocols.errors import BrokenAnswerError, TooLargeError
+from crawler.worker.frontier_client import FrontierClient
+from crawler.worker.poison_urls import tries_alone
+from crawler.worker.run import Run
+from crawler.worker.visit import Requeue, Visit
+from indexlib.urls import site_of
+from pipelines.stages import response_headers
+
+_OVERLOADED = (429, 503)
+_NAP = 0.25  # between looks at whether the crawl is stopping
+
+
+@dataclass(slots=True)
+class _Host:
+    name: str
+    politeness: Politeness
+    pace: Pace
+    crawl_delay: float | None = None  # None until robots.txt is known
+    answered_at: float = -math.inf  # on the monotonic clock
+    visits: int = 0
+    requests: int = 0  # in flight
+    sender: Visit | None = None  # while there is a delay, one visit at a time may ask for its page
+
+    @property
+    def delay(self) -> float:
+        return self.politeness.delay(self.pace, self.crawl_delay or 0.0)
+
+    def wait(self, now: float) -> float:
+        since_answer = time.monotonic() - self.answered_at
+        return self.politeness.wait(self.pace, self.crawl_delay or 0.0, since_answer, now)
+
+
+class Throttle:
+    """Knows the visits that hold a connection to their host. The frontier spaces the visits."""
+
+    def __init__(self, client: FrontierClient, run: Run, is_stopping: Callable[[], bool]) -> None:
+        self._client = client
+        self._now = client.frontier.now
+        self._run = run
+        self._local_disk = Politeness(0.0, run.politeness.most_connections, target_concurrency=None)
+        self._is_stopping = is_stopping
+        self._by_name: dict[str, _Host] = {}
+        self._by_visit: dict[Visit, _Host] = {}
+
+    def __len__(self) -> int:
+        return len(self._by_visit)
+
+    def __contains__(self, visit: Visit) -> bool:
+        return visit in self._by_visit
+
+    def acquire(self, visit: Visit) -> None:
+        name = site_of(visit.url)
+        host = self._by_name.get(name)
+        if host is None:
+            politeness = self._run.politeness if name else self._local_disk
+            host = self._by_name[name] = _Host(name, politeness, Pace.decode(visit.lease.pace))
+        host.visits += 1
+        self._by_visit[visit] = host
+
+    def reason_to_postpone(self, visit: Visit) -> str | None:
+        """Why the host must be left alone for longer than a crawl should wait, if it must."""
+        return self._by_visit[visit].pace.reason_to_postpone(self._now(), self._run.started_at)
+
+    def set_crawl_delay(self, visit: Visit, seconds: float) -> None:
+        self._by_visit[visit].crawl_delay = seconds
+
+    async def start_request(self, visit: Visit, *, is_side_request: bool) -> None:
+        """Wait until the visit may send a request, or raise Requeue. Then call `end_request`."""
+        host = self._by_visit[visit]
+        # Visits that began before the host had a delay go back to the queue, rather than wait.
+        if host.delay and host.sender not in (None, visit) and not is_side_request:
+            raise Requeue
+        host.sender = host.sender or visit
+        while not self._is_stopping():
+            wait = host.wait(self._now()) or (_NAP if host.delay and host.requests else 0.0)
+            if not wait:
+                break
+            await asyncio.sleep(min(wait, _NAP))
+        self.confirm_turn(visit)
+        host.requests += 1
+
+    def end_request(self, visit: Visit) -> None:
+        self._by_visit[visit].requests -= 1
+
+    def confirm_turn(self, visit: Visit) -> None:
+        """Raise Requeue if the worker is stopping, or may have lost the visit's lease."""
+        if self._is_stopping() or not self._client.still_holds(visit):
+            raise Requeue
+
+    def answered(self, visit: Visit, response: Response, latency: float) -> None:
+        host = self._by_visit[visit]
+        host.answered_at = time.monotonic()
+        if response.status in _OVERLOADED:
+            headers = response_headers(response)
+            asked = retry_after(
+                headers.get("retry-after", ""), time.time(), headers.get("date", "")
+            )
+            host.pace = host.pace.overloaded(self._now(), asked)
+        else:
+            host.pace = host.pace.answered(latency)
+
+    def failed(self, visit: Visit, error: Exception) -> None:
+        host = self._by_visit[visit]
+        host.answered_at = time.monotonic()
+        # A few bad pages must not keep the crawl from the host's other pages.
+        if not isinstance(error, BrokenAnswerError | TooLargeError):
+            host.pace = host.pace.silent(self._now())
+
+    def release(self, visit: Visit, pause: float = 0.0) -> None:
+        """Free the visit's connection, if it still has it. The host rests for at least `pause`."""
+        host = self._by_visit.pop(visit, None)
+        if host is None:
+            return
+        if visit.is_alone:
+            self._client.pending.counts.append(tries_alone(visit, reset=True))
+        host.visits -= 1
+        if host.sender is visit:
+            host.sender = None
+        if not host.visits:
+            del self._by_name[host.name]
+        wait = max(host.wait(self._now()), pause)
+        release = Release(visit.lease, wait, pace=host.pace.encode())
+        if host.crawl_delay is not None:
+            delay = host.delay
+            release = release._replace(connections=host.politeness.connections(delay), delay=delay)
+        self._client.pending.releases.append(release)
+        self._client.flush()

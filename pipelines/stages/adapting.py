@@ -1,0 +1,47 @@
+"""Reads any of Scrapy's kinds of item as a page."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from itemadapter import ItemAdapter, is_item
+
+from indexlib.urls import canonical_url
+from pipelines.convert.converter import finished
+from pipelines.document import Link
+from pipelines.items import PageItem
+
+_ITEM_FIELDS = frozenset(each.name for each in fields(PageItem))
+
+
+def url_of(item: Any) -> str | None:
+    """The URL under which an item of any kind is stored, if it is a page."""
+    page = as_page(item)
+    return page.url if page else None
+
+
+def as_page(item: Any) -> PageItem | None:
+    """The page that one of Scrapy's kinds of item stands for, such as a dict.
+
+    That takes a `url`, and a `text` or a `body`. Fields that a PageItem lacks are left out.
+    """
+    if isinstance(item, PageItem):
+        return item
+    given = dict(ItemAdapter(item)) if is_item(item) else {}
+    values = {name: given[name] for name in _ITEM_FIELDS & given.keys() if given[name] is not None}
+    url = canonical_url(values["url"]) if isinstance(values.get("url"), str) else None
+    if url is None or not values.keys() & {"text", "body"}:
+        return None
+    if isinstance(values.get("body"), str):
+        values["body"] = values["body"].encode()
+    values |= {"url": url, "links": list(map(_link, values.get("links", ())))}
+    page = PageItem(**values)
+    if page.fingerprint is None:
+        finished(page)
+    return page
+
+
+def _link(link: Any) -> Link:
+    if isinstance(link, Mapping):
+        return Link(**link)
+    return Link(link) if isinstance(link, str) else Link(*link)
