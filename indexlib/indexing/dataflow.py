@@ -33,8 +33,8 @@ from indexlib.indexing.graph.link_analysis import LoadedLinks, analyse_links, lo
 from indexlib.indexing.graph.nodes import Nodes
 from indexlib.indexing.graph.prominence import measure_prominence
 from indexlib.indexing.job import Job
-from indexlib.indexing.plan import PlannedSegment, plan_segments
 from indexlib.indexing.runner import BuildTask, Runner, in_batches, shuffle
+from indexlib.indexing.segment_plan import PlannedSegment, plan_segments
 from indexlib.indexing.segments import write_segment
 from indexlib.indexing.side_files import encode_arrays, write_file
 from indexlib.storage.store import FileReference, Store

@@ -7,7 +7,7 @@ from indexlib.indexing.arrays import NONE, Numbers, Scores
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.indexing.duplicates import Groups
 from indexlib.indexing.graph.anchor_text import AnchorTable
-from indexlib.indexing.plan import PlannedSegment
+from indexlib.indexing.segment_plan import PlannedSegment
 from indexlib.indexing.side_files import write_file
 from indexlib.segment.writer import (
     COLUMNS,

@@ -117,7 +117,7 @@ def _without_takedowns(
         with ParquetChunk(store, chunk.name) as file:
             names = file.read(["id", "url", "has_own_id"])
         hidden = taken_down_rows(names, takedowns.hidden)
-        has_any |= hidden.any()
+        has_any |= bool(hidden.any())
         crawled.update(names["id"].filter(hidden & ~names["has_own_id"].to_numpy()).to_pylist())
         kept.append(chunk._replace(rows=chunk.rows[~hidden[chunk.rows]]))
     if has_any:
