@@ -4,7 +4,7 @@ import os
 
 from scrapy.settings import default_settings as _scrapy
 
-from indexlib.storage.store import default_data_folder
+from indexlib.storage import default_data_folder
 from pipelines.items import FEED_FIELDS as _FEED_FIELDS
 from pipelines.stages import PIPELINES as _PIPELINES
 

@@ -13,7 +13,7 @@ from crawler.frontier.contract import Frontier
 from crawler.frontier.opening import open_frontier
 from indexlib.corpus.folders import FETCHES_FOLDER, list_chunks
 from indexlib.errors import FreshdexError
-from indexlib.storage.store import open_store
+from indexlib.storage import open_store
 
 
 @contextmanager

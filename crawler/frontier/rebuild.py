@@ -15,8 +15,9 @@ from crawler.frontier.records import LISTINGS, Kind, PageRecord, UrlMeta
 from crawler.outcomes import Outcome
 from crawler.policy.freshness import History
 from crawler.policy.mirrors import Owner
-from indexlib.corpus.reader import scan_corpus, scan_fetches
+from indexlib.corpus.reader import scan_fetches
 from indexlib.interchange.headers import parse_headers
+from indexlib.takedowns.visible import scan_corpus
 from pipelines.change import CONTENT_COLUMNS, content_key
 
 Row = dict[str, Any]

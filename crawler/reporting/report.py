@@ -13,9 +13,9 @@ from crawler.reporting.census import Census, UrlGroup, take_census
 from crawler.worker.modes.revisits import crawl_outlook
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.outages import Outage, current_outages
-from indexlib.corpus.reader import read_corpus
 from indexlib.errors import NoIndexError
 from indexlib.indexing.side_files import read_arrays
+from indexlib.takedowns.visible import read_corpus
 from indexlib.tallies import commonest
 from indexlib.versions.opening import open_version
 

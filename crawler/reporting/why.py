@@ -14,11 +14,12 @@ from crawler.frontier.records import Kind
 from crawler.outcomes import Outcome
 from indexlib import open_index
 from indexlib.corpus.latest import OnDamage
-from indexlib.corpus.reader import latest_record, scan_corpus, scan_fetches
+from indexlib.corpus.reader import latest_record, scan_fetches
 from indexlib.errors import NoIndexError
 from indexlib.indexing.graph.ranks import load_ranks
+from indexlib.maintenance.removal import how_hidden, spellings
 from indexlib.takedowns.following import current_takedowns
-from indexlib.takedowns.removal import how_hidden, spellings
+from indexlib.takedowns.visible import scan_corpus
 from indexlib.urls import typed_url
 
 Row = dict[str, Any]

@@ -18,7 +18,7 @@ from crawler.worker.run import Run
 from crawler.worker.stats import CrawlStats
 from indexlib.corpus.folders import list_chunks
 from indexlib.errors import UsageError
-from indexlib.storage.store import open_store
+from indexlib.storage import open_store
 
 logger = logging.getLogger(__name__)
 

@@ -38,7 +38,7 @@ from crawler.worker.throttle import Throttle
 from indexlib.corpus.sequence import RecordClock
 from indexlib.corpus.writer import FetchWriter
 from indexlib.errors import FreshdexError
-from indexlib.storage.store import open_store
+from indexlib.storage import open_store
 from indexlib.takedowns.log import Takedowns
 from pipelines.stages import StorePipeline, converter_of, rows_durable, store_failed
 

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from indexlib.errors import FreshdexError, UsageError
-from indexlib.storage.store import default_data_folder
+from indexlib.storage import default_data_folder
 from indexlib.terminal import printable
 
 Commands = Mapping[str, tuple[str, str]]

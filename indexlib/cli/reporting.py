@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from indexlib.storage.store import DataFolder, default_data_folder
+from indexlib.storage import default_data_folder
+from indexlib.storage.store import DataFolder
 from indexlib.terminal import printable
 
 

@@ -16,7 +16,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from indexlib.clicks.tables import LogKind
-from indexlib.storage.store import unique_stem, write_atomically
+from indexlib.storage.local import write_atomically
+from indexlib.storage.store import unique_stem
 
 WRITE_EVERY_SECONDS = 1.0
 FILE_BYTES = 1 << 20  # before compression

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 from starlette.concurrency import run_in_threadpool
 
-from indexlib.corpus.reader import latest_record, scan_corpus
+from indexlib.corpus.reader import latest_record
 from indexlib.query import deadline
-from indexlib.storage.store import open_store
+from indexlib.storage import open_store
 from indexlib.takedowns.following import unsaved_findings
 from indexlib.takedowns.log import FindingsByRule, Takedowns
+from indexlib.takedowns.visible import scan_corpus
 from indexlib.text import restrictions
 from indexlib.text.restrictions import Restrictions, snippet_source
 from indexlib.urls import site_of

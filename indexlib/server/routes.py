@@ -3,6 +3,7 @@
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from indexlib.maintenance.removal import Removal, Restoration
 from indexlib.parameters import Boolean, Choice, Integer, Text
 from indexlib.query.parser import MOST_CHARACTERS
 from indexlib.search.options import MAX_OFFSET, SEARCH_OPTIONS
@@ -11,7 +12,6 @@ from indexlib.server.endpoints import Access, Endpoint, Operation
 from indexlib.server.handlers import admin, api, discovery, monitoring, pages, preference_forms
 from indexlib.server.openapi import openapi_document
 from indexlib.server.service import Service
-from indexlib.takedowns.removal import Removal, Restoration
 
 _QUERY = Text("q", "the query", required=True, max_length=MOST_CHARACTERS)
 _URL = Text("url", "a page's URL or imported id", required=True)

@@ -10,7 +10,8 @@ import re
 import secrets
 import time
 
-from indexlib.storage.store import DataFolder, open_store, refuse_newer
+from indexlib.storage import open_store
+from indexlib.storage.store import DataFolder, refuse_newer
 
 FOLDER = "sessions"
 FORMAT_VERSION = 1

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from indexlib.clicks.tables import CLICKS, QUERIES, read_log
 from indexlib.corpus.folders import list_chunks
 from indexlib.corpus.outages import current_outages
-from indexlib.corpus.reader import read_corpus, read_fetches
-from indexlib.storage.store import open_store
+from indexlib.corpus.reader import read_fetches
+from indexlib.storage import open_store
 from indexlib.takedowns.log import Takedowns
+from indexlib.takedowns.visible import read_corpus
 from indexlib.tallies import commonest, epoch_seconds, histogram, running_total
 from indexlib.versions.history import list_versions
 

@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 
 from indexlib.corpus.writer import CHUNK_BYTES, CHUNK_SECONDS, PageWriter
 from indexlib.errors import FreshdexError
-from indexlib.storage.store import default_data_folder
+from indexlib.storage import default_data_folder
 from pipelines.items import PageItem
 from pipelines.stages.adapting import as_page
 from pipelines.stages.settings import positive_number

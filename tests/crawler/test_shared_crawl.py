@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from crawler.frontier.opening import open_frontier
-from indexlib.corpus.reader import read_corpus
+from indexlib.takedowns.visible import read_corpus
 from tests.support.crawling import Crawl, wait_until
 from tests.support.host_farm import HostFarm, tree
 from tests.support.redis_server import RedisServer

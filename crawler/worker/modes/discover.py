@@ -12,7 +12,7 @@ from crawler.frontier.contract import Step, Table, Task
 from crawler.frontier.definition import Definition
 from crawler.frontier.records import FIRST_UNRANKED, UrlMeta
 from crawler.worker.frontier_client import FrontierClient
-from indexlib.storage.store import open_store
+from indexlib.storage import open_store
 from indexlib.takedowns.log import Takedowns
 from indexlib.urls import canonical_url
 from indexlib.versions.opening import current_name

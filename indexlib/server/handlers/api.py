@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from indexlib.errors import UsageError
+from indexlib.maintenance import removal
 from indexlib.query import deadline
 from indexlib.search.options import search_keywords
 from indexlib.search.reloader import SECONDS_BETWEEN_LOOKS
@@ -16,8 +17,8 @@ from indexlib.search.results import Answer, Document
 from indexlib.server.directory import Site
 from indexlib.server.security import pseudonym, refuse_other_sites
 from indexlib.server.service import Service
-from indexlib.storage.store import DataFolder, open_store
-from indexlib.takedowns import removal
+from indexlib.storage import open_store
+from indexlib.storage.store import DataFolder
 
 OPENSEARCH_SUGGESTIONS = "application/x-suggestions+json"
 

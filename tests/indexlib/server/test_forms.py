@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from indexlib.storage import store as files
+from indexlib.storage import local
 from indexlib.takedowns.log import Takedowns
 from tests.support.serving import ADMIN, TOKEN
 
@@ -64,7 +64,7 @@ def test_the_operator_is_told_if_a_takedown_or_a_restoration_misses(server, sess
 
 def test_every_takedown_can_be_reached_on_the_status_page(world, server, session, monkeypatch):
     takedowns, urls = Takedowns(world.data), {f"https://many.test/{n}" for n in range(101)}
-    monkeypatch.setattr(files.Disk, "sync", lambda *_: None)
+    monkeypatch.setattr(local.Disk, "sync", lambda *_: None)
     for url in urls:
         takedowns.add(url)
     first, second = (server.get("/status", headers=session, page=n).text for n in (1, 2))
