@@ -2,23 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from indexlib.errors import UsageError
 from indexlib.indexing.arrays import Numbers, Scores
+from indexlib.indexing.graph import hits
 from indexlib.indexing.graph.ranks import LinkGraph, load_graph
 from indexlib.search.factory import open_index
 from indexlib.search.index import Index
 from indexlib.storage.store import DataFolder
 from indexlib.versions.opening import open_version
 
-# Kleinberg's sizes: the query's best pages, and how many of the pages that link to each.
+# The size of HITS's root set, as in Kleinberg's paper.
 ROOT_PAGES = 200
-SOURCES_OF_EACH = 50
-_TOLERANCE = 1e-12
-_MOST_ROUNDS = 1000
 
 
 class RankedPage(NamedTuple):
@@ -29,7 +27,7 @@ class RankedPage(NamedTuple):
 
 
 def top_pages(data: DataFolder = "data", k: int = 10) -> list[RankedPage]:
-    """By PageRank. Empty if the corpus has no links."""
+    """The `k` pages of highest PageRank. Empty if the corpus has no links."""
     with _open(data, k) as (index, graph):
         return _best(index, graph.documents, graph.pagerank, k)
 
@@ -42,8 +40,8 @@ def hubs_and_authorities(
         best = [number for number, _ in index.top(query, ROOT_PAGES)]
         if not len(graph.documents):
             return [], []
-        nodes = _with_neighbours(graph, graph.document_nodes[best])
-        hubs, authorities = _hits(graph.links[nodes][:, nodes])
+        nodes = hits.base_set(graph, graph.document_nodes[best])
+        hubs, authorities = hits.hubs_and_authorities(graph.links[nodes][:, nodes])
         numbers = graph.documents[nodes]
         return _best(index, numbers, hubs, k), _best(index, numbers, authorities, k)
 
@@ -56,31 +54,10 @@ def _open(data: DataFolder, k: int) -> Iterator[tuple[Index, LinkGraph]]:
         yield index, load_graph(version)
 
 
-def _with_neighbours(graph: LinkGraph, roots: Numbers) -> Numbers:
-    nodes = [roots, graph.links[roots].indices]
-    incoming = graph.links[:, roots].tocsc()
-    for sources in np.split(incoming.indices, incoming.indptr[1:-1]):
-        nodes.append(sources[np.argsort(-graph.pagerank[sources], stable=True)[:SOURCES_OF_EACH]])
-    return np.unique(np.concatenate(nodes))
-
-
-def _hits(links: Any) -> tuple[Scores, Scores]:
-    hubs = np.ones(links.shape[0])
-    if not links.nnz:
-        return 0 * hubs, 0 * hubs
-    for _ in range(_MOST_ROUNDS):
-        authorities = links.T @ hubs
-        earlier, hubs = hubs, links @ authorities
-        hubs /= hubs.sum()
-        if np.abs(hubs - earlier).sum() < _TOLERANCE:
-            break
-    return hubs, authorities / authorities.sum()
-
-
 def _best(index: Index, numbers: Numbers, scores: Scores, k: int) -> list[RankedPage]:
     pages: list[RankedPage] = []
     for node in np.argsort(-scores, stable=True):
-        if len(pages) == k or scores[node] < _TOLERANCE:
+        if len(pages) == k or scores[node] < hits.TOLERANCE:
             break
         with suppress(KeyError):  # noindex, or taken down
             page = index.document(int(numbers[node]))
