@@ -17,6 +17,8 @@ from indexlib.search.user_context import Context, hiding, preferences
 
 # With `auto`, fewer pages than this with all the words bring in those with some.
 ENOUGH_MATCHES = 10
+# A pass that had no time to find any hit is tried again for this long, beyond the deadline.
+LAST_TRY_SECONDS = 0.002
 
 
 class RankOptions(NamedTuple):
@@ -140,7 +142,7 @@ class Coordinator:
             options.coverage,
             collapse=collapse,
         )
-        reply = self._snapshot.shards.candidates(request)
+        reply = self._candidates(request)
         ranked = reply.best
         if reply.signals:
             ranked = self._reranker(plan).rerank(ranked, reply.signals)
@@ -152,6 +154,14 @@ class Coordinator:
         except OutOfTimeError:
             reply = reply._replace(timed_out=True)
         return SearchPass(request, reply, kept)
+
+    def _candidates(self, request: ShardRequest) -> ShardReply:
+        shards, is_late = self._snapshot.shards, deadline.seconds_left() < LAST_TRY_SECONDS
+        reply = shards.candidates(request)
+        if is_late and reply.timed_out and not reply.best:
+            with deadline.within(LAST_TRY_SECONDS):
+                return shards.candidates(request)._replace(timed_out=True, total_is_exact=False)
+        return reply
 
     def _boosts(self, plan: Plan) -> Sequence[tuple[Node, float]]:
         weights, scale = self._ranking.weights, plan.weight or 1.0

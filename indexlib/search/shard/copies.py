@@ -58,6 +58,10 @@ class Copies:
             segments,
         )
 
+    def hide_all_but_preferred(self, hidden: DocumentSet | None, segments: int) -> DocumentSet:
+        """Like `hide_all_but_best`, but quicker: it keeps the preferred copy, matching or not."""
+        return self._binder.native.hide_copies(self._grouped, None, [], hidden, segments)
+
     def facets(self, collapse: Collapse, hidden: DocumentSet | None) -> Facets:
         """A group counts once for each value that a matching copy has, as a filter would find it.
 

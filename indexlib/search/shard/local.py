@@ -21,6 +21,7 @@ from indexlib.search.shard_interface import (
     ALL_MATCHES,
     NOTHING_IN_TIME,
     SPELLINGS,
+    Collapse,
     Mark,
     ShardReply,
     ShardRequest,
@@ -34,6 +35,8 @@ from indexlib.versions.opening import Version
 
 DEFAULT_CACHE_BYTES = 64 << 20
 _PAGES_TRIED_FOR_A_WORD = 16
+# The share of the time left that is for choosing among copies. The rest is for the search.
+_COPIES_SHARE = 0.75
 
 
 class LocalShards:
@@ -86,7 +89,10 @@ class LocalShards:
         try:
             if request.proposed and not self._shows(request.proposed, plan.fields, hidden):
                 return ShardReply([], 0, True, self.live, [], None)
-            left_out = self._left_out(request, hidden)
+            try:
+                left_out = self._left_out(request, hidden)
+            except OutOfTimeError:
+                return self._search_preferred_copies(request, hidden)
             reply = self._search(request, left_out, 0 if counts_apart else request.count_up_to)
         except OutOfTimeError:
             return NOTHING_IN_TIME
@@ -166,7 +172,21 @@ class LocalShards:
         if not (self.has_copies and request.collapse):
             return hidden
         segments = self._best_segments(request.coverage)
-        return self._copies.hide_all_but_best(request.collapse, request.boosts, hidden, segments)
+        collapse, boosts = request.collapse, request.boosts
+        with deadline.share_of_time_left(_COPIES_SHARE):
+            return self._copies.hide_all_but_best(collapse, boosts, hidden, segments)
+
+    def _search_preferred_copies(
+        self, request: ShardRequest, hidden: _native.DocumentSet | None
+    ) -> ShardReply:
+        """A partial reply, for when there was no time to choose among copies for this query."""
+        # After an earlier request of the query, it could repeat a result as another copy.
+        if request.collapse != Collapse(request.plan):
+            return NOTHING_IN_TIME
+        segments = self._best_segments(request.coverage)
+        left_out = self._copies.hide_all_but_preferred(hidden, segments)
+        reply = self._search(request, left_out, 0)
+        return reply._replace(total_is_exact=False, timed_out=True)
 
     def _search(
         self, request: ShardRequest, hidden: _native.DocumentSet | None, count_up_to: int

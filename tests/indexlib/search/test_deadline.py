@@ -12,9 +12,12 @@ from indexlib.query import deadline
 from indexlib.query.parser import parse
 from indexlib.query.tree import forms_in
 from indexlib.ranking import rerank
+from indexlib.search import coordinator
 from indexlib.search.fetch import HITS_IN_A_BATCH
+from indexlib.search.shard.copies import Copies
 from indexlib.search.shard.local import LocalShards
 from indexlib.search.shard_interface import ShardRequest
+from tests.support.corpora import page, prose
 from tests.support.indexes import ids, index_of
 
 WORDS = [first + second + "x" for first in "abcdefgh" for second in "abcdefghij"]
@@ -122,6 +125,28 @@ def test_late_hits_lose_their_explanations_and_highlights_before_the_list_ends(d
             if hits:
                 seen.add((len(hits), bool(hits[0].highlights), bool(hits[-1].explanation)))
     assert {(HITS_IN_A_BATCH, False, False), (200, True, False)} <= seen
+
+
+def test_a_query_that_is_planned_too_late_still_has_hits(data, monkeypatch):
+    monkeypatch.setattr(coordinator, "LAST_TRY_SECONDS", LONG)
+    with indexlib.open_index(data) as index:
+        whole = index.search(MANY_WORDS)  # its words are now known, so planning needs no time
+        late = index.search(MANY_WORDS, deadline=0)
+    assert late.timed_out and ids(late) == ids(whole)
+
+
+def test_with_no_time_to_choose_among_copies_the_preferred_ones_are_searched(tmp_path, monkeypatch):
+    def too_slow(*_):
+        raise OutOfTimeError
+
+    urls = ["http://a.test/notes", "http://b.test/notes"]
+    rows = [page(url, f"kite {prose(0, 300)}") for url in urls] + [page("http://c.test/", "kite")]
+    with index_of(tmp_path, rows) as index:
+        whole = index.search("kite")
+        monkeypatch.setattr(Copies, "hide_all_but_best", too_slow)
+        answer = index.search("kite", deadline=LONG)
+    assert len(answer.hits) == 2 and answer.hits == whole.hits
+    assert answer.timed_out and not answer.total_is_exact
 
 
 def test_completions_and_cost_stop_at_the_deadline(data):
