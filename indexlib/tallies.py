@@ -1,4 +1,4 @@
-"""Columns summed up as (label, value) pairs, which the charts and the crawl report show."""
+"""Aggregates of a column as (label, count) pairs, for the charts and the crawl report."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -12,6 +12,7 @@ Pairs = list[tuple[str, int]]
 
 
 def commonest(column: pa.ChunkedArray, most: int | None = None) -> Pairs:
+    """Each value with its count, the most frequent first."""
     counted = pc.value_counts(column.drop_null())
     table = pa.Table.from_struct_array(counted)
     ordered = table.sort_by([("counts", "descending"), ("values", "ascending")])[:most]
@@ -40,4 +41,5 @@ def running_total(seconds: Any, steps: int = 25) -> Pairs:
     moments = np.linspace(ordered[0], ordered[-1], min(steps, int(span) + 1) + 1)[1:]
     layout = "%H:%M:%S" if span < 600 else "%H:%M" if span < 86400 else "%d %b"
     labels = [datetime.fromtimestamp(moment, UTC).strftime(layout) for moment in moments]
-    return list(zip(labels, np.searchsorted(ordered, moments, "right").tolist(), strict=True))
+    totals = np.searchsorted(ordered, moments, "right").tolist()
+    return list(dict(zip(labels, totals, strict=True)).items())  # one step for each label

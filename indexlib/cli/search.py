@@ -5,7 +5,6 @@ import json
 import os
 import re
 import sys
-from functools import partial
 
 from indexlib.cli.printing import as_text, as_trec
 from indexlib.errors import QueryError, UsageError
@@ -37,19 +36,16 @@ def run(arguments: argparse.Namespace) -> int:
     if bool(arguments.query) == bool(arguments.queries):
         raise UsageError('give a query, as in `search "red kite"`, or --queries FILE; not both.')
     with open_index(arguments.data, arguments.index_version, cluster=arguments.cluster) as index:
-        search = partial(index.search, **search_keywords(vars(arguments)))
+        keywords = search_keywords(vars(arguments))
         if arguments.query:
-            _print(
-                search(" ".join(word.removeprefix(" ") for word in arguments.query)),
-                None,
-                arguments,
-            )
+            query = " ".join(word.removeprefix(" ") for word in arguments.query)
+            _print(index.search(query, **keywords), None, arguments)
             return 0
         from indexlib.interchange.query_files import read_queries
 
         for qid, query in read_queries(arguments.queries):
             try:
-                _print(search(query), qid, arguments)
+                _print(index.search(query, **keywords), qid, arguments)
             except QueryError as error:
                 print(printable(f"query {qid} is refused: {error}"), file=sys.stderr)
                 if arguments.json:

@@ -132,7 +132,7 @@ def _current(store: Store, warnings: list[str]) -> Manifest | None:
 def _popularity(data: DataFolder) -> bytes | None:
     if not Path(data, "logs").is_dir():
         return None
-    from indexlib.clicks.tally import popularity_from_logs
+    from indexlib.clicks.scoring import popularity_from_logs
 
     return popularity_from_logs(Path(data))
 

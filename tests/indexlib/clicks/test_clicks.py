@@ -5,8 +5,8 @@ import pytest
 
 from indexlib.clicks import log
 from indexlib.clicks.popularity import Popularity
+from indexlib.clicks.scoring import popularity_from_logs
 from indexlib.clicks.tables import CLICKS, read_log
-from indexlib.clicks.tally import popularity_from_logs
 from indexlib.errors import DamagedError, TooNewError
 from indexlib.urls import document_key
 from tests.support.indexes import index_of

@@ -1,4 +1,4 @@
-"""Clicks become popularity.
+"""Computes popularity scores from the click log.
 
 A client has one vote for a page, however often it clicks. A vote from low in the results counts
 more, since fewer people look there. Each page's strongest vote is then left out, so that one client
