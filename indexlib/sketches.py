@@ -50,7 +50,7 @@ def sketch(title: str, text: str, link_characters: int = 0) -> bytes | None:
 
 
 def difference(first: Sketches, second: Sketches) -> NDArray[np.int64]:
-    """Row by row, about how many features only one text has. It levels off at around 256."""
+    """For each pair of rows, about how many features only one text has, up to about 256."""
     bits: NDArray[np.int64] = np.bitwise_count(first["parity"] ^ second["parity"]).sum(
         axis=-1, dtype=np.int64
     )
@@ -58,7 +58,7 @@ def difference(first: Sketches, second: Sketches) -> NDArray[np.int64]:
 
 
 def are_near_duplicates(first: Sketches, second: Sketches) -> NDArray[np.bool_]:
-    """Row by row, whether two pages have one title, and texts that differ in next to nothing.
+    """For each pair of rows, whether the pages have the same title and nearly the same text.
 
     That is at most 5% of the features, and less than a sentence; in a long text, up to 1%.
     """

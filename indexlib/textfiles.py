@@ -22,7 +22,7 @@ _BUFFER_BYTES = 64 * 1024
 _SAMPLE_BYTES = 4 * 1024 * 1024
 # A lone surrogate, which no decoder gives, marks the place of an undecodable byte.
 _UNDECODABLE = "\udcff"
-codecs.register_error("freshdex.mark", lambda error: (_UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("freshdex.mark", lambda error: (_UNDECODABLE, error.end))
 
 logger = logging.getLogger(__name__)
 
@@ -100,7 +100,7 @@ def decoded_lines(stream: io.BufferedReader, name: FilePath) -> Iterator[str]:
 
     Raises InputError at the first line that isn't text in the file's encoding.
     """
-    buffered: io.BufferedReader = io.BufferedReader(stream, _SAMPLE_BYTES)  # type: ignore[arg-type]
+    buffered: io.BufferedReader = io.BufferedReader(stream, _SAMPLE_BYTES)
     encoding = detect_encoding(buffered.peek())
     if not encoding.startswith("utf"):
         logger.warning("%s is read as %s. If that is wrong, save it as UTF-8.", name, encoding)

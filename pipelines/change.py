@@ -12,8 +12,8 @@ from typing import Any
 import xxhash
 
 from indexlib.sketches import fingerprint
-from pipelines.clocks import Clock
-from pipelines.convert.dates import parse_date
+from pipelines.clocks import FetchTime
+from pipelines.convert.page_dates import parse_date
 
 Row = Mapping[str, Any]
 
@@ -44,10 +44,10 @@ def content_key(row: Row) -> int:
     if row.get("deleted") or row.get("redirect_to"):
         return _hash("tombstone", row.get("redirect_to") or "")
     headers = dict(_DATE_HEADER.findall(row.get("headers") or ""))
-    clock = Clock(row.get("fetched_at"), parse_date(headers.get("date")))
+    fetch_time = FetchTime(row.get("fetched_at"), parse_date(headers.get("date")))
     text = row.get("text") or ""
     wording = "\n".join((row.get("title") or "", row.get("description") or "", text))
-    wording, readings = clock.without_readings(wording)
+    wording, readings = fetch_time.without_readings(wording)
     until = row.get("unavailable_after")
     return _hash(
         wording,
@@ -56,8 +56,8 @@ def content_key(row: Row) -> int:
         _joined_without(row.get("emphasis") or (), readings),
         _joined_without(row.get("nosnippet") or (), readings),
         str([row.get("max_snippet"), until and until.timestamp()]),
-        *_links(row, clock, readings),
-        _date(row.get("date"), parse_date(headers.get("last-modified")), clock),
+        *_links(row, fetch_time, readings),
+        _date(row.get("date"), parse_date(headers.get("last-modified")), fetch_time),
         str([bool(row.get("problem")), *(row.get(name) or None for name in _COMPARED_AS_THEY_ARE)]),
     )
 
@@ -80,7 +80,7 @@ def _joined_without(phrases: Sequence[str], readings: Sequence[str]) -> str:
     return "\n".join(phrases)
 
 
-def _links(row: Row, clock: Clock, readings: Sequence[str]) -> tuple[str, ...]:
+def _links(row: Row, fetch_time: FetchTime, readings: Sequence[str]) -> tuple[str, ...]:
     """The links' targets, texts and nofollow flags, each as one string, less adverts."""
     links = row.get("links") or ()
     if links and isinstance(links[0], Mapping):
@@ -92,24 +92,24 @@ def _links(row: Row, clock: Clock, readings: Sequence[str]) -> tuple[str, ...]:
     targets, texts, flags = zip(*links, strict=True)
     wording = _joined_without([text or "" for text in texts], readings)
     return (
-        "\n".join([_without_tokens(url, clock) if "?" in url else url for url in targets]),
-        clock.without_readings(wording)[0],
+        "\n".join([_without_tokens(url, fetch_time) if "?" in url else url for url in targets]),
+        fetch_time.without_readings(wording)[0],
         bytes(map(bool, flags)).hex(),
     )
 
 
-def _without_tokens(url: str, clock: Clock) -> str:
+def _without_tokens(url: str, fetch_time: FetchTime) -> str:
     """The URL without the values of CSRF tokens, and of parameters that hold the present time."""
     url = _TOKEN_PARAMETER.sub(r"\1", url)
     return _UNIX_TIME_PARAMETER.sub(
-        lambda value: "" if clock.is_now(int(value[1])) else value[0], url
+        lambda value: "" if fetch_time.is_now(int(value[1])) else value[0], url
     )
 
 
-def _date(date: datetime | None, last_modified: datetime | None, clock: Clock) -> str:
+def _date(date: datetime | None, last_modified: datetime | None, fetch_time: FetchTime) -> str:
     if date is None:
         return ""
     if date != last_modified:
-        return "now" if clock.is_now(date.timestamp()) else str(date.timestamp())
+        return "now" if fetch_time.is_now(date.timestamp()) else str(date.timestamp())
     # Last-Modified also moves when a cache expires, or a site is rebuilt overnight.
-    return "now" if clock.is_recent(date.timestamp()) else str(date.date())
+    return "now" if fetch_time.is_recent(date.timestamp()) else str(date.date())

@@ -1,5 +1,7 @@
 """Finding the parts of a text that are readings of a clock or of a visitor counter.
 
+A "stamp" is such a reading in the page's text, as in "Generated at 10:11:12".
+
 A time or a number is content unless there is evidence against it: it is labelled as a stamp of the
 page's generation, or it is the time of the fetch.
 """
@@ -8,6 +10,7 @@ import re
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import islice
 
 from indexlib.interchange.dates import DATE_ORDERS, read_date
@@ -30,14 +33,16 @@ _TIME = (
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?(?: ?(?P<half>[ap])m\b)?"
     r"(?P<zone> ?(?:z|utc|gmt|[a-z]{1,2}[sd]t|[ecw]et|[+-]\d\d:?\d\d)\b)?(?: (?P<year>\d{4})\b)?"
 )
-_MOMENT = re.compile(rf"\b(?=\w)(?:{_DATE})?(?:(?(date)(?:T|,? | at )){_TIME})?", re.I)
+_MOMENT = re.compile(rf"\b(?=\d|{_NAME})(?:{_DATE})?(?:(?(date)(?:T|,? | at )){_TIME})?", re.I)
 _CLOCK_TIME = re.compile(r":\d\d:\d\d")
 _UNIX_TIME = re.compile(r"\b(\d{10})(?:\d{3}|\d{6}|\d{9}|\.\d+)?\b")
 _DIGIT = re.compile(r"[0-9]")
-# A quick test that every line with a stamp passes, in lower case.
-_HINT = re.compile(
-    r":\d\d|1\d{9}|view|visit|hits|accessed|generated|rendered|serve|built|created|loaded|printed"
-    r"|retrieved|current|today|updated|modified|as of|now|time"
+# Every line with a stamp has one of these hints, which are much faster to find.
+_NUMBER_HINT = re.compile(r":\d\d|1\d{9}")
+_WORD_HINTS = (
+    *("view", "visit", "hits", "accessed", "generated", "rendered", "serve", "built", "created"),
+    *("loaded", "printed", "retrieved", "current", "today", "updated", "modified", "as of"),
+    *("now", "time"),
 )
 
 # A stamp is a clause of its own, which "Dinner is served at 19:00" isn't.
@@ -60,7 +65,7 @@ _COUNTER = re.compile(
     rf"|{_PAGE}?(?:viewed|visited|accessed) \d+(?:[,.]\d+)* times){_END}",
     re.I,
 )
-_AGO = re.compile(r"go(?<= ago)\b")  # led by its rarest letter, it is found fastest
+_AGO = re.compile(r"go(?<= ago)\b")  # faster to find than a pattern that starts with a space
 _AGE = re.compile(
     rf"{_START}(?:{_PAGE}?(?:last )?(?:posted|published|updated|modified|edited|generated|asked"
     r"|answered|submitted)(?: by [^|]{1,40}?)?:? |(?=\w+ (?:second|minute|hour)))"
@@ -72,7 +77,7 @@ _AGE = re.compile(
 Span = tuple[int, int]
 
 
-class Clock:
+class FetchTime:
     """The time of one fetch, by the crawler's clock and by the server's."""
 
     def __init__(self, *moments: datetime | None) -> None:
@@ -96,6 +101,7 @@ class Clock:
         return "\1".join([*kept, text[position:]]), list(dict.fromkeys(readings))
 
     def _stamps(self, text: str) -> list[Span]:
+        """The places of counters, of labelled generation times, and of the present time."""
         times = list(islice(_CLOCK_TIME.finditer(text), _MOST_TIMES + 1))
         is_log = len(times) > _MOST_TIMES
         # Stamps stand at a page's start or end. Searching every line would double a page's cost.
@@ -106,7 +112,7 @@ class Clock:
         for start, end in lines:
             start = max(start, end - _LONGEST_STAMP)
             line = text[start:end]
-            counters += [_shifted(each.span(), start) for each in _COUNTER.finditer(line)]
+            counters += [_shifted(span, start) for span in _counters_in(line)]
             for found in _times_in(line):
                 before = line[: found.start()]
                 if _GENERATION_LABEL.search(before):
@@ -142,7 +148,7 @@ class Clock:
                 and _is_near_multiple(offset, _ZONE_STEP_SECONDS)
                 for offset in offsets
             )
-        # Without a date, too many times are the present in some zone. It takes a label.
+        # Many times are the present in some zone, so other zones count only with a label.
         period = _ZONE_STEP_SECONDS if has_label else _DAY
         zones = (0, time.localtime().tm_gmtoff)
         return any(
@@ -150,9 +156,15 @@ class Clock:
         )
 
 
-def _times_in(line: str) -> Iterator[re.Match[str]]:
-    for pattern in (_MOMENT, _UNIX_TIME, _DURATION):
-        yield from (found for found in pattern.finditer(line) if found[0])
+@lru_cache(maxsize=256)
+def _counters_in(line: str) -> list[Span]:
+    return [found.span() for found in _COUNTER.finditer(line)]
+
+
+@lru_cache(maxsize=256)
+def _times_in(line: str) -> list[re.Match[str]]:
+    patterns = (_MOMENT, _UNIX_TIME, _DURATION)
+    return [found for pattern in patterns for found in pattern.finditer(line) if found[0]]
 
 
 def _midnights(moment: re.Match[str]) -> set[float]:
@@ -176,7 +188,7 @@ def _is_near_multiple(seconds: float, period: int) -> bool:
 
 
 def _ages(text: str) -> Iterator[Span]:
-    """Such as "Posted 5 minutes ago", which moves on with the clock."""
+    """The places of relative times, such as "Posted 5 minutes ago"."""
     for mark in _AGO.finditer(text):
         start = max(mark.start() - _LONGEST_STAMP, 0)
         start = max(start, text.rfind("\n", start, mark.start()) + 1)
@@ -188,19 +200,21 @@ def _edge_lines(text: str) -> list[Span]:
     """The first and last lines that may hold a stamp."""
     spans, start, end = [], 0, len(text)
     for line in text.split("\n", _EDGE_LINES)[:_EDGE_LINES]:
-        if _may_hold_stamp(line):
+        if _may_hold_stamp(line[-_LONGEST_STAMP:]):
             spans.append((start, start + len(line)))
         start += len(line) + 1
     for line in text.rsplit("\n", _EDGE_LINES)[: -_EDGE_LINES - 1 : -1]:
-        if _may_hold_stamp(line):
+        if _may_hold_stamp(line[-_LONGEST_STAMP:]):
             spans.append((end - len(line), end))
         end -= len(line) + 1
     return spans
 
 
+@lru_cache(maxsize=4096)  # a site's pages begin and end with the same lines
 def _may_hold_stamp(line: str) -> bool:
-    ending = line[-_LONGEST_STAMP:]
-    return bool(_DIGIT.search(ending) and _HINT.search(ending.lower()))
+    if _DIGIT.search(line) is None:
+        return False
+    return bool(_NUMBER_HINT.search(line)) or any(map(line.lower().__contains__, _WORD_HINTS))
 
 
 def _line_at(text: str, position: int) -> Span:

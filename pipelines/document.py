@@ -44,7 +44,7 @@ class Document:
     links: list[Link] = field(default_factory=list)
     """Each pair of target and text once, in page order. A link to the page itself is left out."""
     advert_links: list[str] = field(default_factory=list)
-    """The targets that only adverts link to. They are followed, but another advert is no change."""
+    """The targets that only adverts link to. They are followed, but ignored by `content_key`."""
     contains: list[str] = field(default_factory=list)
     lang: str | None = None
     date: datetime | None = None
@@ -56,7 +56,7 @@ class Document:
     max_snippet: int | None = None
     """The most characters of its text that may be shown, with 0 for `nosnippet`."""
     nosnippet: list[str] = field(default_factory=list)
-    """Passages of `text` that find the page, but are never shown."""
+    """Passages of `text` that are searched, but never shown."""
     noarchive: bool = False
     unavailable_after: datetime | None = None
     refresh_to: str | None = None

@@ -20,7 +20,7 @@ from pipelines.convert.converter import Converter, finished
 from pipelines.convert.formats import is_plugged_in
 from pipelines.document import Link
 from pipelines.items import PageItem
-from pipelines.user_pipelines import UserPipelines
+from pipelines.stages.user_pipelines import UserPipelines
 
 _ROWS_PER_BATCH = 64
 _EDITED = (

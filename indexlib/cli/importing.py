@@ -16,7 +16,7 @@ from indexlib.interchange.records import Entry, Rejected, Remark
 from indexlib.maintenance.demo import discard_old_demo
 from indexlib.terminal import counted, printable
 from pipelines.convert.converter import Converter
-from pipelines.importing import ImportCounts, Importer
+from pipelines.importer import ImportCounts, Importer
 
 _MOST_NOTICES_SHOWN = 50
 _ENTRIES_PER_PROGRESS = 500

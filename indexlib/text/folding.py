@@ -12,7 +12,7 @@ _PLAIN_LETTERS = dict(
 
 @cache
 def _optional_marks() -> re.Pattern[str]:
-    """Marks that writers often leave out. Those of Indic scripts, Thai and kana spell words."""
+    """Marks that writers often leave out. In Indic scripts, Thai and kana, marks are kept."""
     return re.compile(
         "(?<!и)\u0306"  # й is a letter of its own
         "|[\u0300-\u0305\u0307-\u036f\u1ab0-\u1aff\u1dc0-\u1dff"  # accents
@@ -27,7 +27,7 @@ def fold(token: str) -> str:
 
 
 def fold_all(tokens: list[str]) -> list[str]:
-    """`fold` for each, but faster. Their ASCII letters are lowered already."""
+    """`fold` applied to many tokens, whose ASCII letters must already be in lower case."""
     others = [token for token in tokens if not token.isascii()]
     folded = iter(_fold_lines("\n".join(others)).split("\n"))
     return [token if token.isascii() else next(folded) or token for token in tokens]

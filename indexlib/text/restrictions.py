@@ -13,7 +13,7 @@ COLUMNS = ("max_snippet", "nosnippet", "noarchive", "unavailable_after")
 
 OMISSION = "…"
 
-# A shorter passage is sought as a word of its own, since it may lie inside many others.
+# A shorter passage must match a whole word, since it may occur inside many other words.
 _SHORTEST_DISTINCTIVE = 4
 _MOST_PASSAGES = 2000
 _SPACES = str.maketrans("\n\r\t", "   ")
@@ -32,7 +32,7 @@ class Restrictions(NamedTuple):
 
     @classmethod
     def of(cls, row: Mapping[str, Any]) -> Self:
-        """From a row of the corpus."""
+        """Read the restrictions from a row of the corpus."""
         limit, until = row["max_snippet"], row["unavailable_after"]
         limit = None if limit is None or limit < 0 else limit
         return cls(limit, bool(row["noarchive"]), until and until.timestamp())

@@ -10,7 +10,7 @@ from functools import cache
 
 from Stemmer import Stemmer
 
-# A tag is stored in index files: it is a language's place here, from 2. Only append.
+# Index files store a language's tag: its position here, counted from 2. Only append.
 _LATIN = {
     "ca": "catalan",
     "cs": "czech",
@@ -61,7 +61,7 @@ def stem(form: str, tag: int) -> str:
 
 
 def stem_all(forms: list[str], tag: int) -> list[str]:
-    """`stem` for each, but faster."""
+    """`stem` applied to many words at once."""
     stems = _stemmer(_ALGORITHMS[tag]).stemWords(forms)
     return [
         latin if latin and form < _FIRST_BEYOND_LATIN else stem(form, tag)
@@ -74,7 +74,7 @@ class QueryStemmer:
         self._latin = [_stemmer(_ALGORITHMS[tag]).stemWord for tag in tags]
 
     def stems(self, form: str) -> list[str]:
-        """`stem` for each of the tags, but faster."""
+        """The stems of one word under several language tags."""
         if form < _FIRST_BEYOND_LATIN:
             return [stem_word(form) or form for stem_word in self._latin]
         return [stem(form, 0)] * len(self._latin)

@@ -7,7 +7,7 @@ from indexlib.text.folding import fold
 
 
 def stop_words_among(forms: Iterable[str], languages: Iterable[str]) -> set[str]:
-    """Those of the one language, English or of `languages`, that explains the most."""
+    """The stop words found for the best-matching language, among English and `languages`."""
     distinct = set(forms)
     return max((distinct & _stop_list(code) for code in ("en", *languages)), key=len)
 

@@ -10,7 +10,7 @@ from indexlib.terminal import counted
 from pipelines.convert.converter import Converter
 from pipelines.reconverting import reconvert
 from pipelines.stages.settings import CONVERSION_SETTINGS, conversion_options
-from pipelines.user_pipelines import UserPipelines
+from pipelines.stages.user_pipelines import UserPipelines
 
 _SETTINGS = sorted({*CONVERSION_SETTINGS, "ITEM_PIPELINES"})
 

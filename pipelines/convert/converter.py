@@ -1,4 +1,4 @@
-"""The way in: judge the type, run its converter here or in a worker, and finish the document."""
+"""Converter: detects a page's type, and converts it in this process or in a worker."""
 
 import asyncio
 import gzip
@@ -17,11 +17,11 @@ from pipelines.convert.directives import apply_headers
 from pipelines.convert.formats import FORMATS, Format, run_converter
 from pipelines.convert.language import language_of
 from pipelines.convert.options import Options
+from pipelines.convert.parsing_cost import is_heavy
 from pipelines.convert.plain import first_line
 from pipelines.convert.pool import WorkerPool
 from pipelines.convert.sniff import file_name, label_of, sniff
 from pipelines.convert.spacing import one_line
-from pipelines.convert.weight import is_heavy
 from pipelines.document import Document, Source
 
 MAX_UNZIPPED_BYTES = 100 * 1024 * 1024
@@ -57,7 +57,7 @@ class Converter:
         return self._run(self._job(source))
 
     async def convert_async(self, source: Source) -> Document:
-        """The same, but the event loop goes on while a worker process is at work."""
+        """Like `convert`, but doesn't block the event loop while a worker process runs."""
         job = self._job(source)
         if not job.needs_worker:
             return self._run(job)

@@ -2,9 +2,9 @@
 
 import re
 
-from pipelines.convert.dates import parse_date
+from pipelines.convert.link_collector import LinkCollector
 from pipelines.convert.link_header import links_with_relation
-from pipelines.convert.links import LinkCollector
+from pipelines.convert.page_dates import parse_date
 from pipelines.convert.robots_rules import apply_robots_rules
 from pipelines.document import Document, Link, Source
 

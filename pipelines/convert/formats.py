@@ -1,4 +1,4 @@
-"""Which function converts which type, and the running of one."""
+"""The converter function for each MIME type, and how one is called."""
 
 from dataclasses import replace
 from pkgutil import resolve_name
@@ -16,7 +16,7 @@ class Format(NamedTuple):
     function: str
     """The import path of a `(Source, Options) -> Document`, so that it loads only when needed."""
     version: str
-    """Raised when the same bytes would give another result, which `reconvert` then brings in."""
+    """Raise it when the same bytes give another result, so that `reconvert` finds old rows."""
     is_isolated: bool = False
     """Whether it always runs in a worker process."""
 

@@ -1,4 +1,4 @@
-"""A page's language. It chooses the stemmer, so no answer is better than a wrong one."""
+"""A page's language. It chooses the stemmer, so None is better than a wrong guess."""
 
 import re
 
@@ -17,7 +17,7 @@ _NON_LATIN_LETTER = re.compile(r"[\u0370-\u1dff\u3040-\ud7ff]")
 
 
 def language_of(text: str, declared: str | None = None) -> str | None:
-    """The ISO 639-1 code: the declared one unless the text belies it, else a confident guess."""
+    """The ISO 639-1 code: as declared unless the text disagrees, or else a confident guess."""
     claimed = language_code(declared)
     sample = _sample(text)
     if claimed in (None, "en") and _is_plainly_english(sample):

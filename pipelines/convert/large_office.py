@@ -16,7 +16,7 @@ from xml.parsers import expat
 from lxml import etree
 
 from pipelines.convert.formats import MAX_TEXT_CHARACTERS
-from pipelines.convert.links import LinkCollector
+from pipelines.convert.link_collector import LinkCollector
 from pipelines.convert.spacing import tidy_lines, tidy_text
 from pipelines.document import Document
 
@@ -48,7 +48,7 @@ def read(body: bytes, url: str | None) -> Document:
     problem = None
     with zipfile.ZipFile(io.BytesIO(body)) as archive:
         is_open_document = "content.xml" in archive.namelist()
-        reader = _Reader(LinkCollector(url), ("p", "h") if is_open_document else ("t",))
+        reader = _StreamReader(LinkCollector(url), ("p", "h") if is_open_document else ("t",))
         if "xl/workbook.xml" in archive.namelist():
             reader = _SheetReader(reader.links, archive)
         for name in _text_parts(archive):
@@ -70,7 +70,7 @@ def read(body: bytes, url: str | None) -> Document:
     )
 
 
-class _Reader:
+class _StreamReader:
     """Takes the parser's events. It writes a line for each paragraph, and for each table row."""
 
     def __init__(self, links: LinkCollector, text_tags: Collection[str]) -> None:
@@ -133,7 +133,7 @@ class _Reader:
             self._is_heading = False
 
 
-class _SheetReader(_Reader):
+class _SheetReader(_StreamReader):
     """In Excel's sheets, a cell may hold the number of a shared string, or a count of days."""
 
     def __init__(self, links: LinkCollector, archive: zipfile.ZipFile) -> None:

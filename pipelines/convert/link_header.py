@@ -8,7 +8,7 @@ _TARGET = re.compile(r"<([^<>]*+)>")
 
 
 def links_with_relation(header: str, relation: str) -> Iterator[str]:
-    """The references that have this among their relations, and that speak of the page itself."""
+    """The header's references with this relation, except those anchored to another page."""
     for line in header.split("\n"):
         position = 0
         while target := _TARGET.search(line, position):

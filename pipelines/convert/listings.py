@@ -2,9 +2,9 @@
 
 from indexlib.urls import resolve_url
 from pipelines.convert.charset import decode
-from pipelines.convert.dates import parse_date
-from pipelines.convert.links import LinkCollector
+from pipelines.convert.link_collector import LinkCollector
 from pipelines.convert.options import Options
+from pipelines.convert.page_dates import parse_date
 from pipelines.convert.xml import Element, parse_xml, text_of
 from pipelines.document import Document, Listed, Source
 

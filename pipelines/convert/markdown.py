@@ -6,9 +6,9 @@ from markdown_it import MarkdownIt
 
 from indexlib.text.restrictions import shown_text, withheld_spans
 from pipelines.convert.charset import decode
-from pipelines.convert.dates import parse_date
 from pipelines.convert.html import convert_markup
 from pipelines.convert.options import Options
+from pipelines.convert.page_dates import parse_date
 from pipelines.convert.plain import first_line
 from pipelines.document import Document, Source
 

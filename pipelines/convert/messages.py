@@ -1,4 +1,4 @@
-"""What a worker process and its parent say to each other.
+"""The messages between a worker process and its parent.
 
 It is JSON, never a pickle: a worker reads strangers' files, so its answer is only ever data.
 """

@@ -8,9 +8,9 @@ from itertools import groupby
 import anydoc
 
 from pipelines.convert import large_office
-from pipelines.convert.dates import parse_date
-from pipelines.convert.links import LinkCollector
+from pipelines.convert.link_collector import LinkCollector
 from pipelines.convert.options import Options
+from pipelines.convert.page_dates import parse_date
 from pipelines.convert.spacing import one_line, tidy_lines, tidy_text
 from pipelines.convert.titles import best_title
 from pipelines.convert.xml import parse_xml

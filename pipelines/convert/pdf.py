@@ -7,9 +7,9 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from pipelines.convert.dates import parse_date
-from pipelines.convert.links import LinkCollector
+from pipelines.convert.link_collector import LinkCollector
 from pipelines.convert.options import Options
+from pipelines.convert.page_dates import parse_date
 from pipelines.convert.spacing import one_line, tidy_lines, tidy_text
 from pipelines.convert.titles import best_title
 from pipelines.document import ConversionError, Document, Source

@@ -15,7 +15,7 @@ from pipelines.document import Document, Source
 
 
 class WorkerPool:
-    """Starts a worker when none is free, and keeps it until it dies. Safe between threads."""
+    """Starts a worker when none is free, and reuses it until it exits. Thread-safe."""
 
     def __init__(self, options: Options) -> None:
         self._options = options
@@ -62,7 +62,7 @@ class WorkerPool:
 
 class _Worker:
     def __init__(self, options: Options) -> None:
-        # In a session of its own, it is spared Ctrl-C, and its children can be ended with it.
+        # Its own session keeps Ctrl-C from it, and lets us kill its children with it.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "pipelines.convert.worker"],
             stdin=subprocess.PIPE,

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from indexlib.interchange.dates import read_date
-from pipelines.convert.dates import parse_date
+from pipelines.convert.page_dates import parse_date
 from pipelines.document import Document
 
 _FLAGS = (

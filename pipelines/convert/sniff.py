@@ -1,4 +1,4 @@
-"""A file's MIME type, judged by its bytes. The label only decides between kinds of text."""
+"""A file's MIME type, from its bytes. Content-Type only decides between kinds of text."""
 
 import re
 from pathlib import PurePosixPath

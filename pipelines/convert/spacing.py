@@ -5,7 +5,7 @@ from indexlib.kernels._native import join_blocks, one_line, tidy_lines
 __all__ = ["BREAK", "join_blocks", "one_line", "tidy_lines", "tidy_text"]
 
 BREAK = "\0"
-"""It separates the blocks of a text whose own line ends mean nothing."""
+"""The separator of blocks in text whose line breaks have no meaning, such as HTML's."""
 
 
 def tidy_text(text: str) -> str:

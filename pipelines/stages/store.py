@@ -14,6 +14,7 @@ from indexlib.storage import default_data_folder
 from pipelines.items import PageItem
 from pipelines.stages.adapting import as_page
 from pipelines.stages.settings import positive_number
+from pipelines.stages.user_pipelines import user_pipeline_paths
 
 rows_durable = object()
 """The signal that a chunk is on disk. `count` is how many rows have been accepted and written."""
@@ -40,6 +41,7 @@ class StorePipeline:
             max_seconds=min(_FIRST_CHUNK_SECONDS, self._longest_seconds),
             on_durable=self._note_durable,
         )
+        self._user_pipelines = user_pipeline_paths(settings)
         self._waiting: list[dict[str, Any]] = []
         self._waiting_bytes = 0
         self._row_numbers: FIFOCache[str, int] = FIFOCache(_RECENT_ROWS)
@@ -71,7 +73,7 @@ class StorePipeline:
 
     def add(self, item: PageItem) -> None:
         """Add a page or a tombstone that doesn't pass through the other pipelines."""
-        self._waiting.append(item.row())
+        self._waiting.append(item.row() | {"pipelines": self._user_pipelines})
         self._waiting_bytes += len(item.body or b"") + len(item.text)
         self.accepted_rows += 1
         self._row_numbers[item.url or ""] = self.accepted_rows

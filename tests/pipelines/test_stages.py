@@ -117,6 +117,12 @@ def test_stored_bytes_are_converted_again(crawled, folder, tmp_path, capsys, mon
     data = shutil.copytree(folder / "data", tmp_path / "data")
     monkeypatch.syspath_prepend(folder)
     again = ["reconvert", "--data", data]
+    assert freshdex(capsys, *again, "--all")["changed"] == 0  # the crawl's pipeline isn't given
+    (tmp_path / "with_editor.py").write_text(
+        "ITEM_PIPELINES = {'tests.support.editor.Editor': 300}"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("SCRAPY_SETTINGS_MODULE", "with_editor")
 
     def texts():
         return {row["url"]: row["text"] for row in read_corpus(data).to_pylist()}
@@ -130,6 +136,7 @@ def test_stored_bytes_are_converted_again(crawled, folder, tmp_path, capsys, mon
     assert texts() == before
     freshdex(capsys, *again, "-s", "CONTENT_SELECTOR=.post")
     assert texts() == before | {crawled["/"]["url"]: "Three short words\nquoted"}
+    assert set(read_corpus(data)["description"].to_pylist()) == {"edited"}
 
 
 def test_an_analyzer_that_fails_costs_no_page():

@@ -23,6 +23,8 @@ def test_the_first_build_obeys_what_the_old_converters_passed_over(tmp_path):
     old("about", "ferry nosnippet", "ferry nosnippet")
     # Its text was made with a selector, which left the first paragraph out.
     old("part", "ferry four secret", "<p data-nosnippet>Menu<p>ferry four <b data-nosnippet>secret")
+    # A pipeline edited its text, so the marked passage is no longer found there.
+    old("edit", "ferry six call XXXX", "ferry six <b data-nosnippet>call 0134", fingerprint=1)
     headers = "x-robots-tag: nosnippet\n"
     old("five.txt", "ferry five", "", title="ferry five", filetype="txt", headers=headers)
     indexlib.build(tmp_path)
@@ -33,6 +35,7 @@ def test_the_first_build_obeys_what_the_old_converters_passed_over(tmp_path):
         "about": "ferry nosnippet",
         "part": "ferry four …",
         "five.txt": "",
+        "edit": "",
     }
     chunks = list_chunks(open_store(tmp_path))
     assert not indexlib.build(tmp_path).published

@@ -8,19 +8,19 @@ import html
 import re
 
 from pipelines.convert.charset import transcode
-from pipelines.convert.dates import parse_date
 from pipelines.convert.directives import apply_refresh
 from pipelines.convert.html.adverts import advert_targets, find_advert_links
-from pipelines.convert.html.anchors import read_anchors
 from pipelines.convert.html.boilerplate import remove_boilerplate
+from pipelines.convert.html.dom import FRAMES, Node, Tree
 from pipelines.convert.html.hidden import remove_hidden
+from pipelines.convert.html.link_elements import read_anchors
 from pipelines.convert.html.metadata import Metadata, read_metadata
 from pipelines.convert.html.nesting import flattened
 from pipelines.convert.html.nosnippet import MarkedParts
 from pipelines.convert.html.text import mark_blocks, read_text, remove_unread
-from pipelines.convert.html.tree import FRAMES, Node, Tree
-from pipelines.convert.links import LinkCollector
+from pipelines.convert.link_collector import LinkCollector
 from pipelines.convert.options import Options
+from pipelines.convert.page_dates import parse_date
 from pipelines.convert.robots_rules import apply_robots_rules
 from pipelines.document import Document, Source
 

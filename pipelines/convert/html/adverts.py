@@ -1,10 +1,10 @@
-"""The links of a page's adverts, which may be others on every request."""
+"""The links of a page's adverts, which may differ on every request."""
 
 import re
 from functools import lru_cache
 
-from pipelines.convert.html.tree import FRAMES, Node, Tree
-from pipelines.convert.links import LinkCollector
+from pipelines.convert.html.dom import FRAMES, Node, Tree
+from pipelines.convert.link_collector import LinkCollector
 
 _ADVERT_NAME = re.compile(
     r"(?<![a-z])(?:ads?|advert[a-z]*|adsbygoogle|ad(?:box|slot|unit)|sponsor(?:ed)?|promo)(?![a-z])",

@@ -9,8 +9,8 @@ from collections.abc import Container, Iterator
 from functools import cached_property
 from itertools import islice
 
+from pipelines.convert.html.dom import Node, Tree, link_size_of, names_of
 from pipelines.convert.html.landmarks import Landmark, find_landmarks
-from pipelines.convert.html.tree import Node, Tree, link_size_of, names_of
 
 _CONTENT = (Landmark.MAIN, Landmark.ARTICLE)
 _NEVER_CONTENT = (Landmark.NAVIGATION, Landmark.FOOTER, Landmark.NOTICE)
@@ -94,7 +94,7 @@ class _Page:
         return has_paragraphs and prose >= max(_LEAST_PROSE, self._prose * 2 / 3)
 
     def _is_table_of_contents(self, node: Node, within: Node | None) -> bool:
-        """Whether its links are what the page is there for."""
+        """Whether the element's links are the page's main content."""
         is_named = _CONTENTS_NAME.search(names_of(node)) is not None
         if within is None and (self._mains or not is_named):
             return False
@@ -111,7 +111,7 @@ class _Page:
         return first is not None and (first != node or bool(node.first("h1")))
 
     def _is_own_header(self, node: Node) -> bool:
-        """Whether it introduces this page, where a site's header has links or the site's name."""
+        """Whether a header introduces this page. A site's header has links or the site's name."""
         heading = self._sole_h1(node)
         if heading is None or node.first("a", having="href") or node.first("nav"):
             return False
@@ -141,7 +141,7 @@ class _Page:
                 yield node
 
     def _sparing_sole_content(self, chosen: list[Node]) -> list[Node]:
-        """If no more than a heading would be left, the largest part was the content."""
+        """Keep the largest part if no more than a heading would be left otherwise."""
         scope = self._mains[0] if self._mains else self._tree.body
         inside = [node for node in chosen if _lies_in(node, [scope])]
         parts = [node for node in inside if self._kinds.get(node) is not Landmark.FOOTER]

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from functools import cached_property, lru_cache
 
-from pipelines.convert.html.tree import Node, Tree, names_of
+from pipelines.convert.html.dom import Node, Tree, names_of
 
 _SWITCHED_OFF = re.compile(
     r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden|opacity\s*:\s*0(?:\.0+)?(?![\d.])"
@@ -167,7 +167,7 @@ def _hiding_selector(sheet: str) -> str:
 
 
 def _hides(declarations: str) -> str | None:
-    """None if the rule hides nothing, else a further condition on the elements that it hides."""
+    """A test for the elements that a style rule hides, or None if it hides nothing."""
     if "animation" in declarations or "transition" in declarations:
         return None
     if _is_switched_off(declarations):

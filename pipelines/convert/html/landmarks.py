@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from pipelines.convert.html.tree import CONTAINERS, Node, Tree
+from pipelines.convert.html.dom import CONTAINERS, Node, Tree
 
 
 class Landmark(Enum):
@@ -17,7 +17,7 @@ class Landmark(Enum):
     NOTICE = auto()
     """An advert, a cookie notice, a row of buttons."""
     MENU = auto()
-    """Named like navigation, but a restaurant has a menu too: its links decide."""
+    """Named like navigation. It may be a restaurant's menu, so its share of links decides."""
 
 
 _OF_TAG = {
@@ -83,7 +83,7 @@ def _landmark_of(node: Node) -> Landmark | None:
 
 @lru_cache(maxsize=4096)
 def _apart_from_id(tag: str, classes: str, role: str) -> tuple[Landmark | None, bool]:
-    """What these say that an element is, and whether they leave that to its id."""
+    """The landmark by tag, classes and role, and whether the id should be checked too."""
     named = _named(classes)
     if stated := _OF_ROLE.get(role) or _OF_TAG.get(tag):
         return named if named is Landmark.NOTICE else stated, False

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from pipelines.convert.dates import parse_date
-from pipelines.convert.html.tree import Node, Tree
+from pipelines.convert.html.dom import Node, Tree
+from pipelines.convert.page_dates import parse_date
 
 _DATE_NAMES = (
     "article:published_time",

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from pipelines.convert.weight import MOST_COPIED_BYTES
+from pipelines.convert.parsing_cost import MOST_COPIED_BYTES
 
 MAX_DEPTH = 1000
 _ELEMENT_BYTES = 500

@@ -1,10 +1,10 @@
 """The parts of a page that `data-nosnippet` keeps out of snippets."""
 
-from pipelines.convert.html.tree import Node, Tree
+from pipelines.convert.html.dom import Node, Tree
 
 
 class MarkedParts:
-    """Made before the boilerplate is removed, since a removed element forgets its place."""
+    """The marked elements. Create it before removing boilerplate, which detaches elements."""
 
     def __init__(self, tree: Tree) -> None:
         self._marked: set[Node] = set()

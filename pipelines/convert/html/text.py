@@ -3,7 +3,7 @@
 import re
 from itertools import chain
 
-from pipelines.convert.html.tree import CONTAINERS, FRAMES, HEADINGS, Node, Tree
+from pipelines.convert.html.dom import CONTAINERS, FRAMES, HEADINGS, Node, Tree
 from pipelines.convert.spacing import BREAK, tidy_lines
 from pipelines.document import Document
 

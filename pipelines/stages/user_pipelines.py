@@ -5,12 +5,14 @@ from typing import Any, Self
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
 from scrapy.pipelines import ItemPipelineManager
 from scrapy.settings import BaseSettings, Settings
 from scrapy.statscollectors import MemoryStatsCollector
 
 from indexlib.errors import UsageError
 from pipelines.items import PageItem
+from pipelines.stages.adapting import as_page
 
 _ANALYZE_ORDER = 800
 _STORE_ORDER = 900
@@ -56,8 +58,10 @@ class UserPipelines:
 
     def process(self, item: PageItem) -> PageItem:
         """The page as the pipelines leave it. Raises what they raise, such as DropItem."""
-        result = self._runner.run(self._manager.process_item_async(item))
-        return result if isinstance(result, PageItem) else PageItem(**result)
+        page = as_page(self._runner.run(self._manager.process_item_async(item)))
+        if page is None:
+            raise DropItem("the pipelines returned no page")
+        return page
 
     async def _open(self) -> None:
         crawler = Crawler(Spider, self._settings)

@@ -2,8 +2,8 @@
 
 import re
 
-from pipelines.convert.html.tree import FRAMES, Node, Tree
-from pipelines.convert.links import LinkCollector
+from pipelines.convert.html.dom import FRAMES, Node, Tree
+from pipelines.convert.link_collector import LinkCollector
 from pipelines.convert.spacing import one_line
 
 _NOFOLLOW = re.compile(r"\b(?:nofollow|ugc|sponsored)\b", re.I)

@@ -1,4 +1,4 @@
-"""Telling the pages that could stall or exhaust the crawler's own process.
+"""Detects the pages that could stall or exhaust the crawler's own process.
 
 Parsing HTML is quadratic in the depth of nesting, and in the number of one tag's attributes. The
 parser also copies every unclosed formatting element, such as `<b>`, into each block that follows.
