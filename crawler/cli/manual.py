@@ -12,7 +12,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from indexlib.maintenance.demo import MANUAL_PATH
-from indexlib.server.rendering import render
+from indexlib.server.templating import render
 
 # A wheel has the pages inside this package; a checkout has them at its top.
 _PACKED = Path(__file__).parent / "docs"

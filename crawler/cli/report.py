@@ -18,7 +18,7 @@ from crawler.cli.scrapy_options import add_settings
 from crawler.reporting.report import make_report
 from crawler.reporting.sections import Section, sections_of
 from indexlib.cli.reporting import warn
-from indexlib.server.rendering import STATIC, TEMPLATES
+from indexlib.server.templating import STATIC, TEMPLATES
 from indexlib.terminal import printable
 
 BAR_WIDTH = 24

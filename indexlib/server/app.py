@@ -11,9 +11,9 @@ from starlette.types import ASGIApp
 
 from indexlib.server.error_handlers import HANDLERS
 from indexlib.server.middleware import SiteMiddleware
-from indexlib.server.rendering import STATIC
 from indexlib.server.routes import ROUTES
 from indexlib.server.service import Service
+from indexlib.server.templating import STATIC
 
 
 def create_app(service: Service, more_routes: Sequence[BaseRoute] = ()) -> ASGIApp:

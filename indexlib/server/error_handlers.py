@@ -12,8 +12,8 @@ from indexlib.errors import FreshdexError, NoIndexError, UsageError
 from indexlib.server.admission import OverloadedError
 from indexlib.server.auth import SignInRequiredError
 from indexlib.server.handlers.admin import sign_in_page
-from indexlib.server.rendering import render
 from indexlib.server.service import Service
+from indexlib.server.templating import render
 
 _RETRY = {"Retry-After": "1"}
 _JSON_PATHS = ("/api/", "/healthz")

@@ -11,11 +11,11 @@ from indexlib.errors import FreshdexError
 from indexlib.server.auth import SESSION_COOKIE
 from indexlib.server.forms import Form, read_form
 from indexlib.server.handlers.api import lift_takedown, take_down
-from indexlib.server.rendering import redirect, render, set_cookie
 from indexlib.server.security import refuse_other_sites
 from indexlib.server.service import Service
 from indexlib.server.sessions import SESSION_SECONDS
 from indexlib.server.status_page import read_statistics
+from indexlib.server.templating import redirect, render, set_cookie
 
 TAKEDOWNS_PER_PAGE = 100
 

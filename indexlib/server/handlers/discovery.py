@@ -3,8 +3,8 @@
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
-from indexlib.server.rendering import TEMPLATES
 from indexlib.server.service import Service
+from indexlib.server.templating import TEMPLATES
 
 
 async def opensearch(request: Request) -> Response:

@@ -12,9 +12,9 @@ from indexlib.search.options import MAX_OFFSET
 from indexlib.server.forms import Form
 from indexlib.server.handlers.api import find_document
 from indexlib.server.preferences import Preferences
-from indexlib.server.rendering import render
 from indexlib.server.results import FACET_TITLES, facets_of, narrowed, page_numbers, plain_words
 from indexlib.server.service import Service
+from indexlib.server.templating import render
 
 MAX_MARKED_WORDS = 20
 LONGEST_MARKED_WORD = 128

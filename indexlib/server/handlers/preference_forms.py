@@ -7,8 +7,8 @@ from indexlib.errors import UsageError
 from indexlib.server.forms import Form, read_form
 from indexlib.server.languages import LANGUAGE_NAMES
 from indexlib.server.preferences import COOKIE, PAGE_SIZES, Preferences
-from indexlib.server.rendering import redirect, render, set_cookie
 from indexlib.server.security import refuse_other_sites
+from indexlib.server.templating import redirect, render, set_cookie
 
 COOKIE_SECONDS = 365 * 24 * 3600
 

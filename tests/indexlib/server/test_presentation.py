@@ -1,9 +1,9 @@
 import pytest
 
 from indexlib.search.results import Answer
-from indexlib.server.rendering import marked
 from indexlib.server.results import facets_of, narrowed, page_numbers, plain_words
 from indexlib.server.security import is_web_url
+from indexlib.server.templating import marked
 
 
 def answer(query="kite", total=10, exact=True, hits=10, facets=None):
