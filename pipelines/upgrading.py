@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from indexlib.corpus.writer import PageWriter
 from indexlib.interchange.headers import parse_headers
+from indexlib.sketches import fingerprint
 from indexlib.storage.store import Store
 from indexlib.takedowns.visible import scan_corpus
 from indexlib.text.restrictions import COLUMNS
@@ -67,4 +68,6 @@ def _rules_missed(stored: dict[str, Any], converter: Converter) -> dict[str, Any
     withhold_title(page, source)
     before["title"] = stored["title"] or ""
     found = {name: getattr(page, name) for name in ("title", "noindex", *COLUMNS)}
+    if page.title != before["title"] and page.text and not was_edited(stored):
+        found["fingerprint"] = fingerprint(page.title, page.text)  # or it would look like an edit
     return {name: value for name, value in found.items() if value != before[name]}

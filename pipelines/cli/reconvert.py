@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> int:
             raise UsageError(f"-s {assignment} isn't NAME=VALUE with one of {choices}.")
         try:
             settings.set(name, value, "cmdline")
-        except (AttributeError, ValueError):
+        except (AttributeError, TypeError, ValueError):
             raise UsageError(f'{name} is {value!r}. Give JSON, such as {{"a.B": 500}}.') from None
     everything = arguments.all or bool(arguments.set)
     with Converter(conversion_options(settings)) as converter, UserPipelines(settings) as pipelines:

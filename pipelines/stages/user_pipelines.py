@@ -69,6 +69,8 @@ class UserPipelines:
         crawler.spider = Spider.from_crawler(crawler, "web")
         try:
             self._manager = ItemPipelineManager.from_crawler(crawler)
+        except UsageError:
+            raise
         except (ImportError, NameError, ValueError) as error:
             raise UsageError(
                 f"One of ITEM_PIPELINES can't be loaded ({error}). "

@@ -3,6 +3,7 @@
 import indexlib
 from indexlib.corpus.folders import list_chunks
 from indexlib.storage import open_store
+from pipelines.change import was_edited
 from tests.support.corpora import page
 from tests.support.old_formats import add_in_format_1
 
@@ -37,6 +38,8 @@ def test_the_first_build_obeys_what_the_old_converters_passed_over(tmp_path):
         "five.txt": "",
         "edit": "",
     }
+    rows = indexlib.read_corpus(tmp_path).to_pylist()
+    assert [row["title"] for row in rows if was_edited(row)] == ["edit"]
     chunks = list_chunks(open_store(tmp_path))
     assert not indexlib.build(tmp_path).published
     assert list_chunks(open_store(tmp_path)) == chunks
