@@ -13,7 +13,7 @@ from indexlib.storage.store import DataFolder
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.opening import Version, current_name
 
-SECONDS_BETWEEN_LOOKS = 0.5
+POLL_SECONDS = 0.5
 SECONDS_AFTER_FAILURE = 10.0
 
 logger = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class BackgroundReloader(Reloader):
             self._leave_cluster()
             raise
         if version is None:
-            Thread(target=self._poll, name="cluster reloader", daemon=True).start()
+            Thread(target=self._load_new_versions, name="cluster reloader", daemon=True).start()
 
     def close(self) -> None:
         self.closed.set()
@@ -57,11 +57,11 @@ class BackgroundReloader(Reloader):
             self._replica_manager.close()
 
     def _move_to_current_version(self) -> None:
-        """Does nothing, so that no query waits. The `_poll` thread changes versions."""
+        """Does nothing, so that no query waits: a background thread changes versions."""
 
-    def _poll(self) -> None:
+    def _load_new_versions(self) -> None:
         failed, retry_at = None, 0.0
-        while not self.closed.wait(SECONDS_BETWEEN_LOOKS):
+        while not self.closed.wait(POLL_SECONDS):
             name = None
             try:
                 name = current_name(self._store)

@@ -19,7 +19,7 @@ from tests.support.sharded import build_web, comparable, under_load, url_of
 
 @pytest.fixture(autouse=True)
 def look_often(monkeypatch):
-    monkeypatch.setattr(reloader, "SECONDS_BETWEEN_LOOKS", 0.02)
+    monkeypatch.setattr(reloader, "POLL_SECONDS", 0.02)
 
 
 def publish(data, edition):
