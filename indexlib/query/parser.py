@@ -19,7 +19,7 @@ from indexlib.query.tree import (
     wanted_leaves,
 )
 
-MOST_CHARACTERS = 4096
+MAX_CHARACTERS = 4096
 MAX_TERMS = 1024
 MAX_PREFIXES = 16
 MAX_NESTING = 32
@@ -32,9 +32,9 @@ def parse(query: str) -> list[Node]:
 
     Raises QueryError if the query is past a limit, or only excludes.
     """
-    if len(query) > MOST_CHARACTERS:
+    if len(query) > MAX_CHARACTERS:
         raise QueryError(
-            f"the query has {len(query):,} characters; shorten it to {MOST_CHARACTERS:,}."
+            f"the query has {len(query):,} characters; shorten it to {MAX_CHARACTERS:,}."
         )
     if not query.isascii():
         query = query.encode(errors="replace").decode()  # no lone surrogates

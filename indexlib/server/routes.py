@@ -5,7 +5,7 @@ from starlette.responses import JSONResponse, Response
 
 from indexlib.maintenance.removal import Removal, Restoration
 from indexlib.parameters import Boolean, Choice, Integer, Text
-from indexlib.query.parser import MOST_CHARACTERS
+from indexlib.query.parser import MAX_CHARACTERS
 from indexlib.search.options import MAX_OFFSET, SEARCH_OPTIONS
 from indexlib.search.results import Answer, Document
 from indexlib.server.endpoints import Access, Endpoint, Operation
@@ -13,7 +13,7 @@ from indexlib.server.handlers import admin, api, discovery, monitoring, pages, p
 from indexlib.server.openapi import openapi_document
 from indexlib.server.service import Service
 
-_QUERY = Text("q", "the query", required=True, max_length=MOST_CHARACTERS)
+_QUERY = Text("q", "the query", required=True, max_length=MAX_CHARACTERS)
 _URL = Text("url", "a page's URL or imported id", required=True)
 
 
@@ -41,7 +41,7 @@ ROUTES: tuple[Endpoint, ...] = (
         name="suggest",
         summary="Complete a query",
         parameters=[
-            Text("q", "what has been typed so far", default="", max_length=MOST_CHARACTERS),
+            Text("q", "what has been typed so far", default="", max_length=MAX_CHARACTERS),
             Integer("k", "how many completions", default=8, minimum=1, maximum=50),
             Choice("format", "browsers read opensearch", choices=("json", "opensearch")),
         ],
@@ -104,7 +104,7 @@ ROUTES: tuple[Endpoint, ...] = (
         name="directory",
         summary="List the seed sites by category",
         parameters=[
-            Text("q", "only sites with all these words", default="", max_length=MOST_CHARACTERS)
+            Text("q", "only sites with all these words", default="", max_length=MAX_CHARACTERS)
         ],
         answer=api.DirectoryListing,
         errors=[503],

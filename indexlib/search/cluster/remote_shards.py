@@ -6,7 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from math import ceil
+from threading import Lock
 from typing import Any
+
+from cachetools import LRUCache
 
 from indexlib import segment
 from indexlib.query import deadline
@@ -20,7 +23,6 @@ from indexlib.search.cluster.hedged_requests import HedgedRequest
 from indexlib.search.cluster.merging import WordCounts, commonest_words, merge_replies, narrowed
 from indexlib.search.cluster.query_context import QueryContext, ShardUnavailableError, current_query
 from indexlib.search.results import Document, Hit
-from indexlib.search.shard.cache import SizedCache
 from indexlib.search.shard_interface import ALL_MATCHES, SPELLINGS, Mark, ShardReply, ShardRequest
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.manifest import Manifest
@@ -30,7 +32,7 @@ ENOUGH_IN_BEST_TIER = 64
 # With fewer postings than this for each shard, a message of its own or a second wave doesn't pay.
 COSTLY_POSTINGS = 100_000
 
-_FREQUENCIES_BYTES = 64 << 20
+_MAX_CACHED_WORDS = 200_000
 
 
 class ClusterShards:
@@ -49,7 +51,8 @@ class ClusterShards:
             self._live[entry.shard] += entry.live
         self._has_tiers = manifest.layout.tiers
         self._shards = sorted(self._live) if self._has_tiers else list(self._live)
-        self._frequencies: SizedCache[str, Sequence[int]] = SizedCache(_FREQUENCIES_BYTES)
+        self._frequencies: LRUCache[str, Sequence[int]] = LRUCache(_MAX_CACHED_WORDS)
+        self._frequencies_lock = Lock()
         weakref.finalize(self, deployment.release)
 
     def load(self) -> None:
@@ -61,7 +64,8 @@ class ClusterShards:
 
     def frequencies(self, forms: list[str]) -> Frequencies:
         """Sum the shards' counts. If a shard is missing, scale them up, and don't cache them."""
-        known = {form: counts for form in forms if (counts := self._frequencies.get(form))}
+        with self._frequencies_lock:
+            known = {form: counts for form in forms if (counts := self._frequencies.get(form))}
         if not (unknown := list({*forms} - known.keys())):
             return known
         answers = self._ask_all("frequencies", unknown)
@@ -70,7 +74,8 @@ class ClusterShards:
             rows = [answer[form] for answer in answers.values()] or [[0] * len(segment.FIELDS)]
             counts = [sum(column) for column in zip(*rows, strict=True)]
             if counted == live:
-                known[form] = self._frequencies.put(form, counts, len(form))
+                with self._frequencies_lock:
+                    known[form] = self._frequencies[form] = counts
             else:
                 known[form] = [ceil(count * live / max(1, counted)) for count in counts]
         return known
