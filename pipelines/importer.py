@@ -10,7 +10,7 @@ import numpy as np
 
 from indexlib.corpus.import_order import ImportOrder
 from indexlib.corpus.writer import PageWriter
-from indexlib.interchange.records import Entry, Record, Rejected, Remark, Revisit, Skipped
+from indexlib.interchange.entries import Entry, Record, Rejected, Remark, Revisit, Skipped
 from indexlib.interchange.revisits import Revisits
 from pipelines.convert.converter import Converter, finished
 from pipelines.convert.language import language_code

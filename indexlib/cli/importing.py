@@ -11,8 +11,8 @@ from indexlib.cli.reporting import add_json_option, data_option, report
 from indexlib.corpus.writer import PageWriter
 from indexlib.errors import InputError
 from indexlib.interchange.dates import DATE_ORDERS
+from indexlib.interchange.entries import Entry, Rejected, Remark
 from indexlib.interchange.reading import FORMATS, FileReader
-from indexlib.interchange.records import Entry, Rejected, Remark
 from indexlib.maintenance.demo import discard_old_demo
 from indexlib.terminal import counted, printable
 from pipelines.convert.converter import Converter

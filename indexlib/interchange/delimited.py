@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from indexlib.errors import InputError
-from indexlib.interchange.records import Entry, Rejected, Remark
+from indexlib.interchange.entries import Entry, Rejected, Remark
 from indexlib.interchange.rows import REQUIRED, RowReader, are_enough, columns_of
 from indexlib.textfiles import MAX_LINE_CHARACTERS, decoded_lines
 

@@ -11,15 +11,15 @@ from indexlib.interchange.content_encoding import (
     CutShortError,
     decode_content,
 )
+from indexlib.interchange.entries import MAX_RECORD_BYTES
 from indexlib.interchange.headers import header_mapping
-from indexlib.interchange.records import MAX_RECORD_BYTES
 
 _PARSER = StatusAndHeadersParser([], verify=False)
 _CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9A-Fa-f]{1,15})[ \t]*(?:;[^\n]*)?\r?\n")
 _PLAIN_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[!?A-Za-z][ -~\s]{8}|%PDF-)|[ -~\s]{64}")
 
 
-class Response(NamedTuple):
+class ArchivedResponse(NamedTuple):
     status: int  # 0 if the bytes are no HTTP response
     headers: dict[str, str]
     payload: bytes  # as it was sent, perhaps chunked and compressed
@@ -30,7 +30,7 @@ class Content(NamedTuple):
     is_whole: bool
 
 
-def parse_response(message: bytes) -> Response:
+def parse_response(message: bytes) -> ArchivedResponse:
     """The final response, after any interim ones such as 100 Continue."""
     stream = io.BytesIO(message)
     while stream.tell() < len(message):
@@ -38,11 +38,11 @@ def parse_response(message: bytes) -> Response:
         code = head.get_statuscode()
         status = int(code) if code.isdecimal() and len(code) == 3 else 0
         if not 100 <= status < 200 or status == 101:
-            return Response(status, header_mapping(head.headers), stream.read())
-    return Response(0, {}, b"")
+            return ArchivedResponse(status, header_mapping(head.headers), stream.read())
+    return ArchivedResponse(0, {}, b"")
 
 
-def content_of(response: Response) -> Content:
+def content_of(response: ArchivedResponse) -> Content:
     """Undo the transfer and content codings. Raises ContentEncodingError if that can't be done."""
     headers, body = response.headers, response.payload
     transfer = headers.get("transfer-encoding", "").lower()

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any
 
 from indexlib.errors import InputError
-from indexlib.interchange.records import MAX_RECORD_BYTES, Entry, Rejected
+from indexlib.interchange.entries import MAX_RECORD_BYTES, Entry, Rejected
 from indexlib.interchange.rows import RowReader
 from indexlib.text import restrictions
 from indexlib.textfiles import decoded_lines

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from indexlib.errors import InputError
-from indexlib.interchange.records import Entry
+from indexlib.interchange.entries import Entry
 from indexlib.interchange.rows import REQUIRED, RowReader, are_enough
 
 _ROWS_PER_BATCH = 256

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from indexlib.errors import InputError
 from indexlib.interchange import delimited, jsonl, parquet, trec
-from indexlib.interchange.records import Entry
+from indexlib.interchange.entries import Entry
 from indexlib.interchange.rows import RowReader
 from indexlib.interchange.warc_reading import WarcReader
 from indexlib.interchange.zstd_files import without_zstd

@@ -20,8 +20,8 @@ import pyarrow.compute as pc
 from indexlib.corpus.chunks import ParquetChunk, read_chunks
 from indexlib.corpus.folders import list_chunks
 from indexlib.corpus.import_order import is_truncated
+from indexlib.interchange.entries import Entry, Record, Rejected, Remark, Revisit, Skipped
 from indexlib.interchange.headers import header_mapping, headers_of_stored_body
-from indexlib.interchange.records import Entry, Record, Rejected, Remark, Revisit, Skipped
 from indexlib.storage.store import Store
 from indexlib.urls import document_key
 

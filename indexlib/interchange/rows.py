@@ -10,8 +10,8 @@ from typing import Any
 
 from indexlib.corpus.schema import PAGES
 from indexlib.interchange.dates import read_date
+from indexlib.interchange.entries import Entry, Record, Rejected, Remark
 from indexlib.interchange.headers import parse_headers
-from indexlib.interchange.records import Entry, Record, Rejected, Remark
 from indexlib.urls import canonical_url, typed_url
 
 REQUIRED = "an `id` or a `url`, and `text` or `html`"

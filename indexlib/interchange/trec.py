@@ -16,8 +16,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from indexlib.errors import InputError
+from indexlib.interchange.entries import MAX_RECORD_BYTES, Entry, Record, Rejected, Remark
 from indexlib.interchange.headers import headers_of_stored_body, parse_headers
-from indexlib.interchange.records import MAX_RECORD_BYTES, Entry, Record, Rejected, Remark
 from indexlib.text import restrictions
 from indexlib.textfiles import decoded_lines, wide_encoding
 from indexlib.urls import canonical_url

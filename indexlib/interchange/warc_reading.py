@@ -10,8 +10,7 @@ from urllib.parse import unquote
 
 from indexlib.interchange.content_encoding import ContentEncodingError
 from indexlib.interchange.dates import read_date
-from indexlib.interchange.http_messages import Response, content_of, parse_response
-from indexlib.interchange.records import (
+from indexlib.interchange.entries import (
     MAX_RECORD_BYTES,
     Entry,
     Record,
@@ -20,6 +19,7 @@ from indexlib.interchange.records import (
     Revisit,
     Skipped,
 )
+from indexlib.interchange.http_messages import ArchivedResponse, content_of, parse_response
 from indexlib.interchange.warc import NO_URL
 from indexlib.interchange.warc_records import (
     ContinuationJoiner,
@@ -88,7 +88,7 @@ def _identified(fields: Mapping[str, str], address: str) -> Record:
     )
 
 
-def _of_response(warc: WarcRecord, record: Record, response: Response) -> Entry:
+def _of_response(warc: WarcRecord, record: Record, response: ArchivedResponse) -> Entry:
     record.status = status = response.status
     record.headers = response.headers
     if status in _REDIRECTS:
@@ -108,7 +108,7 @@ def _of_response(warc: WarcRecord, record: Record, response: Response) -> Entry:
     return _with_content(warc, record, response)
 
 
-def _with_content(warc: WarcRecord, record: Record, response: Response) -> Entry:
+def _with_content(warc: WarcRecord, record: Record, response: ArchivedResponse) -> Entry:
     try:
         content = content_of(response)
     except ContentEncodingError as error:

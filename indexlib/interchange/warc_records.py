@@ -10,8 +10,8 @@ from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParserException
 
 from indexlib.errors import InputError
+from indexlib.interchange.entries import MAX_RECORD_BYTES, Rejected
 from indexlib.interchange.headers import header_mapping
-from indexlib.interchange.records import MAX_RECORD_BYTES, Rejected
 
 _TYPES_WITH_CONTENT = ("response", "resource", "conversion", "revisit", "continuation")
 _BYTES_PER_READ = 1 << 20

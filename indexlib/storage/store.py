@@ -142,18 +142,3 @@ class Store(ABC):
     def is_intact(self, name: str) -> bool:
         """Whether a sealed file still has the bytes that it was written with."""
         return checksum(self.stream(name)) == seal_of(name)
-
-
-def __getattr__(name: str) -> Any:
-    """Forwards the names that have moved, until their last importers follow."""
-    from importlib import import_module
-
-    homes = {
-        "open_store": "indexlib.storage",
-        "default_data_folder": "indexlib.storage",
-        "write_atomically": "indexlib.storage.local",
-        "Disk": "indexlib.storage.local",
-    }
-    if name not in homes:
-        raise AttributeError(name)
-    return getattr(import_module(homes[name]), name)

@@ -6,7 +6,7 @@ import pytest
 
 from indexlib.errors import InputError
 from indexlib.interchange import trec
-from indexlib.interchange.records import Record
+from indexlib.interchange.entries import Record
 
 PIECES = [
     *(b"<DOC>", b"</DOC>", b"<DOCNO>", b"</DOCNO>", b"<DOCHDR>", b"</DOCHDR>", b"<TEXT>", b"<doc>"),
