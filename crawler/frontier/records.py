@@ -86,6 +86,7 @@ class PageRecord(NamedTuple):
     lacks_text: bool = False  # its conversion had a problem, so a revisit tries that again
     is_noindex: bool = False
     wall: int | None = None  # the key of the wall that an outage last showed in its place
+    is_file: bool = False  # not HTML, and so often served apart from a site's pages
     row_url: str | None = None  # where a middleware fetched another URL, the one that was stored
 
     def encode(self) -> bytes:
@@ -114,6 +115,7 @@ class PageRecord(NamedTuple):
             robots_tag=robots_tag,
             lacks_text=bool(row["problem"]) and not row["text"],
             is_noindex=bool(row["noindex"]),
+            is_file=row["filetype"] != "html" and not row["url"].startswith("file:"),
             wall=None,
         )
 

@@ -1,8 +1,6 @@
-"""Tells a page's real deletion, move or edit from a wall that its site has put up.
+"""Recognises walls: what a site shows in place of its pages on a bad day.
 
-A wall is whatever a site shows in place of all its pages on a bad day: an error, an empty page, a
-maintenance notice, a login form, or a redirect to one. One answer can't tell the two apart, so the
-answer in doubt, the suspect, is compared with the answers of witnesses: other pages that were good.
+That may be an error, an empty page, a maintenance notice, a login form, or a redirect to one.
 """
 
 import re
@@ -19,8 +17,21 @@ from crawler.policy.soft404 import reads_like_an_error
 
 _LONGEST_NOTICE = 1_500
 _SHORTEST_TELLING_TEXT = 60
-_SHARED_WORDS = 0.7
+_SHARED_WORDS, _SHARED_WORDS_UNDER_ONE_TITLE = 0.7, 0.4
+_LONGEST_PLAIN_NOTICE = 400
 
+# These are enough by themselves, in a short text.
+_NOTICE = re.compile(
+    r"(?:down for|under(?:going)?|scheduled|planned) maintenance|maintenance mode|^maintenance$"
+    r"|(?:service|temporarily|currently) unavailable|be right back|back (?:soon|shortly)"
+    r"|try again (?:later|in)|(?:database|server|internal) error|database connection"
+    r"|bad gateway|gateway time|went wrong|under construction|checking your browser"
+    r"|^index of /|welcome to nginx|^it works!|(?:default|test) (?:web ?)?(?:site|page)"
+    r"|domain (?:\w+ ){0,3}(?:parked|for sale|expired)|account (?:\w+ ){0,2}suspended"
+    r"|wartungsarbeiten|en maintenance|en mantenimiento|технические работы|メンテナンス中|维护中",
+    re.MULTILINE,
+)
+# These only raise a suspicion.
 _WALL_WORDS = re.compile(
     r"\b(?:maintenance|be (?:right )?back|back (?:soon|shortly)|unavailable|offline|outage"
     r"|try again|(?:log|sign)[ -]?[io]n|password|session (?:has )?(?:expired|timed)|subscribe to"
@@ -65,7 +76,8 @@ class Reading:
     text: str = ""
     has_password_field: bool = False
     keeps_title: bool = False
-    has_links: bool = False  # to other pages of the crawl
+    links: Sequence[str] = ()  # to other pages of the crawl; only for a front page
+    is_edited: bool = False  # since the suspect was last well; only for a front page
     # Of a redirect:
     target: str = ""
     is_permanent: bool = False
@@ -77,9 +89,33 @@ class Reading:
             return leads_to_a_wall(self.url, self.target)
         if self.symptom is not Symptom.PAGE or len(self.text) > _LONGEST_NOTICE:
             return False
+        wording = f"{self.title}\n{self.text}".lower()
         return self.has_password_field or bool(
-            _WALL_WORDS.search(f"{self.title}\n{self.text}".lower())
+            _WALL_WORDS.search(wording) or _NOTICE.search(wording)
         )
+
+    @property
+    def is_notice(self) -> bool:
+        """Whether the page is plainly one of passing trouble, with no need for a witness."""
+        if self.symptom is not Symptom.PAGE or self.keeps_title:
+            return False
+        is_short = len(self.text) <= _LONGEST_PLAIN_NOTICE
+        return bool(_NOTICE.search(f"{self.title}\n{self.text if is_short else ''}".lower())) and (
+            len(self.text) <= _LONGEST_NOTICE
+        )
+
+    @property
+    def is_sign_in_form(self) -> bool:
+        """A page with a login box beside its text is none."""
+        is_about_it = len(self.text) <= _SHORTEST_TELLING_TEXT or _WALL_WORDS.search(
+            self.title.lower()
+        )
+        return self.has_password_field and bool(is_about_it)
+
+    @property
+    def says_not_found(self) -> bool:
+        is_short = len(self.text) <= _LONGEST_PLAIN_NOTICE
+        return is_short and not self.keeps_title and reads_like_an_error(self.title, "")
 
     @property
     def could_be_real(self) -> bool:
@@ -101,7 +137,19 @@ class Reading:
 
     @property
     def key(self) -> int:
-        """A hash that is equal for two showings of one wall at one URL."""
+        """A hash to know this wall again by: of its title if that is new, else of its words."""
+        has_new_title = bool(self.title) and not self.keeps_title
+        return self._title_key if has_new_title else self._wording_key
+
+    def has_key(self, key: int | None) -> bool:
+        return key is not None and key in (self._wording_key, self.title and self._title_key)
+
+    @property
+    def _title_key(self) -> int:
+        return xxhash.xxh32_intdigest(self.title.encode(errors="replace"))
+
+    @property
+    def _wording_key(self) -> int:
         wording = " ".join([self.symptom.name, self._destination, *sorted(self._words)])
         return xxhash.xxh32_intdigest(wording.encode(errors="replace"))
 
@@ -131,9 +179,11 @@ class Reading:
         if self.text == other.text:
             return are_walls or has_one_title or len(self.text) >= _SHORTEST_TELLING_TEXT
         # Pages of one template, such as a price list's, are alike too, but keep their titles.
-        if not (are_walls or (has_one_title and not self.keeps_title and not other.keeps_title)):
-            return False
-        return len(self._words & other._words) >= _SHARED_WORDS * len(self._words | other._words)
+        took_one_title = has_one_title and not self.keeps_title and not other.keeps_title
+        share = len(self._words & other._words) / max(len(self._words | other._words), 1)
+        if took_one_title:
+            return share >= _SHARED_WORDS_UNDER_ONE_TITLE or not self._words | other._words
+        return are_walls and share >= _SHARED_WORDS
 
     @property
     def _reads_like_an_error(self) -> bool:
@@ -154,11 +204,9 @@ class Reading:
         return re.sub(rf"(?<!\w){re.escape(path)}(?![\w/])", "", text).strip()
 
 
-def page_reading(
-    url: str, title: str, text: str, body: bytes, *, keeps_title: bool, has_links: bool
-) -> Reading:
+def page_reading(url: str, title: str, text: str, body: bytes, *, keeps_title: bool) -> Reading:
     has_field = len(text) <= _LONGEST_NOTICE and _PASSWORD_FIELD.search(body) is not None
-    return Reading(url, Symptom.PAGE, "", title, text, has_field, keeps_title, has_links)
+    return Reading(url, Symptom.PAGE, "", title, text, has_field, keeps_title)
 
 
 def leads_to_a_wall(url: str, target: str) -> bool:
@@ -167,77 +215,3 @@ def leads_to_a_wall(url: str, target: str) -> bool:
     if len(path) > 1 and path in target.partition("?")[2]:
         return True
     return not set(_WALL_IN_URL.findall(target)) <= set(_WALL_IN_URL.findall(url.lower()))
-
-
-class Poll:
-    """Collects the answers of witnesses until they show whether the suspect's site is well."""
-
-    def __init__(
-        self, suspect: Reading, *, is_repeated: bool = False, was_confirmed: bool = False
-    ) -> None:
-        """`is_repeated`: another page has lately given the suspect's answer. `was_confirmed`: a
-        majority of witnesses was well then."""
-        self.was_confirmed = was_confirmed
-        self._suspect = suspect
-        self._is_repeated = is_repeated
-        self.witnesses: list[Reading] = []
-
-    @property
-    def needs_majority(self) -> bool:
-        suspect = self._suspect
-        if self.was_confirmed or not suspect.may_spare_some_pages:
-            return False
-        is_repeated = self._is_repeated or any(map(suspect.is_like, self.witnesses))
-        return is_repeated or not suspect.could_be_real
-
-    def healthy(self, *, is_complete: bool = False) -> list[Reading]:
-        """The witnesses that gave their own page, or moved to a place of their own."""
-        readings = [self._suspect, *self.witnesses]
-        unique = [each for each in readings if each.could_be_real and _is_unique(each, readings)]
-        # A lone page under a new title may be a wall that no other answer has shown yet.
-        return [
-            each
-            for each in unique
-            if each is not self._suspect
-            and (each.symptom is Symptom.NONE or each.keeps_title or len(unique) > 1 or is_complete)
-        ]
-
-    def early_result(self) -> bool | None:
-        """True for an outage, False for a site that is well, None if more answers are needed."""
-        healthy = len(self.healthy())
-        failing = len(self.witnesses) - healthy
-        if not self.needs_majority:
-            return False if healthy else None
-        if healthy >= failing + 3:
-            return False
-        return True if failing >= 3 * healthy + 5 else None
-
-    def result(self, front_page: Reading | None) -> bool:
-        """Whether it is an outage, once all witnesses have answered.
-
-        The front page counts for less, since it often is public, cached or served apart.
-        """
-        suspect, readings = self._suspect, [self._suspect, *self.witnesses]
-        healthy = len(self.healthy(is_complete=True))
-        failing = len(self.witnesses) - healthy
-        if healthy:
-            return self.needs_majority and failing >= 2 * healthy
-        if front_page is not None:
-            readings.append(front_page)
-        if any(_is_new_content(each, readings) for each in (suspect, front_page) if each):
-            # The site was reorganised, unless it merely has news on a public front page.
-            return self.needs_majority and failing >= 3
-        if front_page and front_page.could_be_real and _is_unique(front_page, readings):
-            is_notice = front_page.symptom is Symptom.PAGE and failing > 0
-            return is_notice or failing >= (1 if suspect.reads_like_a_wall else 3)
-        return len(readings) > 1 or not suspect.could_be_real
-
-
-def _is_unique(reading: Reading, readings: Sequence[Reading]) -> bool:
-    others = (each for each in readings if each is not reading)
-    return reading.symptom is Symptom.NONE or not any(map(reading.is_like, others))
-
-
-def _is_new_content(reading: Reading, readings: Sequence[Reading]) -> bool:
-    is_page = reading.symptom is Symptom.PAGE and (reading.keeps_title or reading.has_links)
-    return is_page and reading.could_be_real and _is_unique(reading, readings)

@@ -32,15 +32,17 @@ def failure(visit: Visit, outcome: Outcome, detail: str | None, options: Options
 def behind_wall(visit: Visit, cause: str, wall: int, options: Options) -> VisitResult:
     """The URL's site has an outage, and showed the wall with this key."""
     result = failure(visit, Outcome.OUTAGE, cause, options)
+    if visit.record and visit.record.wall and not visit.record.is_page:
+        wall = visit.record.wall  # it was taken while the page's own title was still known
     result.record = result.record and result.record._replace(wall=wall)
     return result
 
 
-def sign_in_page(visit: Visit, detail: str, wall: int) -> VisitResult:
-    """It is no result. One that a seed led to lies outside the scope, and is forgotten."""
+def stand_in(visit: Visit, outcome: Outcome, detail: str | None, wall: int) -> VisitResult:
+    """For a login form or an error page. One that a seed led to is out of scope, and forgotten."""
     if visit.meta.seed and visit.record is None:
-        return VisitResult(Outcome.REFUSED, detail)
-    result = gone(visit, Outcome.REFUSED, detail)
+        return VisitResult(outcome, detail)
+    result = gone(visit, outcome, detail)
     result.record = result.record and result.record._replace(wall=wall)
     return result
 

@@ -1,5 +1,6 @@
 """Turns the response to a visit's request, or its error, into the visit's result."""
 
+import time
 from dataclasses import dataclass
 from http import HTTPStatus
 
@@ -19,6 +20,7 @@ from crawler.worker.pages import PageReader
 from crawler.worker.redirects import read_redirect
 from crawler.worker.robots_cache import RobotsCache
 from crawler.worker.visit import Download, Requeue, Skip, Visit, VisitResult
+from pipelines.items import PageItem
 
 _LOGIN_ADVICE = "; give a login in HOST_CREDENTIALS"
 _FAILURES = (Outcome.FAILED, Outcome.POSTPONED, Outcome.REFUSED, Outcome.LIMIT)
@@ -49,12 +51,13 @@ class ResponseReader:
             url, headers = download.page_url(visit.url), download.headers
             converted = await self.pages.convert(visit, url, status, headers, download.body)
         reading = reading_of(visit.url, visit.record, download, converted, self.discovery.admits)
+        page = converted.page if converted else None
         if reading.symptom is not Symptom.FAILING and (
-            walled := await self._walled(visit, reading)
+            walled := await self._walled(visit, reading, page)
         ):
             return walled
-        if self._is_sign_in_page(visit, reading):
-            return failures.sign_in_page(visit, f"it asks to sign in{_LOGIN_ADVICE}", reading.key)
+        if stand_in := self._read_stand_in(visit, reading):
+            return stand_in
         if converted:
             return await self.pages.read(visit, converted)
         if download.location is None:
@@ -97,13 +100,13 @@ class ResponseReader:
         return failures.retry(visit, describe(error), self.options)
 
     async def _walled(
-        self, visit: Visit, reading: Reading, *, can_ask: bool = True
+        self, visit: Visit, reading: Reading, page: PageItem | None = None, *, can_ask: bool = True
     ) -> VisitResult | None:
         """The result, if the response is part of an outage."""
         if visit.meta.kind != Kind.PAGE or self.outages is None:
             return None
         try:
-            outage = await self.outages.check(visit, reading, can_ask=can_ask)
+            outage = await self.outages.check(visit, reading, page, can_ask=can_ask)
         except DetourError:
             return visit.retry("its redirect leads back to it")
         if outage is None:
@@ -118,10 +121,25 @@ class ResponseReader:
         can_ask = result.outcome is not Outcome.POSTPONED
         return await self._walled(visit, reading, can_ask=can_ask) or result
 
-    def _is_sign_in_page(self, visit: Visit, reading: Reading) -> bool:
-        """Whether the page is one that another URL was sent to for want of a login."""
-        via, record = visit.meta.via, visit.record
-        if via and reading.symptom is Symptom.PAGE and leads_to_a_wall(via[0], visit.url):
+    def _read_stand_in(self, visit: Visit, reading: Reading) -> VisitResult | None:
+        """The result, if a site that is well shows a login form, an error or a notice instead."""
+        record, via = visit.record, visit.meta.via
+        if reading.symptom is not Symptom.PAGE:
+            return None
+        sign_in = f"it asks to sign in{_LOGIN_ADVICE}"
+        if via and leads_to_a_wall(via[0], visit.url):
             is_foreign_wall = reading.reads_like_a_wall and not self.discovery.admits(visit.url)
-            return reading.has_password_field or is_foreign_wall
-        return reading.has_password_field and record is not None and record.wall == reading.key
+            if reading.has_password_field or is_foreign_wall:
+                return failures.stand_in(visit, Outcome.REFUSED, sign_in, reading.key)
+        if record is None or not (record.gist or reading.has_key(record.wall)):
+            return None
+        if reading.is_sign_in_form and not reading.keeps_title:
+            return failures.stand_in(visit, Outcome.REFUSED, sign_in, reading.key)
+        if reading.says_not_found:
+            return failures.stand_in(visit, Outcome.SOFT_404, None, reading.key)
+        has_lasted = record.history.failing_for(time.time()) > self.options.longest_outage
+        if reading.is_notice and not has_lasted:
+            return failures.failure(
+                visit, Outcome.FAILED, f"it shows {reading.describe()}", self.options
+            )
+        return None

@@ -53,7 +53,7 @@ class CrawlStats:
             self.details[outcome, f"{origin_of(url)}, which {detail}"] += 1
         if meta.seed and outcome in _HARMLESS_TO_A_SEED:
             self.failed_seeds.pop(meta.seed, None)
-        elif meta.seed and outcome is not Outcome.DROPPED:
+        elif meta.seed and outcome not in (Outcome.DROPPED, Outcome.OUTAGE):
             where = "" if url == meta.seed else f"it leads to {url}, and "
             self.failed_seeds[meta.seed] = where + (detail or outcome.meaning.rstrip("."))
 

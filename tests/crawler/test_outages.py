@@ -14,7 +14,7 @@ from indexlib.corpus.outages import current_outages
 from indexlib.corpus.reader import read_corpus
 from tests.support.crawling import Crawl, crawl, wait_until
 from tests.support.walls import LOGIN_FORM, WALLS, put_up
-from tests.support.web import Site, page, prose, redirect, status, tree
+from tests.support.web import Answer, Site, page, prose, redirect, status, tree
 
 REFRESH = {"mode": "refresh", "RETRY_TIMES": 0}
 
@@ -63,13 +63,13 @@ def test_a_wall_replaces_and_removes_nothing(walled, wall):
     site = walled.sites[wall]
     assert len(texts(walled.before, site)) == 7
     assert texts(walled.during, site) == texts(walled.after, site) == texts(walled.before, site)
-    named = [each for each in walled.during.outages if each.cause.startswith(site.url())]
+    named = [each for each in walled.during.outages if site.url() in each.cause]
     assert sum(each.urls for each in named) == 7
 
 
 def test_an_outage_adds_no_row_and_is_over_when_the_site_is_well(walled):
     assert len(walled.after.rows) == len(walled.before.rows)
-    assert "Outage: http://127.0.0.1:" in walled.during.output
+    assert "Outage: pages under http://127.0.0.1:" in walled.during.output
     assert walled.after.outages == []
     assert "utage" not in walled.after.output
 
@@ -130,6 +130,20 @@ REAL_CHANGES = {
         lambda s: each_page(s, lambda _: redirect("/", 301), MOST),
         ALL - {*MOST},
     ),
+    "a few show a login form": (lambda s: each_page(s, lambda _: LOGIN_FORM, FEW), ALL - {*FEW}),
+    "a few say not found": (
+        lambda s: each_page(s, lambda _: page("Page not found", text="Sorry."), FEW),
+        ALL - {*FEW},
+    ),
+    "a few show an error": (
+        lambda s: each_page(s, lambda _: page("Database error", text="Sorry."), FEW),
+        ALL,
+    ),
+    "all but the front page are gone": (
+        lambda s: put_up(s, status(410), ["/", "/robots.txt"]),
+        {"/"},
+    ),
+    "shrunk to its front page": (lambda s: setattr(s, "pages", {"/": page("page 0")}), {"/"}),
     "all rewritten": (lambda s: each_page(s, lambda p: page(f"new {p}")), ALL),
     "all prices raised": (lambda s: each_page(s, price_list(2031)), ALL),
     "all banned": (lambda s: s.pages.update({"/robots.txt": "User-agent: *\nDisallow: /"}), set()),
@@ -170,24 +184,57 @@ def test_edits_of_every_page_are_stored(changed):
     assert texts(changed.crawl, site) == {site.url(path): prose(f"new {path}") for path in ALL}
 
 
+def test_a_page_that_shows_an_error_keeps_its_text(changed):
+    site = changed.sites["a few show an error"]
+    assert texts(changed.crawl, site)[site.url("/page/3")] == prose("page 3")
+
+
 def test_a_whole_site_moves_by_permanent_redirects(changed):
     assert changed.crawl.paths(changed.sites["old"]) == set()
     assert changed.crawl.paths(changed.new) == ALL
 
 
-@pytest.mark.parametrize("wall", ["302 to login", "login form", "403", "404"])
-def test_a_public_front_page_does_not_hide_an_outage(tmp_path, wall):
-    with Site(tree(20)) as site:
-        before = crawl(tmp_path / "data", site).pages
-        put_up(site, WALLS[wall], but=["/robots.txt", "/"])
-        assert crawl(tmp_path / "data", status=1, **REFRESH).pages == before
+NOTES = {
+    f"/notes/{n}.txt": Answer(prose(n), headers={"Content-Type": "text/plain"}) for n in range(8)
+}
+FRONT_WITH_NEWS = page(
+    "page 0", *numbered(1, 2, 3, 4), "/status", text=f"{prose('page 0')} Trouble."
+)
+# The size of a site, its wall, and the pages that the wall spares.
+PARTIAL_WALLS = {
+    **{
+        f"{w}, but for the front page": (20, w, ["/"])
+        for w in ("302 to login", "login form", "403", "404")
+    },
+    "a small site, but for its front page": (4, "404", ["/"]),
+    "a login, but for some public pages": (30, "302 to login", ["/", *numbered(1, 2)]),
+    "404, but for one page": (12, "404", numbered(5)),
+    **{
+        f"{w}, but for the files": (12, w, NOTES)
+        for w in ("404", "foreign notice", "301 to a notice")
+    },
+}
 
 
-def test_an_expired_session_spares_the_public_pages_and_costs_no_other(tmp_path):
-    with Site(tree(30)) as site:
-        before = crawl(tmp_path / "data", site).pages
-        put_up(site, WALLS["302 to login"], but=["/robots.txt", "/", *numbered(1, 2)])
-        assert crawl(tmp_path / "data", status=1, **REFRESH).pages == before
+def test_a_wall_that_spares_some_pages_costs_no_other(tmp_path):
+    with ExitStack() as stack:
+        sites = {
+            name: stack.enter_context(Site(tree(size)))
+            for name, (size, *_) in PARTIAL_WALLS.items()
+        }
+        with_news = stack.enter_context(Site(tree(8)))
+        for name in sites:
+            if "files" in name:
+                sites[name].pages |= NOTES | {"/page/11": page("files", *NOTES)}
+        before = crawl(tmp_path / "data", *sites.values(), with_news)
+        before = {name: texts(before, site) for name, site in sites.items()}
+        for name, (_, wall, spared) in PARTIAL_WALLS.items():
+            put_up(sites[name], WALLS[wall], but=["/robots.txt", *spared])
+        with_news.pages = {"/": FRONT_WITH_NEWS}
+        done = crawl(tmp_path / "data", status=1, **REFRESH)
+    assert {name: texts(done, site) for name, site in sites.items()} == before
+    assert len(done.paths(with_news)) == 8
+    assert len(outages(done.data)) >= len(sites) + 1
 
 
 def test_a_wall_that_goes_up_during_a_refresh_replaces_nothing(tmp_path):
@@ -206,7 +253,7 @@ def test_one_seed_of_a_host_can_have_an_outage_alone(tmp_path):
         site.pages = {p: a for p, a in pages.items() if p.startswith("/blog/") and p != "/blog/2"}
         done = crawl(tmp_path / "data", status=1, **REFRESH)
     assert done.paths(site) == pages.keys() - {"/blog/2"}
-    assert f"Outage: {site.url('/docs/')} answers with HTTP 404" in done.output
+    assert f"Outage: pages under {site.url('/docs/')} answer with HTTP 404" in done.output
 
 
 @pytest.mark.parametrize("wall", ["404", "maintenance", "empty"])
@@ -218,7 +265,7 @@ def test_a_site_of_one_page_keeps_it_and_can_edit_it(tmp_path, wall):
             site.url(): prose("one")
         }
         take_down()
-        site.pages["/"] = page("two")
+        site.pages["/"] = page("Bicycle maintenance", text=prose("two"))
         assert texts(crawl(tmp_path / "data", **REFRESH), site) == {site.url(): prose("two")}
 
 
@@ -268,7 +315,7 @@ def test_why_and_report_name_the_outage(tmp_path, capsys):
         crawl(data, site)
         put_up(site, WALLS["maintenance"])
         crawl(data, status=1, **REFRESH)
-    cause = f'{site.url()} answers with the page "Maintenance"'
+    cause = f'pages under {site.url()} answer with the page "Maintenance"'
     assert main(["why", site.url("/page/1"), "--data", data, "--json"]) == 0
     assert f"outage: {cause}" in json.loads(capsys.readouterr().out)["reason"]
     assert main(["report", "--data", data]) == 0

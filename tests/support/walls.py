@@ -3,7 +3,7 @@
 import uuid
 from urllib.parse import quote
 
-from tests.support.web import Answer, HangUp, page, redirect, status
+from tests.support.web import Answer, HangUp, page, prose, redirect, status
 
 MENU = '<nav><a href="/">Home</a> <a href="/page/1">First</a></nav>'
 LOGIN_FORM = (
@@ -60,6 +60,12 @@ WALLS = {
         page("Huolto")
         if asked.path == "/huolto"
         else '<meta http-equiv="refresh" content="0; url=/huolto">'
+    ),
+    "index in front, 404 behind": lambda asked: (
+        page("Index of /", "?C=N;O=D", text="Name Size") if asked.path[:2] in "/?" else status(404)
+    ),
+    "parked": lambda asked: page(
+        "example.org", text=f"Related links: {prose('ads', 9)} {prose(uuid.uuid4(), 4)}"
     ),
     "notice in front, 404 behind": lambda asked: (
         page("Pian", text="Palaamme pian.") if asked.path == "/" else status(404)

@@ -1,10 +1,11 @@
 """Sends the requests that settle whether a site is having an outage."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crawler.frontier.contract import Count
-from crawler.frontier.records import WITNESS_REQUESTS, Kind
+from crawler.frontier.records import WITNESS_REQUESTS, Kind, PageRecord
 from crawler.policy.scope import origin_of
 from crawler.policy.walls import Reading, Symptom
 from crawler.protocols.errors import describe
@@ -13,7 +14,7 @@ from crawler.worker.fetcher import Fetcher
 from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.outages.symptoms import WHOLE_PAGE, reading_of
 from crawler.worker.outages.witnesses import Witness
-from crawler.worker.pages import convert
+from crawler.worker.pages import Converted, convert
 from crawler.worker.robots_cache import RobotsCache
 from crawler.worker.throttle import Throttle
 from crawler.worker.visit import Download, Visit
@@ -41,22 +42,48 @@ class WitnessAsker:
         return self._may_request(visit, witness.url) and (is_seed or self.is_in_scope(witness.url))
 
     async def ask(self, visit: Visit, witness: Witness) -> Reading:
-        url, record = witness
-        if reason := self.throttle.reason_to_postpone(visit):
-            return Reading(url, Symptom.FAILING, reason)
         # Not If-Modified-Since: a maintenance notice that is an old file would answer 304.
-        download = await self._request(
-            visit, url, {"If-None-Match": record.etag} if record.etag else {}
+        etag = witness.record.etag
+        reading, _ = await self._read(visit, *witness, {"If-None-Match": etag} if etag else {})
+        return reading
+
+    async def ask_front_page(self, visit: Visit, witness: Witness) -> Reading:
+        """The reading has the page's links, and says whether it has lately been edited."""
+        reading, converted = await self._read(visit, *witness, {})
+        if converted is None:
+            return reading
+        well_at = visit.record.history.visited_at if visit.record else math.inf
+        is_edited = (
+            converted.content != witness.record.content
+            or witness.record.history.changed_at > well_at
         )
+        is_same_page = reading.symptom is Symptom.NONE or reading.keeps_title
+        links = self.links_of(visit, converted.page)
+        return replace(reading, links=links, is_edited=is_edited and is_same_page)
+
+    async def ask_link(self, visit: Visit, url: str) -> Reading:
+        reading, converted = await self._read(visit, url, None, {})
+        is_file = converted is not None and converted.page.filetype != "html"
+        return Reading(url, Symptom.FAILING) if is_file and not url.startswith("file:") else reading
+
+    def links_of(self, visit: Visit, page: PageItem) -> list[str]:
+        targets = dict.fromkeys(link.target for link in page.links if not link.nofollow)
+        return [url for url in targets if self._may_request(visit, url) and self.is_in_scope(url)]
+
+    async def _read(
+        self, visit: Visit, url: str, record: PageRecord | None, headers: dict[str, str]
+    ) -> tuple[Reading, Converted | None]:
+        if reason := self.throttle.reason_to_postpone(visit):
+            return Reading(url, Symptom.FAILING, reason), None
+        download, converted = await self._request(visit, url, headers), None
         if download.error:
-            return Reading(url, Symptom.FAILING, describe(download.error))
-        converted = None
+            return Reading(url, Symptom.FAILING, describe(download.error)), None
         if download.status in WHOLE_PAGE:
             page = PageItem(
                 url=download.page_url(url), headers=download.headers, body=download.body
             )
             converted = await convert(self.converter, page)
-        return reading_of(url, record, download, converted, self.is_in_scope)
+        return reading_of(url, record, download, converted, self.is_in_scope), converted
 
     async def leads_back(self, visit: Visit, target: str) -> bool:
         """Whether a redirect only sets a cookie, and then returns to the visit's URL."""

@@ -5,25 +5,28 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from cachetools import LRUCache
 
 from crawler.frontier.contract import Task
 from crawler.frontier.records import PageRecord
-from crawler.policy.walls import Poll, Reading, Symptom
+from crawler.policy.polls import Poll
+from crawler.policy.walls import Reading, Symptom
 from crawler.worker.outages.asker import WitnessAsker
 from crawler.worker.outages.witnesses import Witness, Witnesses
 from crawler.worker.visit import Visit
+from pipelines.items import PageItem
 
 logger = logging.getLogger(__name__)
 
 _WITNESSES_OF_A_FAILURE = 2  # each may take a whole timeout
+_LINKS_TO_TRY = 3
 _REMEMBERED_ANSWERS = 8
 _REMEMBERED_SOURCES = 10_000
 _MOST_HELD_URLS = 100_000
-_SECONDS_BETWEEN_POLLS_FOR_NEW_URLS = 60.0
+_SECONDS_BETWEEN_EXTRA_POLLS = 60.0
 
 
 class DetourError(Exception):
@@ -43,7 +46,7 @@ class Outage:
 
     @property
     def cause(self) -> str:
-        return f"{self.source} readings with {self.walls[0].describe()}"
+        return f"pages under {self.source} answer with {self.walls[0].describe()}"
 
 
 @dataclass(slots=True)
@@ -57,6 +60,7 @@ class _Source:
     believed: deque[tuple[Reading, bool]] = field(
         default_factory=lambda: deque(maxlen=_REMEMBERED_ANSWERS)
     )
+    front_page_due_at: float = float("-inf")
     had_outage: bool = False
 
 
@@ -77,10 +81,14 @@ class Outages:
         self._sources: LRUCache[str, _Source] = LRUCache(_REMEMBERED_SOURCES)
         self.current: dict[str, Outage] = {}
 
-    async def check(self, visit: Visit, reading: Reading, *, can_ask: bool = True) -> Outage | None:
+    async def check(
+        self, visit: Visit, reading: Reading, page: PageItem | None = None, *, can_ask: bool = True
+    ) -> Outage | None:
         """The outage that explains an answer, or None if the answer is to be believed."""
         if not self._is_in_doubt(visit.record, reading):
             return None
+        if page and not visit.meta.depth:
+            reading = replace(reading, links=self._asker.links_of(visit, page))
         answered_at, name = time.monotonic(), self._source_of(visit.url)
         source = self._source(name)
         async with source.lock:
@@ -88,7 +96,7 @@ class Outages:
             is_recent = outage is not None and answered_at - outage.began_at <= self._longest
             if not (outage and is_recent and any(map(reading.is_like, outage.walls))):
                 if not can_ask:
-                    outage = self._declare(name, source, reading, Poll(reading))
+                    outage = self._declare(name, source, Poll(reading))
                 elif self._needs_poll(visit, reading, source, answered_at):
                     outage = await self._poll(visit, reading, name, source)
                 else:
@@ -107,7 +115,9 @@ class Outages:
             was_walled = visit.url in outage.walled or (
                 visit.record is not None and visit.record.history.failing_time >= 0
             )
-            is_telling = bool(record.depth and record.gist) and not outage.is_partial
+            is_telling = bool(record.depth and record.gist) and not (
+                record.is_file or outage.is_partial
+            )
             if is_telling or (was_walled and visit.record and visit.record.is_page):
                 self._source(name).healthy = Witness(visit.url, record)
                 self._end(outage)
@@ -131,7 +141,7 @@ class Outages:
     ) -> bool:
         if visit.record is None:
             since = answered_at - source.healthy_at
-            return reading.reads_like_a_wall and since > _SECONDS_BETWEEN_POLLS_FOR_NEW_URLS
+            return reading.reads_like_a_wall and since > _SECONDS_BETWEEN_EXTRA_POLLS
         # A witness that was asked after this answer came speaks for this answer too.
         return source.healthy_at < answered_at or self._new_poll(reading, source).needs_majority
 
@@ -142,42 +152,59 @@ class Outages:
     async def _poll(
         self, visit: Visit, reading: Reading, name: str, source: _Source
     ) -> Outage | None:
-        may_ask = partial(self._asker.may_ask, visit)
-        started = time.monotonic()
+        may_ask, started = partial(self._asker.may_ask, visit), time.monotonic()
         inner, front = self._witnesses.choose(visit.url, visit.record, may_ask, source.healthy)
         if reading.symptom is Symptom.FAILING:
             inner = inner[:_WITNESSES_OF_A_FAILURE]
-        poll, is_outage = self._new_poll(reading, source), None
-        for witness in inner:
-            poll.witnesses.append(await self._asker.ask(visit, witness))
-            if (is_outage := poll.early_result()) is not None:
-                break
-        if is_outage is None and (inner or front):
-            is_outage = poll.result(front and await self._asker.ask(visit, front))
-        elif is_outage is None:
+        poll = self._new_poll(reading, source)
+        if visit.record and visit.record.is_page and not visit.record.depth:
+            poll.front_page, front = reading, front if not inner else None
+        if inner or front:
+            is_outage = await self._ask_witnesses(visit, poll, inner, front, source)
+        else:
             is_outage = _is_wall_without_witness(visit.record, reading)
         if is_outage:
             await self._rule_out_detour(visit, reading)
-            return self._declare(name, source, reading, poll)
+            return self._declare(name, source, poll)
         healthy = {each.url for each in poll.healthy()}
         source.healthy = next((each for each in inner if each.url in healthy), None)
         source.healthy_at = started if inner or front else source.healthy_at
         source.believed.append((reading, poll.needs_majority or poll.was_confirmed))
         return None
 
+    async def _ask_witnesses(
+        self, visit: Visit, poll: Poll, inner: list[Witness], front: Witness | None, source: _Source
+    ) -> bool:
+        """Whether it is an outage. The front page is asked once more than one page has failed."""
+        for witness in inner:
+            failures = len(poll.witnesses) + sum(
+                poll.suspect.is_like(each) for each, _ in source.believed
+            )
+            is_due = bool(poll.witnesses) or time.monotonic() > source.front_page_due_at
+            if front and failures >= 2 and is_due:
+                poll.front_page, front = await self._asker.ask_front_page(visit, front), None
+                source.front_page_due_at = time.monotonic() + _SECONDS_BETWEEN_EXTRA_POLLS
+            poll.witnesses.append(await self._asker.ask(visit, witness))
+            if (is_outage := poll.early_result()) is not None:
+                return is_outage
+        if front:
+            poll.front_page = await self._asker.ask_front_page(visit, front)
+        links = poll.links_to_try()[:_LINKS_TO_TRY]
+        return poll.result([await self._asker.ask_link(visit, url) for url in links])
+
     async def _rule_out_detour(self, visit: Visit, reading: Reading) -> None:
         may_be_detour = reading.symptom is Symptom.REDIRECT and not visit.meta.attempt
         if may_be_detour and await self._asker.leads_back(visit, reading.target):
             raise DetourError
 
-    def _declare(self, name: str, source: _Source, reading: Reading, poll: Poll) -> Outage:
+    def _declare(self, name: str, source: _Source, poll: Poll) -> Outage:
         healthy = poll.healthy(is_complete=True)
         outage = self.current.get(name)
         if outage is None:
             walls: deque[Reading] = deque(maxlen=_REMEMBERED_ANSWERS)
-            is_partial = bool(healthy) or source.had_outage
+            is_partial = poll.needs_majority or source.had_outage
             outage = self.current[name] = Outage(name, walls, is_partial, set())
-        outage.walls.append(reading)
+        outage.walls.append(poll.suspect)
         outage.walled.update(each.url for each in poll.witnesses if each not in healthy)
         source.believed.clear()
         logger.info("Outage: %s", outage.cause)
@@ -211,4 +238,7 @@ def _is_wall_without_witness(record: PageRecord | None, reading: Reading) -> boo
     """For a site of one page, or one whose other pages a long outage has removed."""
     if record is None:
         return False
-    return record.wall == reading.key or (record.content is not None and not reading.could_be_real)
+    is_wall = not reading.could_be_real
+    if reading.symptom is Symptom.PAGE:
+        is_wall = reading.is_notice or reading.is_sign_in_form or reading.says_not_found
+    return reading.has_key(record.wall) or (record.content is not None and is_wall)

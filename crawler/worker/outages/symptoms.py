@@ -33,7 +33,7 @@ def reading_of(
 ) -> Reading:
     status = download.status
     if converted and converted.page.refresh_to in (None, url):
-        return _of_page(url, record, converted, is_in_scope)
+        return _of_page(url, record, converted)
     if status == HTTPStatus.NOT_MODIFIED and record:
         return Reading(url, Symptom.NONE)
     location = converted.page.refresh_to if converted else download.location
@@ -49,13 +49,13 @@ def reading_of(
             stays_in_scope=is_in_scope(target),
         )
     if status in MISSING:
-        return Reading(url, Symptom.MISSING, f"HTTP {status}")
+        return Reading(
+            url, Symptom.MISSING, "no such file" if url.startswith("file:") else f"HTTP {status}"
+        )
     return Reading(url, Symptom.DENIED if status in DENIED else Symptom.FAILING, f"HTTP {status}")
 
 
-def _of_page(
-    url: str, record: PageRecord | None, converted: Converted, is_in_scope: Callable[[str], bool]
-) -> Reading:
+def _of_page(url: str, record: PageRecord | None, converted: Converted) -> Reading:
     page = converted.page
     if record and record.content == converted.content:
         return Reading(url, Symptom.NONE)
@@ -73,5 +73,4 @@ def _of_page(
         page.text or xxhash.xxh3_64_hexdigest(body),
         body,
         keeps_title=bool(page.title and before and now and now.title == before.title),
-        has_links=record is not None and any(is_in_scope(link.target) for link in page.links),
     )

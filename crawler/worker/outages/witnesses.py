@@ -25,11 +25,12 @@ class Witness(NamedTuple):
 @dataclass(slots=True)
 class _Sample:
     inner_pages: dict[str, PageRecord] = field(default_factory=dict)
+    files: dict[str, PageRecord] = field(default_factory=dict)
     front_pages: dict[str, PageRecord] = field(default_factory=dict)
     redirects: dict[str, PageRecord] = field(default_factory=dict)
 
     def forget(self, url: str) -> None:
-        for group in (self.inner_pages, self.front_pages, self.redirects):
+        for group in (self.inner_pages, self.files, self.front_pages, self.redirects):
             group.pop(url, None)
 
     def offer(self, url: str, record: PageRecord, *, by_hash: bool) -> None:
@@ -38,7 +39,7 @@ class _Sample:
             return
         if record.is_page and not record.gist:
             return  # with no text, it looks the same behind a wall
-        group, room = self.inner_pages, _INNER_PAGES
+        group, room = self.files if record.is_file else self.inner_pages, _INNER_PAGES
         if not record.is_page or not record.depth:
             group, room = self.front_pages if record.is_page else self.redirects, _OTHER_PAGES
         group[url] = record
@@ -74,7 +75,8 @@ class Witnesses:
     ) -> tuple[list[Witness], Witness | None]:
         """Inner pages and a front page of the URL's source, or else of its origin.
 
-        Copies of one page change together, so they count as one.
+        Copies of one page change together, so they count as one. A file such as a PDF is no
+        witness for a page, since a wall often spares files.
         """
         if time.monotonic() >= self._scan_at:
             self._scan()
@@ -90,6 +92,8 @@ class Witnesses:
         for place in self._places(url):
             sample = self._samples.get(place, _Sample())
             inner = [*usable(dict([first] if first else []) | sample.inner_pages)]
+            if not inner and record and record.is_file:
+                inner = [*usable(sample.files)]
             front = next(usable(sample.front_pages), None)
             if inner or front:
                 return inner, front
