@@ -67,9 +67,14 @@ class _Parser:
         self._near_pairs = 0
 
     def clauses(self) -> list[Node]:
-        clauses = []
+        clauses: list[Node] = []
+        tokens = self._tokens
         while not self._take(CLOSE):
-            clauses += self._alternatives()
+            # Most operands have no operator after them, and needn't descend through every rule.
+            if tokens[-1].kind == OPERAND and tokens[-2].kind not in (AND, OR, NEAR):
+                clauses += tokens.pop().nodes
+            else:
+                clauses += self._alternatives()
         return clauses
 
     def _take(self, kind: str) -> Token | None:
