@@ -12,7 +12,7 @@ from crawler.policy.freshness import Outlook
 from crawler.reporting.census import Census, UrlGroup, take_census
 from crawler.worker.modes.revisits import crawl_outlook
 from indexlib.corpus.latest import OnDamage
-from indexlib.corpus.outages import Outage, current_outages
+from indexlib.corpus.outages import OutageSummary, current_outages
 from indexlib.errors import NoIndexError
 from indexlib.indexing.side_files import read_arrays
 from indexlib.takedowns.visible import read_corpus
@@ -40,7 +40,7 @@ class Report:
     pages: Pages
     frontier: Status
     freshness: Outlook
-    outages: list[Outage]
+    outages: list[OutageSummary]
 
     def to_json(self) -> dict[str, Any]:
         census = self.census

@@ -8,7 +8,7 @@ from crawler.frontier.contract import Status
 from crawler.policy.freshness import Outlook
 from crawler.reporting.census import Census
 from crawler.reporting.report import Report
-from indexlib.corpus.outages import Outage
+from indexlib.corpus.outages import OutageSummary
 from indexlib.server.charts import duration
 
 ROWS_SHOWN = 12
@@ -40,7 +40,7 @@ def sections_of(report: Report) -> list[Section]:
     return [section for section in sections if section.rows]
 
 
-def _outages(outages: Sequence[Outage]) -> Section:
+def _outages(outages: Sequence[OutageSummary]) -> Section:
     rows = [(o.cause, f"{o.since:%Y-%m-%d %H:%M} UTC", o.urls) for o in outages]
     section = _worst("Outages", ("Cause", "Since", "URLs"), rows)
     note = f"{section.note} Their stored pages stay, until REMOVE_AFTER_OUTAGE_DAYS have passed."

@@ -13,14 +13,14 @@ from indexlib.storage.store import DataFolder
 _COLUMNS = ["url", "fetched_at", "kind", "outcome", "detail"]
 
 
-class Outage(NamedTuple):
+class OutageSummary(NamedTuple):
     cause: str
     since: datetime
     urls: int
     example: str
 
 
-def current_outages(data: DataFolder, on_damage: OnDamage = warn_of_damage) -> list[Outage]:
+def current_outages(data: DataFolder, on_damage: OnDamage = warn_of_damage) -> list[OutageSummary]:
     """The URLs whose latest visit met an outage, grouped by its cause. The largest comes first."""
     walled: dict[str, tuple[str, datetime]] = {}
     is_visit = (pc.field("kind") == "page") & (pc.field("outcome") != "retried")
@@ -32,8 +32,8 @@ def current_outages(data: DataFolder, on_damage: OnDamage = warn_of_damage) -> l
             _, since = walled.pop(visit["url"], (None, visit["fetched_at"]))
             if visit["outcome"] == "outage":
                 walled[visit["url"]] = visit["detail"], since
-    outages: dict[str, Outage] = {}
+    outages: dict[str, OutageSummary] = {}
     for url, (cause, since) in walled.items():
-        outage = outages.get(cause, Outage(cause, since, 0, url))
+        outage = outages.get(cause, OutageSummary(cause, since, 0, url))
         outages[cause] = outage._replace(since=min(since, outage.since), urls=outage.urls + 1)
     return sorted(outages.values(), key=lambda outage: -outage.urls)

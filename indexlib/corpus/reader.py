@@ -142,16 +142,3 @@ def empty_table(schema: pa.Schema, columns: Sequence[str] | None) -> pa.Table:
     if unknown := [name for name in columns or () if name not in schema.names]:
         raise UsageError(f"no column {unknown[0]!r}; choose from {', '.join(schema.names)}")
     return schema.empty_table().select(columns or schema.names)
-
-
-def __getattr__(name: str) -> Any:
-    """Forwards the names that have moved, until their last importers follow."""
-    from importlib import import_module
-
-    homes = {
-        "read_corpus": "indexlib.takedowns.visible",
-        "scan_corpus": "indexlib.takedowns.visible",
-    }
-    if name not in homes:
-        raise AttributeError(name)
-    return getattr(import_module(homes[name]), name)

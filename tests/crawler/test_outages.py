@@ -11,7 +11,7 @@ import pytest
 from crawler.cli import main
 from crawler.policy.freshness import DAY
 from indexlib.corpus.outages import current_outages
-from indexlib.corpus.reader import read_corpus
+from indexlib.takedowns.visible import read_corpus
 from tests.support.crawling import Crawl, crawl, wait_until
 from tests.support.walls import LOGIN_FORM, WALLS, put_up
 from tests.support.web import Answer, Site, page, prose, redirect, status, tree
