@@ -3,9 +3,9 @@
 A search can show them before the next build, or after a rollback, so a takedown looks at them too.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -18,23 +18,35 @@ from indexlib.search.results import Document
 from indexlib.search.shard.local import LocalShards
 from indexlib.sketches import fingerprint, sketch
 from indexlib.storage.store import Store
+from indexlib.takedowns.following import IndexedRecord
 from indexlib.takedowns.summaries import RecordSummary
 from indexlib.takedowns.tracing import INDEXED_ONLY
+from indexlib.takedowns.wording import Wording
 from indexlib.versions.history import manifests_by_version
 from indexlib.versions.opening import Version, open_version
 
 
-def indexed_records(store: Store) -> dict[RecordSummary, list[str]]:
+def indexed_records(store: Store) -> dict[RecordSummary, IndexedRecord]:
     """Each such document as a record, with the labels of the versions that have it."""
     current = _current_stamps(store)
-    versions: dict[RecordSummary, list[str]] = defaultdict(list)
+    versions: dict[RecordSummary, IndexedRecord] = {}
     for name in manifests_by_version(store).values():
         # A version that is damaged, or has just been dropped, shows nothing.
         with suppress(DamagedError, NoIndexError), open_version(store, name) as version:
             shards = LocalShards(version)
             for document in filter(None, map(shards.document, _outdated(version, current))):
-                versions[_as_record(document)].append(version.manifest.label)
-    return dict(versions)
+                place = IndexedRecord([], partial(_read_wording, store, name, document.number))
+                versions.setdefault(_as_record(document), place).labels.append(
+                    version.manifest.label
+                )
+    return versions
+
+
+def _read_wording(store: Store, manifest: str, number: int) -> Wording | None:
+    with suppress(DamagedError, NoIndexError), open_version(store, manifest) as version:
+        if document := LocalShards(version).document(number):
+            return Wording(document.title, document.text, document.url)
+    return None
 
 
 @retry_if_compacted

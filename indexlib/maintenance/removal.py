@@ -19,6 +19,8 @@ from indexlib.takedowns.rules import Names, Rule, in_both_schemes
 from indexlib.terminal import counted
 from indexlib.urls import canonical_url, site_of, typed_url
 
+_MOST_NAMED = 10
+
 
 class Removal(NamedTuple):
     """The result of `take_down`."""
@@ -80,7 +82,7 @@ def take_down(data: DataFolder | Store, typed: str, prefix: bool = False) -> Rem
     hidden = sum(
         any(not each.deleted for each in found.records.of(id_)) for id_ in covered | copies
     )
-    warnings = [*_warnings(store, found, rules, hidden)]
+    warnings = [*_warnings(store, found, rules, hidden), *_near_matches(found, rules, takedowns)]
     return Removal(targets, prefix, hidden, sorted(copies), warnings)
 
 
@@ -121,6 +123,17 @@ def _warnings(store: Store, found: TraceResults, rules: list[Rule], hidden: int)
         yield (
             f"{spared[first]} shows or redirects to a generic page, or has next to no text. "
             f"That is no reason to hide {first}{others}, which can be removed by URL."
+        )
+
+
+def _near_matches(found: TraceResults, rules: list[Rule], takedowns: Takedowns) -> Iterator[str]:
+    near = {id_ for rule in rules for id_ in found.near.get(rule, ()) if not takedowns.hides(id_)}
+    if near:
+        named = ", ".join(sorted(near)[:_MOST_NAMED])
+        rest = f" and {len(near) - _MOST_NAMED:,} more" if len(near) > _MOST_NAMED else ""
+        yield (
+            f"still visible, with similar but not the same content: {named}{rest}. "
+            "Remove by URL any that should go too."
         )
 
 

@@ -24,9 +24,17 @@ from indexlib.takedowns.rules import Findings, Rule
 
 if TYPE_CHECKING:
     from indexlib.takedowns.summaries import RecordSummary, SummaryTable
+    from indexlib.takedowns.texts import Texts, WordingReader
 
-# Records that only the index still has, and the labels of the versions that have each.
-IndexedRecords = Mapping["RecordSummary", list[str]]
+
+class IndexedRecord(NamedTuple):
+    """Where to find a record that only the index still has."""
+
+    labels: list[str]  # of the versions that have it
+    read: "WordingReader"
+
+
+IndexedRecords = Mapping["RecordSummary", IndexedRecord]
 
 
 class TraceResults(NamedTuple):
@@ -35,7 +43,9 @@ class TraceResults(NamedTuple):
     findings: FindingsByRule  # of the rules for which anything is new
     covered: dict[Rule, set[str]]  # the ids of the stored pages that each rule itself hides
     spared: dict[Rule, dict[str, str]]  # see Trace
+    near: dict[Rule, set[str]]  # see Trace
     records: "SummaryTable"
+    texts: "Texts"
     damage: list[DamagedChunkError]
     inputs: str
 
@@ -65,13 +75,14 @@ def prepare_for_compaction(store: Store) -> Takedowns:
     """Hide new copies, and save the hidden pages' summaries before their records are dropped."""
     from indexlib.takedowns.summaries import save_records
 
-    takedowns, hidden = Takedowns(store), []
+    takedowns, hidden, outlines = Takedowns(store), [], {}
     if takedowns:
         found = trace_takedowns(store, takedowns)
         save_results(takedowns, found)
         named = found.records.named(takedowns.hidden)
         hidden = [each for id_ in sorted(dict(named)) for each in found.records.of(id_)]
-    save_records(store, hidden)
+        outlines = found.texts.outlines(r.fingerprint or 0 for r in hidden if r.text_length)
+    save_records(store, hidden, outlines)
     return takedowns
 
 
@@ -97,27 +108,28 @@ def trace_takedowns(
     return found
 
 
+@retry_if_compacted
 def _trace_rules(
     store: Store, takedowns: Takedowns, indexed: IndexedRecords, *, compare_bodies: bool
 ) -> TraceResults:
     from indexlib.takedowns.tracing import Tracer  # imports Arrow and NumPy
 
-    records, damage, inputs = _read(store, takedowns, indexed, compare_bodies)
+    records, texts, damage, inputs = _read(store, takedowns, indexed, compare_bodies)
     covered = _covered_pages(records, takedowns)
-    findings, spared = {}, {}
+    findings, spared, near = {}, {}, {}
     for rule, made_at in takedowns.rules.items():
         known = takedowns.findings(rule)
         earlier = known or Findings(records.highest_sequence, {}, {}, [])
-        tracer = Tracer(records, rule, earlier, partial(takedowns.is_exempt, rule=rule))
+        tracer = Tracer(records, texts, rule, earlier, partial(takedowns.is_exempt, rule=rule))
         trace = tracer.run(covered[rule])
         former: dict[str, list[str]] = defaultdict(list)
         for record in trace.former_copies & indexed.keys():
-            former[record.id] += indexed[record]
+            former[record.id] += indexed[record].labels
         merged = earlier.merged(Findings(earlier.since, trace.copies, former, [*trace.generic]))
         if merged != known:
             findings[rule, made_at] = merged
-        spared[rule] = trace.spared
-    return TraceResults(findings, covered, spared, records, damage, inputs)
+        spared[rule], near[rule] = trace.spared, trace.near
+    return TraceResults(findings, covered, spared, near, records, texts, damage, inputs)
 
 
 def _is_behind(store: Store, takedowns: Takedowns) -> bool:
@@ -130,20 +142,31 @@ def _inputs(store: Store, takedowns: Takedowns, chunks: list[str]) -> str:
     return checksum([json.dumps([sorted(takedowns.rules.items()), chunks, log]).encode()])
 
 
-@retry_if_compacted
 def _read(
     store: Store, takedowns: Takedowns, indexed: IndexedRecords, compare_bodies: bool
-) -> tuple["SummaryTable", list[DamagedChunkError], str]:
+) -> tuple["SummaryTable", "Texts", list[DamagedChunkError], str]:
     import pyarrow as pa
 
-    from indexlib.takedowns.summaries import SummaryTable, as_table, logged_edits, read_records
+    from indexlib.takedowns.summaries import (
+        SummaryTable,
+        as_table,
+        logged_edits,
+        read_records,
+        read_saved,
+    )
+    from indexlib.takedowns.texts import Texts
 
     chunks, purged = [*list_chunks(store)], takedowns.purged
     inputs = _inputs(store, takedowns, chunks)
     damage: list[DamagedChunkError] = []
-    stored = read_records(store, chunks, damage.append, compare_bodies=compare_bodies)
+    tables = read_records(store, chunks, damage.append, compare_bodies=compare_bodies)
+    saved, outlines = read_saved(store)
+    stored = pa.concat_tables([*tables.values(), saved])
     edits = logged_edits(store, stored, purged, damage.append) if purged else []
-    return SummaryTable(pa.concat_tables([stored, as_table([*edits, *indexed])])), damage, inputs
+    records = SummaryTable(pa.concat_tables([stored, as_table([*edits, *indexed])]))
+    fingerprints = {name: table["fingerprint"] for name, table in tables.items()}
+    readers = {record.fingerprint or 0: place.read for record, place in indexed.items()}
+    return records, Texts(store, fingerprints, readers, outlines, damage.append), damage, inputs
 
 
 def _covered_pages(records: "SummaryTable", takedowns: Takedowns) -> dict[Rule, set[str]]:

@@ -4,7 +4,7 @@ A compaction drops superseded records, and a purge drops all records of a remove
 summaries of hidden pages are saved beside the takedowns first. They hold hashes, and no text.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -19,16 +19,22 @@ from indexlib.corpus.keys import keys_of
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.schema import PAGES
 from indexlib.corpus.sketch_column import sketches_in
-from indexlib.sketches import SKETCH, Rows, Sketches, are_near_duplicates
+from indexlib.sketches import SKETCH, Rows, Sketches, difference
 from indexlib.storage.sealed_json import read_json, write_json
 from indexlib.storage.store import Store, unique_stem
 from indexlib.takedowns.log import FORMAT_VERSION, RECORDS_FOLDER, REMEDY
 from indexlib.takedowns.matching import taken_down_rows
-from indexlib.takedowns.rules import Names
+from indexlib.takedowns.rules import Names, in_both_schemes
+from indexlib.takedowns.wording import Outline
 from indexlib.urls import document_key
 
 # The crawler's outcome for an edit of a purged page, which it logs and doesn't store.
 _TAKEN_DOWN = "taken down"
+
+# Beyond this, the difference of two sketches no longer tells how far apart the texts are.
+_MAX_DIFFERENCE = 180
+# Comparing with every sketch finds more than the bands do. A trace compares at most so many pairs.
+_MAX_SCANNED_PAIRS = 20_000_000
 
 
 class RecordSummary(NamedTuple):
@@ -42,6 +48,7 @@ class RecordSummary(NamedTuple):
     redirect_to: str | None = None
     depth: int | None = None
     text_length: int = 0
+    canonical: str | None = None
     fingerprint: int | None = None
     sketch: bytes | None = None
 
@@ -52,6 +59,19 @@ _SCHEMA = pa.schema([*map(PAGES.field, RecordSummary._fields)])
 def sketches_of(records: Iterable[RecordSummary]) -> Sketches:
     """Return the sketches as one array. Every record must have one."""
     return np.frombuffer(b"".join(record.sketch or b"" for record in records), SKETCH)
+
+
+def are_similar(first: Sketches, second: Sketches) -> NDArray[np.bool_]:
+    """Row by row, whether two texts share about two thirds of their words."""
+    allowed = ((first["size"] + second["size"]) // 3).clip(max=_MAX_DIFFERENCE)
+    similar: NDArray[np.bool_] = difference(first, second) <= allowed
+    return similar
+
+
+def _text_bands(sketches: Sketches) -> NDArray[np.uint32]:
+    """The bands as they were before the title was mixed in."""
+    bands: NDArray[np.uint32] = sketches["bands"] ^ (sketches["title"] >> 32).astype("u4")[:, None]
+    return bands
 
 
 def as_table(records: Iterable[RecordSummary]) -> pa.Table:
@@ -92,9 +112,15 @@ class SummaryTable:
         self._sketches = np.zeros(len(table), SKETCH)
         self._sketches[with_text] = sketches_in(table["sketch"])
         self._fingerprints = table["fingerprint"].fill_null(0).to_numpy()
-        self._by_band = [_Lookup(band[with_text], with_text) for band in self._sketches["bands"].T]
-        connected = [redirects, *(band.shared_between(self._keys) for band in self._by_band)]
+        self._by_band = [_Lookup(b[with_text], with_text) for b in _text_bands(self._sketches).T]
+        self.scans_left = _MAX_SCANNED_PAIRS // max(len(table), 1)
+        is_alias = pc.not_equal(table["canonical"], table["id"]).fill_null(False)
+        aliases = np.flatnonzero(is_alias.to_numpy())
+        canonicals = keys_of(table["canonical"].filter(is_alias))
+        self._by_canonical = _Lookup(canonicals, aliases)
+        connected = [redirects, aliases, *(b.shared_between(self._keys) for b in self._by_band)]
         self._connected = set(self._keys[np.concatenate(connected)].tolist())
+        self._connected.update(canonicals.tolist())
         self._pages: dict[str, list[RecordSummary]] = {}
 
     def of(self, id_: str) -> list[RecordSummary]:
@@ -115,17 +141,22 @@ class SummaryTable:
         return bool(np.isin(self._keys[is_without_text(self._table)], keys).any())
 
     def is_alone(self, id_: str) -> bool:
-        """True only if the page has no redirect and no other page is like it. A quick test."""
+        """Whether the page has no redirect, and shares no band or canonical URL with another."""
         return document_key(id_) not in self._connected
 
-    def like(self, record: RecordSummary, skipped: NDArray[np.bool_]) -> list[RecordSummary]:
-        """The records whose text is equal or nearly equal to this one's, less the skipped rows."""
+    def candidates(self, record: RecordSummary, skipped: NDArray[np.bool_]) -> list[RecordSummary]:
+        """The records that may be copies of this one, less the skipped rows."""
         own = sketches_of([record])
-        bands = zip(self._by_band, own["bands"][0], strict=True)
-        rows = np.concatenate([lookup[band] for lookup, band in bands])
-        rows = np.unique(rows[~skipped[rows]])
-        is_equal = self._fingerprints[rows] == np.uint64(record.fingerprint or 0)
-        return self._at(rows[is_equal | are_near_duplicates(own, self._sketches[rows])])
+        bands = zip(self._by_band, _text_bands(own)[0], strict=True)
+        found = [lookup[band] for lookup, band in bands]
+        found += [self._by_canonical[document_key(url)] for url in in_both_schemes(record.id)]
+        if record.canonical:
+            found += map(self.rows_of, in_both_schemes(record.canonical))
+        if self.scans_left and record.text_length:
+            self.scans_left -= 1
+            found.append(np.flatnonzero(are_similar(own, self._sketches)))
+        rows = np.concatenate(found)
+        return [each for each in self._at(np.unique(rows[~skipped[rows]])) if each.sketch]
 
     def redirecting_to(self, url: str) -> list[RecordSummary]:
         return self._at(self._by_target[document_key(url)])
@@ -147,23 +178,28 @@ class SummaryTable:
 
 def read_records(
     store: Store, chunks: Iterable[str], on_damage: OnDamage, *, compare_bodies: bool
-) -> pa.Table:
-    """Read the summaries of the records in these chunks, and the saved summaries.
+) -> dict[str, pa.Table]:
+    """Read the summaries of the records in each of these chunks.
 
     With `compare_bodies`, a page without text gets a fingerprint and a sketch of its bytes.
     """
     columns = [*_SCHEMA.names, "body_sketch"] if compare_bodies else _SCHEMA.names
-    tables = [
-        _use_body_sketches(table) if compare_bodies else table
-        for _, table in read_chunks(store, chunks, columns, on_damage)
-    ]
+    return {
+        name: _use_body_sketches(table) if compare_bodies else table
+        for name, table in read_chunks(store, chunks, columns, on_damage)
+    }
+
+
+def read_saved(store: Store) -> tuple[pa.Table, dict[int, Outline]]:
+    """Read the saved summaries, and the outlines of their texts by fingerprint."""
+    records = []
+    outlines: dict[int, Outline] = {}
     for name in store.list(RECORDS_FOLDER):
-        rows = read_json(store, name, FORMAT_VERSION, REMEDY)["records"]
-        records = (
-            RecordSummary(*row[:-1])._replace(sketch=bytes.fromhex(row[-1]) or None) for row in rows
-        )
-        tables.append(as_table(records))
-    return pa.concat_tables(tables) if tables else as_table([])
+        saved = read_json(store, name, FORMAT_VERSION, REMEDY)
+        for *columns, sketch in saved["records"]:
+            records.append(RecordSummary(*columns)._replace(sketch=bytes.fromhex(sketch) or None))
+        outlines |= {fingerprint: Outline(*outline) for fingerprint, outline in saved["outlines"]}
+    return as_table(records), outlines
 
 
 def _use_body_sketches(table: pa.Table) -> pa.Table:
@@ -177,12 +213,15 @@ def _use_body_sketches(table: pa.Table) -> pa.Table:
     return pa.table(columns, _SCHEMA)
 
 
-def save_records(store: Store, records: list[RecordSummary]) -> None:
+def save_records(
+    store: Store, records: list[RecordSummary], outlines: Mapping[int, Outline]
+) -> None:
     """Replace the saved summaries. The caller holds the index's lock."""
     earlier = store.list(RECORDS_FOLDER)
     if records:
         rows = [(*record[:-1], (record.sketch or b"").hex()) for record in records]
-        write_json(store, f"{RECORDS_FOLDER}/{unique_stem()}", FORMAT_VERSION, {"records": rows})
+        content = {"records": rows, "outlines": sorted(outlines.items())}
+        write_json(store, f"{RECORDS_FOLDER}/{unique_stem()}", FORMAT_VERSION, content)
     for name in earlier:
         store.delete(name)
 
@@ -213,7 +252,9 @@ def logged_edits(
     samples = {record.fingerprint: record for record in equal}
     latest = (pc.max(records["sequence"]).as_py() or 0) + 1
     return [
-        samples[fingerprint]._replace(id=url, url=url, sequence=latest, has_own_id=False)
+        samples[fingerprint]._replace(
+            id=url, url=url, sequence=latest, has_own_id=False, canonical=None
+        )
         for url, fingerprint in edits
         if fingerprint in samples and (url, fingerprint) not in known
     ]

@@ -12,19 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from indexlib.corpus.body_sketch import SHORT, TINY
-from indexlib.sketches import difference
+from indexlib.takedowns.comparing import compare, is_near_duplicate, resembles, shows, title_hash
 from indexlib.takedowns.rules import Findings, Rule, in_both_schemes
 from indexlib.takedowns.summaries import RecordSummary, SummaryTable, sketches_of
+from indexlib.takedowns.texts import Texts
 from indexlib.takedowns.url_forms import is_above, is_login_or_error, is_root, normal_form
 
 # Records that only an index version still has come before all of the corpus's.
 INDEXED_ONLY = -1
 
-# Near-duplicates of one page need not be near each other, so two steps reach a whole group.
+# A copy may add a little to the text, so copies of copies drift away from it.
 _MAX_STEPS = 2
 _MAX_REDIRECTS = 32
-# Beyond this, the difference of two sketches no longer tells how far apart the texts are.
-_MAX_DIFFERENCE = 180
 
 
 class Trace(NamedTuple):
@@ -34,6 +33,7 @@ class Trace(NamedTuple):
     ]  # records that were copies, and were superseded before the rule
     generic: set[str]
     spared: dict[str, str]  # pages that match only by generic or trivial text, and what they match
+    near: set[str]  # pages that share much of a hidden text, but are no copies
 
 
 class _QueuedPage(NamedTuple):
@@ -41,21 +41,27 @@ class _QueuedPage(NamedTuple):
 
     id: str
     first: int  # the sequence number from which its records count
-    steps: int  # from near-duplicate to near-duplicate, since a page that the rule covers
+    steps: int  # from one inexact copy to the next, since a page that the rule covers
 
 
 class Tracer:
     """A breadth-first search from one rule's pages, which continues its earlier findings."""
 
     def __init__(
-        self, records: SummaryTable, rule: Rule, earlier: Findings, is_exempt: Callable[[str], bool]
+        self,
+        records: SummaryTable,
+        texts: Texts,
+        rule: Rule,
+        earlier: Findings,
+        is_exempt: Callable[[str], bool],
     ) -> None:
         self._records = records
+        self._texts = texts
         self._names = rule.names()
         self._since = earlier.since
         self._earlier_copies = earlier.copies
         self._is_exempt = is_exempt
-        self._trace = Trace({}, set(), set(earlier.generic), {})
+        self._trace = Trace({}, set(), set(earlier.generic), {}, set())
         self._queue: deque[_QueuedPage] = deque()
         self._covered: set[str] = set()
         # These two keep the work linear where thousands of pages have one text.
@@ -67,8 +73,9 @@ class Tracer:
     def run(self, covered: Iterable[str]) -> Trace:
         """Find the copies. `covered` are the ids of the stored pages that the rule itself hides."""
         self._covered = set(covered)
+        can_scan = len(self._covered) <= self._records.scans_left
         for id_ in sorted(self._covered):
-            if not self._records.is_alone(id_):
+            if can_scan or not self._records.is_alone(id_):
                 self._is_hidden_row[self._records.rows_of(id_)] = True
                 self._queue.append(_QueuedPage(id_, INDEXED_ONLY, 0))
         self._drain_queue()
@@ -78,7 +85,8 @@ class Tracer:
                 self._add_copy(_QueuedPage(id_, INDEXED_ONLY, 1), original)
         self._drain_queue()
         spared = {id_: of for id_, of in self._trace.spared.items() if not self._is_hidden(id_)}
-        return self._trace._replace(spared=spared)
+        near = {id_ for id_ in self._trace.near if not self._is_hidden(id_)}
+        return self._trace._replace(spared=spared, near=near - spared.keys())
 
     def _drain_queue(self) -> None:
         while self._queue:
@@ -100,40 +108,67 @@ class Tracer:
         """Hide the pages that have this text. False if the text is not the page's own."""
         fingerprint, form = str(record.fingerprint), normal_form(record.id)
         if fingerprint not in self._untraced:
-            similar = self._records.like(record, self._is_hidden_row)
-            matches = [match for match in similar if not match.has_own_id]
-            unrelated = [
-                m for m in matches if not self._is_hidden(m.id) and normal_form(m.id) != form
-            ]
-            if self._is_generic_text(record, unrelated, texts):
+            candidates = self._records.candidates(record, self._is_hidden_row)
+            found = compare(self._texts, record, [c for c in candidates if not c.has_own_id])
+            matches = found.copies
+            alike = [*matches, *(each for each in found.near if is_near_duplicate(record, each))]
+            if self._is_generic_text(record, self._unrelated(alike, form), texts):
                 self._trace.generic.add(fingerprint)
+            unrelated = self._unrelated(matches, form)
             if fingerprint in self._trace.generic or _is_trivial(record, unrelated):
                 self._spare(matches, fingerprint, hidden)
+            else:
+                # Under its own title, a front page may show one of the site's articles.
+                kept = {each for each in unrelated if self._is_generic_address(each, record.id)}
+                matches = [each for each in matches if each not in kept]
+                self._trace.near.update(m.id for m in (*found.near, *kept) if self._is_latest(m))
+                for original in found.originals:
+                    if not self._is_generic_address(original, record.id):
+                        self._hide(original, hidden, _MAX_STEPS)
         if fingerprint in self._untraced:
             matches = self._untraced[fingerprint].get(form, [])
         for match in matches:
             self._hide(match, hidden, hidden.steps + (match.fingerprint != record.fingerprint))
         return fingerprint not in self._trace.generic
 
+    def _unrelated(self, matches: list[RecordSummary], form: str) -> list[RecordSummary]:
+        """The matches that are not hidden yet, nor at another form of the hidden page's URL."""
+        return [m for m in matches if not self._is_hidden(m.id) and normal_form(m.id) != form]
+
+    def _is_latest(self, record: RecordSummary) -> bool:
+        return record == self._records.of(record.id)[-1]
+
+    def _shows_any(self, record: RecordSummary, texts: list[RecordSummary]) -> bool:
+        return any(shows(self._texts, record, text) for text in texts)
+
     def _spare(self, matches: list[RecordSummary], fingerprint: str, hidden: _QueuedPage) -> None:
         """Stop tracing this text, except to other forms of a hidden page's URL."""
         by_form = self._untraced[fingerprint] = {}
         for match in matches:
             by_form.setdefault(normal_form(match.id), []).append(match)
-            if match == self._records.of(match.id)[-1]:
+            if self._is_latest(match):
                 self._trace.spared[match.id] = hidden.id
 
     def _is_generic_text(
         self, record: RecordSummary, unrelated: list[RecordSummary], texts: list[RecordSummary]
     ) -> bool:
-        if any(self._is_generic_address(each, record.id) for each in unrelated):
+        same_title = (each for each in unrelated if title_hash(each) == title_hash(record))
+        if any(self._is_generic_address(each, record.id) for each in same_title):
             return True
-        if not texts or _resembles(record, texts):
+        if not texts:
             return False
+        is_later = record.sequence > self._since
+        if resembles(record, texts):
+            # It is an edit, unless the page now shows a similar page that the takedown had left.
+            was_left = any(
+                each.sequence <= self._since
+                for each in unrelated
+                if each.fingerprint == record.fingerprint
+            )
+            return is_later and was_left and not self._shows_any(record, texts)
         # The page was replaced rather than edited. If other pages were too, none owns the text.
         if any(self._had_other_text(each.id, [record, *texts], each) for each in unrelated):
             return True
-        is_later = record.sequence > self._since
         return is_later and any(self._is_older(each.id, self._since) for each in unrelated)
 
     def _follow_redirect(
@@ -142,7 +177,7 @@ class Tracer:
         target = self._end_of(redirect)
         if target is None or target.id in self._covered or target.id in self._trace.copies:
             return
-        if normal_form(target.id) != normal_form(hidden.id) and not _resembles(target, texts):
+        if normal_form(target.id) != normal_form(hidden.id) and not self._shows_any(target, texts):
             if self._is_generic_target(redirect, target, texts):
                 self._trace.generic.add(target.id)
             if target.id in self._trace.generic:
@@ -218,7 +253,7 @@ class Tracer:
     def _had_other_text(self, id_: str, texts: list[RecordSummary], before: RecordSummary) -> bool:
         """Whether, before one of its records, the page had text that is unlike all of these."""
         return any(
-            each.sketch and each.sequence < before.sequence and not _resembles(each, texts)
+            each.sketch and each.sequence < before.sequence and not resembles(each, texts)
             for each in self._records.of(id_)
         )
 
@@ -227,13 +262,3 @@ def _is_trivial(record: RecordSummary, unrelated: list[RecordSummary]) -> bool:
     is_shared = len({each.id for each in unrelated}) > 1
     size = record.text_length or int(sketches_of([record])["size"][0])
     return size < (SHORT if is_shared else TINY)
-
-
-def _resembles(record: RecordSummary, others: list[RecordSummary]) -> bool:
-    """Whether the record shares about two thirds of its text with one of the others."""
-    others = [other for other in others if other.sketch]
-    if not record.sketch or not others:
-        return False
-    own, theirs = sketches_of([record]), sketches_of(others)
-    allowed = ((own["size"] + theirs["size"]) // 3).clip(max=_MAX_DIFFERENCE)
-    return bool((difference(own, theirs) <= allowed).any())

@@ -20,7 +20,7 @@ FRONT, TEAM, TWIN, PRINT, OTHER, NEW = (
     f"http://a.test/{path}" for path in ("", "team/", "team/index.html", "print/7", "other", "new")
 )
 SECRET = f"page zebrafinch {prose(1, 300)}"
-NEARLY, EDITED = f"{SECRET} today", f"{SECRET} {prose(2, 40)}"
+NEARLY, EDITED = f"{SECRET}\nPrinted from {PRINT}", f"{SECRET} {prose(2, 40)}"
 REWRITTEN, WELCOME, UNRELATED, MISSING = (f"page {prose(seed, 100)}" for seed in range(3, 7))
 
 
