@@ -21,7 +21,7 @@ from pipelines.convert.spacing import tidy_lines, tidy_text
 from pipelines.document import Document
 
 MOST_TREE_BYTES = 16 << 20
-"""A tree takes about twenty times the memory of its XML."""
+"""A file with more XML than this is streamed, however much memory a worker has."""
 
 _TEXT_PART = re.compile(
     r"content\.xml|word/(?:document|footnotes|endnotes)\d*\.xml"

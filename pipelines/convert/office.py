@@ -32,6 +32,8 @@ _CONTENT_TYPES = {
 }
 _MAX_PROPERTIES_BYTES = 1024 * 1024
 _MOST_XLS_TREE_BYTES = 4 << 20
+# The memory to allow for a tree, per byte of its source. A sheet of numbers takes about 100.
+_TEXT_GROWTH, _SHEET_GROWTH, _XLS_GROWTH = 64, 256, 512
 _TABLE_SYNTAX = re.compile(r"\\(.)|^\|(?: --- \|)+$|^## |\||<br>", re.M)
 
 
@@ -41,7 +43,7 @@ def convert(source: Source, options: Options) -> Document:
         return Document(noindex=True, problem="it is damaged, or an archive that isn't a document")
     filetype = "xls" if kind == "xlsx" and not source.body.startswith(b"PK") else kind
     try:
-        document = _content(source, kind, filetype)
+        document = _content(source, kind, filetype, options.memory_mb << 20)
     except anydoc.ConvertError as error:
         raise ConversionError(f"the {filetype} file can't be read: {error}") from error
     stated = _properties(source.body)
@@ -52,11 +54,13 @@ def convert(source: Source, options: Options) -> Document:
     return document
 
 
-def _content(source: Source, kind: anydoc.Format, filetype: str) -> Document:
-    if filetype == "xls" and len(source.body) > _MOST_XLS_TREE_BYTES:
+def _content(source: Source, kind: anydoc.Format, filetype: str, memory: int) -> Document:
+    if filetype == "xls" and len(source.body) > min(_MOST_XLS_TREE_BYTES, memory // _XLS_GROWTH):
         return _large_xls(source.body)
     text_bytes = large_office.text_bytes(source.body)
-    if text_bytes > large_office.MOST_TREE_BYTES:
+    # anydoc aborts the process when memory runs out, so there is no trying it first.
+    growth = _SHEET_GROWTH if filetype in ("xlsx", "ods") else _TEXT_GROWTH
+    if text_bytes > min(large_office.MOST_TREE_BYTES, memory // growth):
         return large_office.read(source.body, source.url)
     try:
         parsed = anydoc.to_document(source.body, kind)

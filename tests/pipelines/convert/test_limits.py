@@ -114,6 +114,15 @@ def test_a_large_sheet_is_streamed_in_little_memory(monkeypatch):
     assert document.text.endswith("\n7 7 7 7 7 7 7 7 7 rope\nanchor 2027-03-01")
 
 
+def test_a_sheet_is_streamed_if_its_tree_would_not_fit_the_workers_memory():
+    with zipfile.ZipFile(io.BytesIO(xlsx("x"))) as small:
+        parts = {name: small.read(name).decode() for name in small.namelist()}
+    rows = ("<row>" + "<c><v>7</v></c>" * 10 + "</row>") * 10_000
+    parts["xl/sheet.xml"] = parts["xl/sheet.xml"].replace("</sheetData>", f"{rows}</sheetData>")
+    document = convert(zipped(parts), memory_mb=100)  # its tree takes about 170 MB
+    assert (document.problem, document.text.count("7")) == (None, 100_000)
+
+
 def test_a_passage_stays_withheld_if_its_tag_lies_too_deep():
     assert convert("<div>" * 2000 + "<span data-nosnippet>kite").max_snippet == 0
 
