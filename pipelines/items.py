@@ -48,6 +48,7 @@ class PageItem(Document):
     status: int | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | None = field(default=None, repr=False, metadata={"serializer": _base64})
+    sketch: bytes | None = field(default=None, repr=False, metadata={"serializer": _base64})
     depth: int | None = None
     category: str | None = None
     deleted: bool = False

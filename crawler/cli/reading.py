@@ -8,7 +8,7 @@ from scrapy.utils.project import get_project_settings
 
 from crawler.cli.scrapy_options import data_folder, use_our_settings
 from crawler.config.checks import check_mappings
-from crawler.config.options import Options, add_default_handlers
+from crawler.config.options import Options
 from crawler.frontier.contract import Frontier
 from crawler.frontier.opening import open_frontier
 from indexlib.corpus.folders import FETCHES_FOLDER, list_chunks
@@ -23,7 +23,6 @@ def open_crawl(arguments: argparse.Namespace) -> Iterator[tuple[Options, Frontie
     settings = get_project_settings()
     check_mappings(map("=".join, arguments.settings))
     settings.setdict({**dict(arguments.settings), "DATA_DIR": data_folder(arguments)}, "cmdline")
-    add_default_handlers(settings)
     options = Options.read({}, settings)
     data = options.data
     store = open_store(data)

@@ -9,7 +9,7 @@ from indexlib.cli import typed_folder
 from indexlib.errors import UsageError
 
 SETTINGS_MODULE = "SCRAPY_SETTINGS_MODULE"
-_OUR_SETTINGS = "crawler.settings"
+OUR_SETTINGS = "crawler.settings"
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -34,8 +34,8 @@ def seeds_of(arguments: argparse.Namespace) -> list[str]:
 
 def use_our_settings() -> None:
     """Stands in for scrapy.cfg outside the checkout, unless the user names their own module."""
-    name = os.environ[SETTINGS_MODULE] = os.environ.get(SETTINGS_MODULE) or _OUR_SETTINGS
-    if name == _OUR_SETTINGS:
+    name = os.environ[SETTINGS_MODULE] = os.environ.get(SETTINGS_MODULE) or OUR_SETTINGS
+    if name == OUR_SETTINGS:
         return
     try:
         module = import_module(name)
@@ -46,7 +46,7 @@ def use_our_settings() -> None:
         ) from None
     if not hasattr(module, "DATA_DIR") or not hasattr(module, "SPIDER_MODULES"):
         raise UsageError(
-            f"{SETTINGS_MODULE} names {name}, which must start with: from {_OUR_SETTINGS} import *"
+            f"{SETTINGS_MODULE} names {name}, which must start with: from {OUR_SETTINGS} import *"
         )
 
 

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from crawler.cli import manual
 from crawler.cli.scrapy_options import (
+    OUR_SETTINGS,
     SETTINGS_MODULE,
     add_crawl_arguments,
     data_folder,
@@ -104,7 +105,8 @@ def _prepare_demo(data: str, manual_url: str) -> str:
 
 def _has_other_frontier(given: dict[str, str]) -> bool:
     """Whether the crawl's seeds are kept outside the data folder, as in Redis."""
-    module = import_module(os.environ[SETTINGS_MODULE])
+    path = os.environ[SETTINGS_MODULE]
+    module = None if path == OUR_SETTINGS else import_module(path)  # ours would import Scrapy
     return any(given.get(name, getattr(module, name, None)) for name in ("REDIS_URL", "FRONTIER"))
 
 

@@ -1,1 +1,1 @@
-"""Scrapy commands that this project replaces."""
+"""Scrapy's commands, with our checks and errors. `running` holds what they share."""

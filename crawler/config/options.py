@@ -1,49 +1,48 @@
 """One run's arguments and settings, checked and typed."""
 
 import re
-import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from scrapy.settings import BaseSettings
 
 from crawler.config.checks import (
     check_argument_names,
-    check_settings,
+    check_web_spider_settings,
     checked_choice,
+    checked_settings,
     is_from_command_line,
 )
 from crawler.config.loading import checked_import
+from crawler.config.model import CrawlSettings
 from crawler.config.seeds import Seed, read_seeds
 from crawler.policy.addresses import AddressRule
 from crawler.policy.freshness import DAY, RevisitSettings
 from crawler.policy.hours import CrawlHours
 from crawler.policy.politeness import Politeness
 from crawler.policy.scope import SCOPES, SkipExtensions, UrlFilter
+from crawler.protocols.sessions import check_bind_address
 from crawler.protocols.tls import tls_context
 from indexlib.errors import UsageError
-from pipelines.stages.settings import robot_name
 
 ARGUMENTS = ("seeds", "scope", "allow", "deny", "mode")
 MODES = ("discover", "refresh", "watch", "walk")
 
-# Scrapy sets its own handlers for the web over ours in DOWNLOAD_HANDLERS_BASE.
+# These can't be in DOWNLOAD_HANDLERS_BASE, where Scrapy overwrites those for the web.
 _HANDLERS = {
     "http": "crawler.protocols.web.WebHandler",
     "https": "crawler.protocols.web.WebHandler",
     "file": "crawler.protocols.folder.FolderHandler",
 }
-
-
 _PACE_SETTINGS = ("DOWNLOAD_DELAY", "AUTOTHROTTLE_ENABLED", "CONCURRENT_REQUESTS_PER_DOMAIN")
 
 
 class WalkOptions(NamedTuple):
     steps: int
     restart_chance: float
-    random_seed: str | None
+    random_seed: int | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +56,6 @@ class Options:
     schemes: frozenset[str]
     filters: list[UrlFilter]
     addresses: AddressRule
-    tls: ssl.SSLContext | bool
     politeness: Politeness
     hours: CrawlHours | None
     revisits: RevisitSettings
@@ -84,59 +82,60 @@ class Options:
     @classmethod
     def read(cls, arguments: Mapping[str, str], settings: BaseSettings) -> Self:
         check_argument_names(arguments, ARGUMENTS)
-        check_settings(settings, ARGUMENTS)
-        handlers = settings.getdict("DOWNLOAD_HANDLERS")
+        typed = checked_settings(settings, ARGUMENTS)
+        check_web_spider_settings(settings)
+        check_connection_settings(settings, typed)
+        handlers = download_handlers(settings)
         schemes = frozenset(scheme for scheme, handler in handlers.items() if handler)
-        hours = settings.get("CRAWL_HOURS")
+        hours = typed.CRAWL_HOURS
         mode = arguments.get("mode")
         return cls(
             seeds=read_seeds(arguments.get("seeds", ""), schemes),
             mode=None if mode is None else checked_choice("mode", mode, MODES),
             rules=_rules(arguments),
-            data=Path(settings["DATA_DIR"]),
+            data=typed.data_folder,
             schemes=schemes,
-            filters=_filters(settings),
-            addresses=_addresses(settings),
-            tls=tls_context(settings),
-            politeness=_politeness(settings),
+            filters=_filters(typed),
+            addresses=_addresses(typed),
+            politeness=_politeness(typed),
             hours=CrawlHours.parse(hours) if hours else None,
-            revisits=_revisits(settings),
-            robots_token=robot_name(settings) if settings.getbool("ROBOTSTXT_OBEY") else None,
-            robots_cache_seconds=settings.getfloat("ROBOTSTXT_CACHE_SECONDS"),
-            retries=settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0,
-            retry_statuses=_statuses(settings),
-            max_redirects=settings.getint("REDIRECT_MAX_TIMES"),
-            max_depth=settings.getint("DEPTH_LIMIT"),
-            max_url_length=settings.getint("URLLENGTH_LIMIT"),
-            max_pages_per_host=settings.getint("MAX_PAGES_PER_HOST"),
-            trap_barren_pages=settings.getint("TRAP_BARREN_PAGES"),
-            mirror_min_pages=settings.getint("MIRROR_MIN_PAGES"),
-            longest_outage=settings.getfloat("REMOVE_AFTER_OUTAGE_DAYS") * DAY,
-            concurrency=settings.getint("CONCURRENT_REQUESTS") or 10_000,
-            lease_seconds=settings.getfloat("FRONTIER_LEASE_SECONDS"),
+            revisits=_revisits(typed),
+            robots_token=typed.robot_name if typed.ROBOTSTXT_OBEY else None,
+            robots_cache_seconds=typed.ROBOTSTXT_CACHE_SECONDS,
+            retries=typed.RETRY_TIMES if typed.RETRY_ENABLED else 0,
+            retry_statuses=frozenset(typed.RETRY_HTTP_CODES),
+            max_redirects=typed.REDIRECT_MAX_TIMES,
+            max_depth=typed.DEPTH_LIMIT,
+            max_url_length=typed.URLLENGTH_LIMIT,
+            max_pages_per_host=typed.MAX_PAGES_PER_HOST,
+            trap_barren_pages=typed.TRAP_BARREN_PAGES,
+            mirror_min_pages=typed.MIRROR_MIN_PAGES,
+            longest_outage=typed.REMOVE_AFTER_OUTAGE_DAYS * DAY,
+            concurrency=typed.CONCURRENT_REQUESTS or 10_000,
+            lease_seconds=typed.FRONTIER_LEASE_SECONDS,
             has_own_pace=any(is_from_command_line(settings, name) for name in _PACE_SETTINGS),
-            follows_redirects=settings.getbool("REDIRECT_ENABLED"),
-            follows_meta_refresh=settings.getbool("METAREFRESH_ENABLED"),
-            guesses_sitemap=settings.getbool("GUESS_SITEMAP"),
-            revisits_by_importance=settings.getbool("REVISIT_IMPORTANCE"),
+            follows_redirects=typed.REDIRECT_ENABLED,
+            follows_meta_refresh=typed.METAREFRESH_ENABLED,
+            guesses_sitemap=typed.GUESS_SITEMAP,
+            revisits_by_importance=typed.REVISIT_IMPORTANCE,
             walk=WalkOptions(
-                settings.getint("WALK_STEPS"),
-                settings.getfloat("WALK_RESTART"),
-                settings.get("WALK_RANDOM_SEED"),
+                typed.WALK_STEPS,
+                typed.WALK_RESTART,
+                typed.WALK_RANDOM_SEED,
             ),
         )
 
 
-def add_default_handlers(settings: BaseSettings) -> None:
-    handlers = _HANDLERS | settings.getdict("DOWNLOAD_HANDLERS")
-    settings.set("DOWNLOAD_HANDLERS", handlers, "cmdline")
+def download_handlers(settings: BaseSettings) -> dict[str, Any]:
+    """The handler of each scheme: ours, unless the user has replaced it or turned it off."""
+    return _HANDLERS | settings.getdict("DOWNLOAD_HANDLERS")
 
 
-def _statuses(settings: BaseSettings) -> frozenset[int]:
-    try:
-        return frozenset(map(int, settings.getlist("RETRY_HTTP_CODES")))
-    except ValueError:
-        raise UsageError("RETRY_HTTP_CODES must list numbers, such as 500,503.") from None
+def check_connection_settings(settings: BaseSettings, typed: CrawlSettings) -> None:
+    """Scrapy would only log an error in a download handler's setup, and go on without it."""
+    _addresses(typed)
+    tls_context(settings)
+    check_bind_address(typed.DOWNLOAD_BIND_ADDRESS)
 
 
 def _rules(arguments: Mapping[str, str]) -> dict[str, str]:
@@ -153,40 +152,39 @@ def _rules(arguments: Mapping[str, str]) -> dict[str, str]:
     return rules
 
 
-def _filters(settings: BaseSettings) -> list[UrlFilter]:
-    filters: list[UrlFilter] = [SkipExtensions(settings.getlist("SKIP_EXTENSIONS"))]
-    for path in settings.getdictorlist("URL_FILTERS"):
+def _filters(typed: CrawlSettings) -> list[UrlFilter]:
+    filters: list[UrlFilter] = [SkipExtensions(typed.SKIP_EXTENSIONS)]
+    for path in typed.URL_FILTERS:
         loaded = checked_import("URL_FILTERS", path)
         filters.append(loaded() if isinstance(loaded, type) else loaded)
     return filters
 
 
-def _addresses(settings: BaseSettings) -> AddressRule:
+def _addresses(typed: CrawlSettings) -> AddressRule:
     try:
-        return AddressRule(settings.getlist("PRIVATE_HOSTS"))
+        return AddressRule(typed.PRIVATE_HOSTS)
     except ValueError as error:
         raise UsageError(
             f"PRIVATE_HOSTS: {error}. List host names, addresses or networks such as 10.0.0.0/8."
         ) from None
 
 
-def _politeness(settings: BaseSettings) -> Politeness:
-    is_throttled = settings.getbool("AUTOTHROTTLE_ENABLED")
-    target = settings.getfloat("AUTOTHROTTLE_TARGET_CONCURRENCY")
+def _politeness(typed: CrawlSettings) -> Politeness:
+    is_throttled = typed.AUTOTHROTTLE_ENABLED
+    target = typed.AUTOTHROTTLE_TARGET_CONCURRENCY
     return Politeness(
-        least_delay=settings.getfloat("DOWNLOAD_DELAY"),
-        most_connections=max(settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"), 1),
-        longest_crawl_delay=settings.getfloat("CRAWL_DELAY_MAX"),
+        least_delay=typed.DOWNLOAD_DELAY,
+        most_connections=max(typed.CONCURRENT_REQUESTS_PER_DOMAIN, 1),
+        longest_crawl_delay=typed.CRAWL_DELAY_MAX,
         target_concurrency=target if is_throttled else None,
-        longest_throttle=settings.getfloat("AUTOTHROTTLE_MAX_DELAY"),
+        longest_throttle=typed.AUTOTHROTTLE_MAX_DELAY,
     )
 
 
-def _revisits(settings: BaseSettings) -> RevisitSettings:
-    budget, longest = settings.get("REVISIT_BUDGET"), settings.get("REVISIT_MAX_INTERVAL")
+def _revisits(typed: CrawlSettings) -> RevisitSettings:
     return RevisitSettings(
-        policy=settings["REVISIT_POLICY"],
-        budget=None if budget is None else float(budget),
-        longest_interval=None if longest is None else float(longest),
-        host_delay=settings.getfloat("DOWNLOAD_DELAY"),
+        policy=typed.REVISIT_POLICY,
+        budget=typed.REVISIT_BUDGET,
+        longest_interval=typed.REVISIT_MAX_INTERVAL,
+        host_delay=typed.DOWNLOAD_DELAY,
     )

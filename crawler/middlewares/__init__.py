@@ -1,1 +1,1 @@
-"""Downloader middlewares."""
+"""Downloader and spider middlewares, and the HTTP cache's storage."""

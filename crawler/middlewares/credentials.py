@@ -30,6 +30,9 @@ class HostCredentials:
     def __init__(self, by_place: dict[str, Headers]) -> None:
         """A place is an origin, a host and port with no scheme, or `host:*`."""
         self._by_place = by_place
+        self._secrets: dict[str, set[bytes]] = {}
+        for name, value in (header for sent in by_place.values() for header in sent.items()):
+            self._secrets.setdefault(name, set()).add(value.encode())
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -44,6 +47,10 @@ class HostCredentials:
         return cls(by_place)
 
     def process_request(self, request: Request) -> None:
+        # A redirect, or any other copy of a request, brings along the headers for its old host.
+        for name, values in self._secrets.items():
+            if request.headers.get(name) in values:
+                del request.headers[name]
         url = request.url
         places = [f"{host_of(url)}:*", site_of(url)] if self._is_as_safe_as_seed(request) else []
         for place in (*places, origin_of(url)):

@@ -1,12 +1,14 @@
 """How a download can fail. Each message is fit for the fetch log: it holds no credentials."""
 
+from scrapy.exceptions import DownloadFailedError
+
 
 class DownloadError(Exception):
     pass
 
 
-class NoAnswerError(DownloadError):
-    """Worth another try."""
+class NoAnswerError(DownloadError, DownloadFailedError):
+    """Worth another try. Scrapy's retry and cache middlewares know it by its second base."""
 
 
 class NoConnectionError(NoAnswerError):

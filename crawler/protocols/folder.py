@@ -16,6 +16,7 @@ from scrapy.http import Response
 from crawler.policy.scope import folder_of, path_of_file_url
 from crawler.protocols.context import context_of
 from crawler.protocols.errors import TooLargeError
+from crawler.protocols.responses import make_response
 from indexlib.urls import canonical_url
 
 
@@ -33,9 +34,9 @@ class FolderHandler:
         try:
             return await asyncio.to_thread(self._answer, request)
         except (FileNotFoundError, NotADirectoryError, ValueError):
-            return Response(request.url, 404)
+            return _response(request.url, 404)
         except PermissionError:
-            return Response(request.url, 403)
+            return _response(request.url, 403)
 
     async def close(self) -> None:
         """Nothing is held open."""
@@ -53,13 +54,13 @@ class FolderHandler:
             raise TooLargeError(f"more than {self._max_size:,} bytes")
         etag = f'"{status.st_mtime_ns:x}-{status.st_size:x}"'
         if request.headers.get("If-None-Match") == etag.encode():
-            return Response(url, 304)
+            return _response(url, 304)
         headers = {
             "Content-Type": mimetypes.guess_type(path.name)[0] or "application/octet-stream",
             "Last-Modified": formatdate(status.st_mtime, usegmt=True),
             "ETag": etag,
         }
-        return Response(url, 200, headers, path.read_bytes())
+        return _response(url, 200, headers, path.read_bytes())
 
     def _is_below_a_seed(self, request: Request, real: Path) -> bool:
         """`real` is where the URL's path leads: below its own seed, or by a link below another."""
@@ -72,9 +73,16 @@ class FolderHandler:
         return False
 
 
+def _response(
+    url: str, status: int, headers: dict[str, str] | None = None, body: bytes = b""
+) -> Response:
+    pairs = [(name.encode(), value.encode()) for name, value in (headers or {}).items()]
+    return make_response(url, status, pairs, body)
+
+
 def _listing(url: str, folder: Path) -> Response:
     if not url.endswith("/"):
-        return Response(url, 301, {"Location": f"{url}/"})
+        return _response(url, 301, {"Location": f"{url}/"})
     # A link to a folder is either a second way into it, or a way out.
     names = sorted(
         entry.name + "/" * entry.is_dir()
@@ -85,4 +93,4 @@ def _listing(url: str, folder: Path) -> Response:
         f'<li><a href="./{quote(os.fsencode(name))}">{html.escape(name)}</a>' for name in names
     )
     headers = {"Content-Type": "text/html; charset=utf-8", "X-Robots-Tag": "noindex"}
-    return Response(url, 200, headers, f"<!doctype html><ul>{links}</ul>".encode(errors="replace"))
+    return _response(url, 200, headers, f"<!doctype html><ul>{links}</ul>".encode(errors="replace"))

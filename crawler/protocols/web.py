@@ -1,21 +1,18 @@
 """http and https, with the limits and the address check that a crawl of strangers' sites needs."""
 
 import asyncio
-import socket
+import logging
 import time
-from collections.abc import Callable
-from contextvars import ContextVar
-from typing import Self
+from typing import Any, Self, cast
 
 import aiohttp
-from aiohttp.abc import AbstractResolver, ResolveResult
-from aiohttp.connector import Connection
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.http import Response
-from scrapy.settings import BaseSettings
+from scrapy.exceptions import StopDownload
+from scrapy.http import Headers, Response
 from yarl import URL
 
+from crawler import signals as cheap_signals
 from crawler.policy.addresses import AddressRule
 from crawler.protocols.context import context_of
 from crawler.protocols.errors import (
@@ -24,40 +21,39 @@ from crawler.protocols.errors import (
     NoConnectionError,
     TooLargeError,
 )
-from crawler.protocols.heads import MAX_HEAD_BYTES, LenientConnector
 from crawler.protocols.resolving import AddressCheck
-from crawler.protocols.tls import tls_context
+from crawler.protocols.responses import make_response
+from crawler.protocols.sessions import Sessions, approved_addresses, before_sending
 from indexlib.interchange.content_encoding import (
-    ACCEPT_ENCODING,
     ContentEncodingError,
     CutShortError,
     decode_content,
 )
 
+logger = logging.getLogger(__name__)
+
 _NO_LIMIT = 2**62
 # The body is handed on decoded, so these no longer describe it.
 _TRANSPORT_HEADERS = (b"content-encoding", b"transfer-encoding")
 
-_before_sending: ContextVar[Callable[[], None] | None] = ContextVar("before_sending", default=None)
-_approved_addresses: ContextVar[list[str]] = ContextVar("approved_addresses")
-
 
 class WebHandler:
-    """Obeys Scrapy's meta keys `download_timeout`, `download_maxsize` and `proxy`."""
+    """Obeys Scrapy's meta keys `download_timeout`, `download_maxsize`, `proxy` and more."""
 
     lazy = True
 
-    def __init__(self, settings: BaseSettings) -> None:
-        self._settings = settings
-        self._tls = tls_context(settings)
+    def __init__(self, crawler: Crawler) -> None:
+        settings = crawler.settings
+        self._crawler = crawler
         self._check = AddressCheck(AddressRule(settings.getlist("PRIVATE_HOSTS")))
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
         self._max_size = settings.getint("DOWNLOAD_MAXSIZE")
-        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._warn_size = settings.getint("DOWNLOAD_WARNSIZE")
+        self._sessions = Sessions(settings)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.settings)
+        return cls(crawler)
 
     async def download_request(self, request: Request) -> Response:
         timeout = request.meta.get("download_timeout", self._timeout)
@@ -82,8 +78,7 @@ class WebHandler:
             raise NoAnswerError(f"a broken answer: {type(error).__name__}") from None
 
     async def close(self) -> None:
-        for session in self._sessions.values():
-            await session.close()
+        await self._sessions.close()
 
     async def _download(self, request: Request) -> Response:
         url, proxy = URL(request.url, encoded=True), request.meta.get("proxy")
@@ -91,7 +86,7 @@ class WebHandler:
         if proxy:
             await self._check.check_for_proxy(host, context)
         else:
-            _approved_addresses.set(await self._check.approved(host, context))
+            approved_addresses.set(await self._check.approved(host, context))
         headers = {
             name.decode(): b", ".join(values).decode(errors="replace")
             for name, values in dict.items(request.headers)
@@ -99,9 +94,9 @@ class WebHandler:
         login = headers.pop("Proxy-Authorization", None)
         if login and url.scheme == "http":
             headers["Proxy-Authorization"] = login
-        _before_sending.set(context.before_send)
+        before_sending.set(context.before_send)
         started = time.monotonic()
-        async with self._session(is_proxied=bool(proxy)).request(
+        async with self._sessions.for_request(request, url).request(
             request.method,
             url,
             data=request.body or None,
@@ -111,88 +106,55 @@ class WebHandler:
             proxy_headers={"Proxy-Authorization": login} if login else None,
         ) as answer:
             request.meta["download_latency"] = time.monotonic() - started
-            body = await self._read(answer, request)
+            body, stop = await self._read(answer, request)
+        if 0 < request.meta.get("download_warnsize", self._warn_size) < len(body):
+            logger.warning("%s has %d bytes, more than DOWNLOAD_WARNSIZE.", request.url, len(body))
         kept = [each for each in answer.raw_headers if each[0].lower() not in _TRANSPORT_HEADERS]
-        return Response(request.url, answer.status, kept, body, request=request)
+        response = make_response(request.url, answer.status, kept, body, request=request)
+        if stop:
+            response.flags.append("download_stopped")
+            if stop.fail:
+                stop.response = response
+                raise stop
+        return response
 
-    async def _read(self, answer: aiohttp.ClientResponse, request: Request) -> bytes:
-        """The decoded body. The size limit holds for it, and for the bytes that are sent."""
+    async def _read(
+        self, answer: aiohttp.ClientResponse, request: Request
+    ) -> tuple[bytes, StopDownload | None]:
+        """The decoded body, and the StopDownload that cut it short, if a signal's receiver did.
+
+        The size limit holds for the decoded body, and for the bytes that are sent.
+        """
+        if cheap_signals.has_receivers(self._crawler, signals.headers_received):
+            headers, length = Headers(answer.raw_headers), answer.content_length
+            if stop := self._send(
+                signals.headers_received, request, headers=headers, body_length=length
+            ):
+                return b"", stop
         limit = request.meta.get("download_maxsize", self._max_size) or _NO_LIMIT
         may_truncate = context_of(request).may_truncate
         too_large = TooLargeError(f"more than {limit:,} bytes")
         if (answer.content_length or 0) > limit and not may_truncate:
             raise too_large
-        pieces, size = [], 0
-        while size <= limit and (piece := await answer.content.readany()):
+        pieces, size, stop = [], 0, None
+        while size <= limit and not stop and (piece := await answer.content.readany()):
             pieces.append(piece)
             size += len(piece)
+            stop = self._send(signals.bytes_received, request, data=piece)
         if size > limit and not may_truncate:
             raise too_large
-        body = _decoded(answer, b"".join(pieces), limit)
+        body = _decoded(answer, b"".join(pieces), limit, is_partial=size > limit or bool(stop))
         if len(body) > limit and not may_truncate:
             raise too_large
-        return body
+        return body, stop
 
-    def _session(self, *, is_proxied: bool) -> aiohttp.ClientSession:
-        if is_proxied not in self._sessions:
-            settings = self._settings
-            keeps_cookies = settings.getbool("COOKIES_ENABLED")
-            session = self._sessions[is_proxied] = aiohttp.ClientSession(
-                connector=LenientConnector(
-                    limit=0,
-                    ssl=self._tls,
-                    resolver=None if is_proxied else _ApprovedResolver(),
-                    use_dns_cache=is_proxied,
-                ),
-                headers={"Accept-Encoding": ACCEPT_ENCODING},
-                auto_decompress=False,
-                cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False)
-                if keeps_cookies
-                else aiohttp.DummyCookieJar(),
-                timeout=aiohttp.ClientTimeout(
-                    sock_connect=settings.getfloat("DOWNLOAD_CONNECT_TIMEOUT") or None
-                ),
-                request_class=_GuardedRequest,
-                max_field_size=MAX_HEAD_BYTES,
-                max_line_size=MAX_HEAD_BYTES,
-                max_headers=MAX_HEAD_BYTES,
-            )
-            # Its own second try after a dropped connection would ignore the host's delay.
-            session._retry_connection = False
-        return self._sessions[is_proxied]
+    def _send(self, signal: object, request: Request, **more: Any) -> StopDownload | None:
+        raised = cheap_signals.send(self._crawler, signal, (StopDownload,), request=request, **more)
+        return cast(StopDownload, raised[0]) if raised else None
 
 
-class _GuardedRequest(aiohttp.ClientRequest):
-    async def send(self, conn: Connection) -> aiohttp.ClientResponse:
-        if guard := _before_sending.get():
-            guard()
-        return await super().send(conn)
-
-
-class _ApprovedResolver(AbstractResolver):
-    """Gives the addresses that were checked for this request, so DNS can't change its mind."""
-
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
-    ) -> list[ResolveResult]:
-        return [
-            ResolveResult(
-                hostname=host,
-                host=address,
-                port=port,
-                family=socket.AF_INET6 if ":" in address else socket.AF_INET,
-                proto=0,
-                flags=socket.AI_NUMERICHOST | socket.AI_NUMERICSERV,
-            )
-            for address in _approved_addresses.get()
-        ]
-
-    async def close(self) -> None:
-        """Nothing is held open."""
-
-
-def _decoded(answer: aiohttp.ClientResponse, body: bytes, limit: int) -> bytes:
-    """Undo the Content-Encoding. A `body` longer than `limit` is only the start of the answer."""
+def _decoded(answer: aiohttp.ClientResponse, body: bytes, limit: int, *, is_partial: bool) -> bytes:
+    """Undo the Content-Encoding. A partial `body` is only the start of the answer."""
     encoding = ",".join(answer.headers.getall("Content-Encoding", ()))
     if not encoding:
         return body
@@ -201,7 +163,7 @@ def _decoded(answer: aiohttp.ClientResponse, body: bytes, limit: int) -> bytes:
     except ContentEncodingError as error:
         if answer.status >= 300:
             return b""  # the status of a redirect or an error holds without its page
-        if isinstance(error, CutShortError) and len(body) > limit:
+        if isinstance(error, CutShortError) and is_partial:
             return error.start
         raise
 

@@ -1,1 +1,1 @@
-"""The one spider, `web`."""
+"""The project's spider, `web`."""

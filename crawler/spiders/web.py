@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 from scrapy import Request, Spider
@@ -10,36 +9,68 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from crawler.config.options import Options, add_default_handlers
+from crawler.config.loading import checked_import
+from crawler.config.options import ARGUMENTS, Options
 from crawler.worker.status import RunStatus
 from crawler.worker.worker import Worker
+from indexlib.errors import UsageError
 from pipelines.items import PageItem
 from pipelines.stages import converter_of
 
+_FRONTIER_PARTS = {
+    "SCHEDULER": "crawler.scheduler.FrontierScheduler",
+    "DOWNLOADER": "crawler.downloader.FrontierDownloader",
+}
+# The components whose work the frontier and the worker do.
+_REPLACED = {
+    "DOWNLOADER_MIDDLEWARES_BASE": (".offsite.", ".retry.", ".redirect."),
+    "SPIDER_MIDDLEWARES_BASE": ("scrapy.spidermiddlewares.", ".LinkContextMiddleware"),
+    "EXTENSIONS_BASE": (".AutoThrottle",),
+}
+
 
 class WebSpider(Spider):
+    """A subclass may give seeds in `start_urls`, and takes `-a` for its own class attributes."""
+
     name = "web"
+    yields_only_pages = True  # so feeds have a page's fields, unless FEED_EXPORT_FIELDS is set
     options: Options
     status: RunStatus
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
+        """Put the frontier in place of Scrapy's scheduler, slots, redirects and retries."""
         super().update_settings(settings)
+        for name, path in _FRONTIER_PARTS.items():
+            settings.set(name, path, "command")  # below all that a user sets
         if settings.get("REDIS_URL") and not settings.get("FRONTIER"):
-            settings.set("SCHEDULER", "crawler.redis_scheduler.SharedScheduler", "spider")
+            settings.set("SCHEDULER", "crawler.redis_scheduler.SharedScheduler", "command")
+        for name, patterns in _REPLACED.items():
+            kept = {
+                path: order
+                for path, order in settings.getdict(name).items()
+                if not any(pattern in str(path) for pattern in patterns)
+            }
+            settings.set(name, kept, "spider")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
         """Refuses wrong arguments and settings, before anything is opened."""
-        spider = super().from_crawler(crawler, *args)
-        add_default_handlers(crawler.settings)
-        # Not every shell expands the ~ in `-s DATA_DIR=~/search`.
-        if (data := str(crawler.settings["DATA_DIR"])).startswith("~"):
-            crawler.settings.set("DATA_DIR", str(Path(data).expanduser()), "cmdline")
+        own_names = set(dir(cls)) - set(dir(WebSpider)) - set(ARGUMENTS)
+        own = {name: arguments.pop(name) for name in own_names & arguments.keys()}
+        spider = super().from_crawler(crawler, *args, **own)
+        if spider.start_urls:
+            arguments.setdefault("seeds", ", ".join(spider.start_urls))
         spider.options = Options.read(arguments, crawler.settings)
+        _check_frontier_parts(crawler.settings)
         spider.status = RunStatus(crawler)
         converter_of(crawler)
         return spider
+
+    @classmethod
+    def handles_request(cls, request: Request) -> bool:
+        """False, so that `scrapy fetch` and `scrapy shell` never choose it and open a frontier."""
+        return False
 
     @cached_property
     def worker(self) -> Worker:
@@ -54,3 +85,14 @@ class WebSpider(Spider):
     async def parse(self, response: Response, **_: Any) -> list[PageItem]:
         """Gives the converted page, if it is new or has changed. Its links go to the frontier."""
         return await self.worker.scraping.parse(response)
+
+
+def _check_frontier_parts(settings: BaseSettings) -> None:
+    for name, path in _FRONTIER_PARTS.items():
+        if checked_import(name, path) not in getattr(
+            checked_import(name, settings[name]), "__mro__", ()
+        ):
+            raise UsageError(
+                f"{name} must be a subclass of {path}, since this spider's URLs come from the "
+                "frontier. Leave it out, or use it with a spider of your own."
+            )

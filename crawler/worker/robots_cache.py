@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from cachetools import LRUCache
+from scrapy import Request
 
 from crawler.config.options import Options
 from crawler.frontier.contract import Count, Table
@@ -71,6 +72,7 @@ class RobotsCache:
     throttle: Throttle
     log: FetchLog
     on_sitemaps: Callable[[Visit, Sequence[str]], None]
+    on_parsed: Callable[[bytes, Request], None]
     _origins: LRUCache[str, Origin] = field(default_factory=lambda: LRUCache(_ORIGINS_IN_MEMORY))
 
     def __getitem__(self, url: str) -> Origin:
@@ -128,7 +130,9 @@ class RobotsCache:
         if download.has_failed:
             trouble = describe(download.error) if download.error else f"HTTP {download.status}"
         else:
-            text = Robots.parse(download.body if download.status < 300 else b"", token).text
+            body = download.body if download.status < 300 else b""
+            text = Robots.parse(body, token).text
+            self.on_parsed(body, download.request)
         entry = self.client.frontier.now(), text, trouble
         self._adopt(origin, *entry)
         if not origin.is_private:

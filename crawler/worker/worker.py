@@ -3,6 +3,7 @@
 import resource
 import tempfile
 from contextlib import ExitStack, suppress
+from functools import partial
 
 from scrapy.crawler import Crawler
 
@@ -10,6 +11,7 @@ from crawler.config.options import Options
 from crawler.frontier.contract import Frontier, FrontierAwayError
 from crawler.frontier.definition import Definition
 from crawler.frontier.opening import open_frontier
+from crawler.signals import send_robots_parsed
 from crawler.worker.content import ContentJudge
 from crawler.worker.discovery import Discovery
 from crawler.worker.fetch_log import FetchLog
@@ -95,7 +97,16 @@ class Worker:
         discovery = self.discovery = (WalkDiscovery if is_walk else Discovery)(
             options, definition, client, acks, log, stats, self.mode.hint
         )
-        robots = RobotsCache(options, run, client, fetcher, throttle, log, discovery.add_sitemaps)
+        robots = RobotsCache(
+            options,
+            run,
+            client,
+            fetcher,
+            throttle,
+            log,
+            discovery.add_sitemaps,
+            partial(send_robots_parsed, crawler),
+        )
         self.policy = FetchPolicy(options, definition, client, throttle, robots)
         self.startup = Startup(options, run, definition, client, discovery, robots, stats)
 

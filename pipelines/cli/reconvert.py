@@ -9,10 +9,11 @@ from indexlib.errors import UsageError
 from indexlib.terminal import counted
 from pipelines.convert.converter import Converter
 from pipelines.reconverting import reconvert
-from pipelines.stages.settings import CONVERSION_SETTINGS, conversion_options
+from pipelines.settings import PipelineSettings
 from pipelines.stages.user_pipelines import UserPipelines
 
-_SETTINGS = sorted({*CONVERSION_SETTINGS, "ITEM_PIPELINES"})
+_OF_THE_STORE = {"DATA_DIR", "CHUNK_MAX_BYTES", "CHUNK_MAX_SECONDS"}
+_SETTINGS = sorted({*PipelineSettings.__struct_fields__, "ITEM_PIPELINES"} - _OF_THE_STORE)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -51,7 +52,8 @@ def run(arguments: Namespace) -> int:
         except (AttributeError, TypeError, ValueError):
             raise UsageError(f'{name} is {value!r}. Give JSON, such as {{"a.B": 500}}.') from None
     everything = arguments.all or bool(arguments.set)
-    with Converter(conversion_options(settings)) as converter, UserPipelines(settings) as pipelines:
+    options = PipelineSettings.read(settings).conversion_options()
+    with Converter(options) as converter, UserPipelines(settings) as pipelines:
         done = reconvert(
             arguments.data, converter, pipelines, everything=everything, on_damage=warn
         )

@@ -169,11 +169,3 @@ def _check(options: Options) -> None:
             raise UsageError(
                 f"{name} is {selector!r}, which isn't a CSS selector such as 'div.post, #main'."
             ) from error
-    numbers = {
-        "CONVERT_TIMEOUT": options.timeout,
-        "CONVERT_MEMORY_MB": options.memory_mb,
-        "CONVERT_WORKERS": options.workers,
-    }
-    for name, number in numbers.items():
-        if not number > 0:
-            raise UsageError(f"{name} is {number}. Give a number above zero.")

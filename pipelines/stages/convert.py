@@ -8,8 +8,8 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from pipelines.convert.converter import Converter
+from pipelines.settings import PipelineSettings
 from pipelines.stages.adapting import as_page
-from pipelines.stages.settings import conversion_options
 
 _converters: WeakKeyDictionary[Crawler, Converter] = WeakKeyDictionary()
 
@@ -17,7 +17,9 @@ _converters: WeakKeyDictionary[Crawler, Converter] = WeakKeyDictionary()
 def converter_of(crawler: Crawler) -> Converter:
     """The crawl's converter. Its worker processes end with the crawl."""
     if crawler not in _converters:
-        _converters[crawler] = Converter(conversion_options(crawler.settings))
+        _converters[crawler] = Converter(
+            PipelineSettings.read(crawler.settings).conversion_options()
+        )
         crawler.signals.connect(_converters[crawler].close, signals.engine_stopped)
     return _converters[crawler]
 

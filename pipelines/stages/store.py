@@ -8,12 +8,11 @@ import pyarrow as pa
 from cachetools import FIFOCache
 from scrapy.crawler import Crawler
 
-from indexlib.corpus.writer import CHUNK_BYTES, CHUNK_SECONDS, PageWriter
+from indexlib.corpus.writer import PageWriter
 from indexlib.errors import FreshdexError
-from indexlib.storage import default_data_folder
 from pipelines.items import PageItem
+from pipelines.settings import PipelineSettings
 from pipelines.stages.adapting import as_page
-from pipelines.stages.settings import positive_number
 from pipelines.stages.user_pipelines import user_pipeline_paths
 
 rows_durable = object()
@@ -32,16 +31,16 @@ class StorePipeline:
     """Appends each page to the corpus. An item that is no page is passed on untouched."""
 
     def __init__(self, crawler: Crawler) -> None:
-        settings = crawler.settings
+        settings = PipelineSettings.read(crawler.settings)
         self._signals = crawler.signals
-        self._longest_seconds = positive_number(settings, "CHUNK_MAX_SECONDS", CHUNK_SECONDS)
+        self._longest_seconds = settings.CHUNK_MAX_SECONDS
         self._writer = PageWriter(
-            settings.get("DATA_DIR") or default_data_folder(),
-            max_bytes=int(positive_number(settings, "CHUNK_MAX_BYTES", CHUNK_BYTES)),
+            settings.data_folder,
+            max_bytes=settings.CHUNK_MAX_BYTES,
             max_seconds=min(_FIRST_CHUNK_SECONDS, self._longest_seconds),
             on_durable=self._note_durable,
         )
-        self._user_pipelines = user_pipeline_paths(settings)
+        self._user_pipelines = user_pipeline_paths(crawler.settings)
         self._waiting: list[dict[str, Any]] = []
         self._waiting_bytes = 0
         self._row_numbers: FIFOCache[str, int] = FIFOCache(_RECENT_ROWS)

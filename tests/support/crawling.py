@@ -31,13 +31,22 @@ class Crawl:
     `fault` is the kind of a disk fault, and the number of the file operation that it strikes.
     """
 
-    def __init__(self, data, *seeds, environment=(), options=(), fault=None, **given):
+    def __init__(
+        self,
+        data,
+        *seeds,
+        environment=(),
+        options=(),
+        fault=None,
+        command=("crawl", "web"),
+        **given,
+    ):
         self.data = Path(data)
         if seeds:
             given["seeds"] = ",".join(
                 seed if isinstance(seed, str) else seed.url() for seed in seeds
             )
-        command = ["scrapy", "crawl", "web", *options]
+        command = ["scrapy", *command, *options]
         for name, value in (FULL_SPEED | {"DATA_DIR": data} | given).items():
             if value is not None:
                 command += ["-s" if name.isupper() else "-a", f"{name}={value}"]

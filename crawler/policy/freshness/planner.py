@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from crawler.policy.freshness.estimation import Estimator, Rows, WaitTable
 from crawler.policy.freshness.model import Floats, checked_policy, urgency
 from crawler.policy.freshness.pages import Pages
-from indexlib.errors import UsageError
 
 DAY = 86_400.0
 
@@ -31,15 +30,6 @@ class RevisitSettings:
     budget: float | None = None  # fetches a day; None is one for each page
     longest_interval: float | None = None  # seconds; None is 16 mean intervals
     host_delay: float = 0.0  # the least seconds between two requests to a host
-
-    def __post_init__(self) -> None:
-        checked_policy(self.policy)
-        for name, value, unit in [
-            ("REVISIT_BUDGET", self.budget, "fetches a day"),
-            ("REVISIT_MAX_INTERVAL", self.longest_interval, "seconds"),
-        ]:
-            if value is not None and not 0 < value < math.inf:
-                raise UsageError(f"{name} is {value:g}. Give a number of {unit} above 0.")
 
     def daily_budget(self, pages: int) -> float:
         return self.budget or max(pages, 1)

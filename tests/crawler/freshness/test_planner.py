@@ -4,7 +4,6 @@ from pytest import approx
 
 from crawler.policy.freshness import DAY, POLICIES, History, Pages, Planner, RevisitSettings
 from crawler.policy.freshness.hints import HintJudge
-from indexlib.errors import UsageError
 from tests.support.histories import START, visited
 
 ALWAYS = visited([True] * 30)
@@ -98,17 +97,3 @@ def test_hints_that_keep_proving_false_are_ignored_until_the_page_changes():
         assert judge.believes("u", history.tried_at + 1, history) == believed[-1]
         history = visited([changed], history=history)
     assert believed == [True, True, False, False, True, True, True]
-
-
-@pytest.mark.parametrize(
-    ("wrong", "says"),
-    [
-        ({"policy": "newest"}, "REVISIT_POLICY.*freshness, age, uniform, proportional"),
-        ({"budget": 0}, "REVISIT_BUDGET.*above 0"),
-        ({"budget": float("nan")}, "REVISIT_BUDGET"),
-        ({"longest_interval": -1}, "REVISIT_MAX_INTERVAL"),
-    ],
-)
-def test_a_wrong_setting_is_named(wrong, says):
-    with pytest.raises(UsageError, match=says):
-        RevisitSettings(**wrong)

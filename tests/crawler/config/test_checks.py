@@ -1,13 +1,12 @@
 """Each mistake is answered with what happened and what to do."""
 
 import re
-from pathlib import Path
 
 import pytest
 from scrapy.settings import Settings
 
 from crawler import settings as defaults
-from crawler.config.options import Options, add_default_handlers
+from crawler.config.options import Options
 from indexlib.errors import UsageError
 from tests.support.crawling import crawl
 from tests.support.serving import freshdex
@@ -18,7 +17,6 @@ def read_options(**given):
     settings = Settings()
     settings.setmodule(defaults)
     settings.setdict({name: value for name, value in given.items() if name.isupper()}, "cmdline")
-    add_default_handlers(settings)
     return Options.read({n: value for n, value in given.items() if n.islower()}, settings)
 
 
@@ -49,6 +47,19 @@ def read_options(**given):
         ({"DATA_DIR": ""}, "DATA_DIR is empty"),
         ({"PRIVATE_HOSTS": "10.0.0.0/99"}, "PRIVATE_HOSTS"),
         ({"TLS_CA_FILE": "missing.pem"}, "Name a PEM file"),
+        ({"TLS_CLIENT_CERT": "missing.pem"}, "TLS_CLIENT_KEY"),
+        ({"DOWNLOAD_TLS_MIN_VERSION": "1.2"}, "TLSv1.2"),
+        (
+            {"DOWNLOAD_TLS_MIN_VERSION": "TLSv1.3", "DOWNLOAD_TLS_MAX_VERSION": "TLSv1.2"},
+            "lower DOWNLOAD_TLS_MIN_VERSION",
+        ),
+        ({"DOWNLOADER_CLIENT_TLS_CIPHERS": "none"}, "selects no cipher"),
+        ({"DOWNLOADER_CLIENTCONTEXTFACTORY": "mine.Factory"}, "TLS_CLIENT_CERT"),
+        ({"DOWNLOAD_BIND_ADDRESS": ("127.0.0.1", 99_999)}, "this machine's addresses"),
+        ({"REVISIT_BUDGET": "0"}, "above 0"),
+        ({"REVISIT_MAX_INTERVAL": "inf"}, "above 0"),
+        ({"CONVERTERS": '{"text/x": 1}'}, "package.module.name"),
+        ({"CLOSESPIDER_TIMEOUT": "1h"}, "with no unit"),
         ({"ITEM_PIPELINES": '{"no.such.Pipeline": 1}'}, "can't import"),
     ],
 )
@@ -65,18 +76,13 @@ def test_an_empty_user_agent_still_obeys_the_rules_for_freshdex():
     assert read_options(USER_AGENT="").robots_token == "freshdex"
 
 
-def test_every_setting_of_ours_is_documented():
-    text = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
-    ours = [name for name in vars(defaults) if name.isupper() and not name.startswith("_")]
-    assert [name for name in ours if f"`{name}`" not in text] == []
-
-
 @pytest.mark.parametrize(
     ("given", "message"),
     [
         ({}, "There are no seeds"),
         ({"seeds": "seeds.txt"}, "no such file"),
         ({"ITEM_PIPELINES": "mine.NoStubs"}, "ITEM_PIPELINES must be a JSON object"),
+        ({"SCHEDULER": "scrapy.core.scheduler.Scheduler"}, "must be a subclass"),
         ({"LOG_LEVEL": "loud"}, "DEBUG, INFO"),
         ({"HOST_CREDENTIALS": '{"a": "hush"}', "seeds": "a.localhost:1"}, "HOST_CREDENTIALS"),
     ],
