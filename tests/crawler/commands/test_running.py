@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.crawling import Crawl
+from tests.support.fake_dns import fake_dns
 from tests.support.web import InTurn, Site, page, redirect, status
 
 ROBOTS = "User-agent: *\nDisallow: /secret"
@@ -95,3 +96,13 @@ def test_nothing_is_fetched_while_robots_txt_fails(web):
     with Site({"/robots.txt": status(503), "/": page("home")}) as site:
         assert "HTTP 503" in web.scrapy("fetch", site.url(), status=1).output
     assert not site.asked("/")
+
+
+def test_a_public_site_does_not_lead_a_plain_spider_to_a_private_address(web, tmp_path):
+    with Site({"/": page("public", web.other.url("/there"))}) as site:
+        start = site.url().replace("127.0.0.1", "public.test")
+        given = fake_dns(public="93.184.216.34")
+        given["environment"] |= {"PYTHONPATH": str(tmp_path), "START": start}
+        done = Crawl(tmp_path / "data", command=["crawl", "own"], SPIDER_MODULES="mine", **given)
+        assert set(done.wait().pages) == {start}
+    assert not web.other.log

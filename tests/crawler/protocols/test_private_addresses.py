@@ -6,7 +6,9 @@ from contextlib import ExitStack
 import pytest
 
 from crawler.policy.addresses import AddressRule
+from crawler.policy.provenance import Provenance
 from crawler.protocols import resolving
+from crawler.protocols.context import RequestContext
 from crawler.protocols.errors import PrivateAddressError
 from tests.support.crawling import crawl
 from tests.support.fake_dns import fake_dns
@@ -107,12 +109,13 @@ def test_the_addresses_that_a_seed_may_lead_to(monkeypatch, seed, host, approved
         return (names | {"both": [PUBLIC, PRIVATE]}).get(name, [])
 
     monkeypatch.setattr(resolving, "resolve", resolve)
-    check = resolving.AddressCheck(AddressRule(), lambda host, zone: zone)
+    check = resolving.AddressCheck(AddressRule())
+    context = RequestContext(Provenance("host"), [f"http://{seed}/"])
     if approved:
-        assert asyncio.run(check.approved(host, [seed])) == approved
+        assert asyncio.run(check.approved(host, context)) == approved
     else:
         with pytest.raises(PrivateAddressError):
-            asyncio.run(check.approved(host, [seed]))
+            asyncio.run(check.approved(host, context))
         if host != seed:
             with pytest.raises(PrivateAddressError):
-                asyncio.run(check.check_for_proxy(host, [seed]))
+                asyncio.run(check.check_for_proxy(host, context))
