@@ -114,7 +114,7 @@ def slow_converter(source, options):
 
 def test_a_conversion_that_timed_out_is_repeated_and_costs_no_text(tmp_path):
     def run(seconds, *seeds, **given):
-        converters = '{"text/x-notes": "tests.crawler.test_lost_pages.slow_converter"}'
+        converters = '{"text/x-notes": "tests.crawler.worker.test_lost_pages.slow_converter"}'
         timeout = 0.3 if seconds else 60
         environment = {"SECONDS_TO_CONVERT": str(seconds)}
         given |= {"CONVERTERS": converters, "CONVERT_TIMEOUT": timeout}
