@@ -74,6 +74,11 @@ def main(
         metavar="FOLDER",
         help="the data folder (default: $FRESHDEX_DATA, else ./data)",
     )
+    parser.add_argument(
+        "--config",
+        metavar="FILE",
+        help="the file of sources (default: $FRESHDEX_CONFIG, else FOLDER/freshdex.toml)",
+    )
     try:
         command = importlib.import_module(module_name)
         command.configure(parser)
@@ -81,6 +86,8 @@ def main(
             words = [command.as_operand(word) for word in words]
         arguments = parser.parse_intermixed_args(words[1:])
         arguments.data = typed_folder(arguments.data)
+        if arguments.config:  # child processes inherit it
+            os.environ["FRESHDEX_CONFIG"] = os.path.abspath(typed_folder(arguments.config))  # noqa: PTH100
         status: int = command.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:

@@ -1,0 +1,1 @@
+"""`freshdex.toml`: what to search, by which rules, and who may read it."""
