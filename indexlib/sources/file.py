@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from indexlib.errors import UsageError
+from indexlib.errors import InputError, UsageError
 from indexlib.sources.model import Config
 from indexlib.textfiles import read_text
 from indexlib.urls import typed_url
@@ -31,7 +31,15 @@ def config_path(data: str | os.PathLike[str]) -> Path:
 def load_config(data: str | os.PathLike[str]) -> Config:
     """The data folder's configuration. It has no sources if the file is missing or empty."""
     path = config_path(data)
-    return parse_config(read_text(path), path) if path.exists() else Config()
+    return parse_config(read_config_text(path), path)
+
+
+def read_config_text(path: Path) -> str:
+    """The file's text, which is empty if it is missing."""
+    try:
+        return read_text(path) if path.exists() else ""
+    except (InputError, OSError) as error:
+        raise ConfigError(str(error)) from None
 
 
 def parse_config(text: str, path: Path) -> Config:
