@@ -80,11 +80,11 @@ class Folders(Generic[Value]):
             self.add(url, value)
 
     def add(self, url: str, value: Value) -> None:
-        self._by_place.setdefault(_place(url), {})[folder_of(url)] = value
+        self._by_place.setdefault(place_of(url), {})[folder_of(url)] = value
 
     def closest(self, url: str) -> Value | None:
         """The value of the deepest folder that holds the URL. `/docs/` also holds `/docs`."""
-        folders = self._by_place.get(_place(url), {})
+        folders = self._by_place.get(place_of(url), {})
         path = path_of(url).partition("?")[0] + "/"
         end = len(path)
         while folders and (end := path.rfind("/", 0, end)) >= 0:
@@ -92,8 +92,12 @@ class Folders(Generic[Value]):
                 return folders[folder]
         return None
 
+    def exactly(self, url: str) -> Value | None:
+        """The value of the folder that the URL stands for."""
+        return self._by_place.get(place_of(url), {}).get(folder_of(url))
+
     def first_on_site(self, url: str) -> Value | None:
-        return next(iter(self._by_place.get(_place(url), {}).values()), None)
+        return next(iter(self._by_place.get(place_of(url), {}).values()), None)
 
 
 class Scope:
@@ -181,7 +185,7 @@ class SkipExtensions:
         return "SKIP_EXTENSIONS"
 
 
-def _place(url: str) -> str:
+def place_of(url: str) -> str:
     """The http and the https side of a host are one place."""
     return origin_of(url).removeprefix("http://").removeprefix("https://")
 
