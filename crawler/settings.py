@@ -4,18 +4,16 @@ from msgspec.structs import asdict as _asdict
 from scrapy.settings import default_settings as _scrapy
 
 from crawler.config.model import CrawlSettings as _CrawlSettings
+from crawler.config.unsupported import PROJECT_VALUES as _PROJECT_VALUES
 from pipelines.stages import PIPELINES as _PIPELINES
 
-globals().update(_asdict(_CrawlSettings()))
+globals().update(_asdict(_CrawlSettings()) | _PROJECT_VALUES)
 
 BOT_NAME = "Freshdex"
 SPIDER_MODULES = ["crawler.spiders"]
 COMMANDS_MODULE = "crawler.commands"
 TWISTED_REACTOR_ENABLED = False
 ASYNCIO_EVENT_LOOP = "uvloop.Loop"
-TELNETCONSOLE_ENABLED = False
-REMOTE_CONTROL_ENABLED = False
-AUTOTHROTTLE_START_DELAY = 0.0
 CONCURRENT_ITEMS = 1
 SCRAPER_SLOT_MAX_ACTIVE_SIZE = 32 * 1024 * 1024
 WARN_ON_GENERATOR_RETURN_VALUE = False

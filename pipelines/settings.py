@@ -107,7 +107,7 @@ def checked_value(name: str, value: Any, annotation: Any) -> Any:
     try:
         parsed = None if value is None else _parsed(value, kind)
         return msgspec.convert(parsed, annotation, strict=False)
-    except (TypeError, ValueError, OverflowError):
+    except (msgspec.ValidationError, TypeError, ValueError, OverflowError):
         # A mapping, such as REDIS_PARAMS, may hold a password.
         shown = name if isinstance(kind, inspect.DictType) else f"{name}={value}"
         raise UsageError(f"{shown} isn't valid. {_remedy(name, value, kind)}") from None

@@ -4,20 +4,20 @@ import difflib
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
+from msgspec.structs import asdict
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, iter_default_settings
 
-from crawler import settings as project_settings
 from crawler.config import unsupported
 from crawler.config.loading import checked_import
 from crawler.config.model import CrawlSettings
 from indexlib.errors import UsageError
 from pipelines.settings import Count, Number, checked_value, choices_hint
 
-_DEFAULTS: dict[str, Any] = {"CONCURRENT_REQUESTS_PER_IP": 0} | {
-    name: value
-    for module in (default_settings, project_settings)
-    for name, value in vars(module).items()
-    if name.isupper() and not name.startswith("_")
+_DEFAULTS: dict[str, Any] = {
+    "CONCURRENT_REQUESTS_PER_IP": 0,
+    **dict(iter_default_settings()),
+    **asdict(CrawlSettings()),
+    **unsupported.PROJECT_VALUES,
 }
 _LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
 

@@ -135,6 +135,12 @@ IN_WEB_SPIDER = [
     Unsupported("DEPTH_STATS_VERBOSE", "The corpus has each page's depth, and the stats don't"),
 ]
 
+# The values that these settings have in any spider, where that differs from Scrapy's default.
+PROJECT_VALUES = {
+    "AUTOTHROTTLE_START_DELAY": 0.0,
+    "REMOTE_CONTROL_ENABLED": False,
+    "TELNETCONSOLE_ENABLED": False,
+}
 # What the web spider does, where that differs from Scrapy's default. A user may say so too.
 WEB_SPIDER_VALUES = {
     "DOWNLOAD_DELAY_JITTER": 0.0,

@@ -1,12 +1,13 @@
 """Scrapy's `downloader/*` stats. Its own middleware renders each request just to measure it."""
 
+from collections.abc import Callable
 from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
-from scrapy.statscollectors import StatsCollector
+from scrapy.statscollectors import MemoryStatsCollector, StatsCollector
 from scrapy.utils.python import global_object_name
 
 _FIRST_LINE_BYTES = 19  # about, without the URL
@@ -14,7 +15,10 @@ _FIRST_LINE_BYTES = 19  # about, without the URL
 
 class DownloaderStats:
     def __init__(self, stats: StatsCollector) -> None:
-        self._add = stats.inc_value
+        # `inc_value` is slow, so Scrapy's default collector is written to directly.
+        self._values = stats.get_stats()
+        is_default = type(stats) is MemoryStatsCollector
+        self._add: Callable[..., None] = self._add_directly if is_default else stats.inc_value
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -36,6 +40,9 @@ class DownloaderStats:
     def process_exception(self, request: Request, exception: Exception) -> None:
         self._add("downloader/exception_count")
         self._add(f"downloader/exception_type_count/{global_object_name(type(exception))}")
+
+    def _add_directly(self, key: str, count: int = 1) -> None:
+        self._values[key] = self._values.get(key, 0) + count
 
 
 def _size(message: Request | Response) -> int:
