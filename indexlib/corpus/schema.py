@@ -44,7 +44,7 @@ PAGES = pa.schema(
         ("analysis", pa.string()),  # JSON: what each analyzer found
         ("body", pa.binary()),  # the raw bytes
         ("text_length", pa.int32()),  # in bytes; set by the writer
-        ("revision", pa.uint64()),  # a hash of the INDEXED columns; set by the writer
+        ("revision", pa.uint64()),  # a hash of the INDEXED_COLUMNS; set by the writer
         ("sequence", pa.int64()),  # of a page's records the highest counts; see RecordClock
         ("max_snippet", pa.int32()),  # the most characters that may be shown; 0 is nosnippet
         ("nosnippet", pa.list_(pa.string())),  # passages of the text that may not be shown
@@ -60,13 +60,6 @@ PAGES = pa.schema(
 # What a column holds where a writer gave no value, or a chunk is older than the column.
 DEFAULTS: dict[str, object] = dict.fromkeys(
     ("has_own_id", "deleted", "noindex", "noarchive"), False
-)
-
-# A document is indexed again when one of these changes.
-INDEXED = (
-    *("id", "url", "title", "description", "headings", "emphasis", "text"),
-    *("lang", "filetype", "contains", "category", "date", "links"),
-    *("max_snippet", "nosnippet", "noarchive", "unavailable_after"),
 )
 
 FETCHES = pa.schema(

@@ -14,8 +14,9 @@ from indexlib.corpus.chunks import write_parquet
 from indexlib.corpus.folders import FETCHES_FOLDER, PAGES_FOLDER
 from indexlib.corpus.keys import keys_of
 from indexlib.corpus.locator import update_locator
-from indexlib.corpus.schema import DEFAULTS, FETCHES, INDEXED, PAGES, TIMESTAMP
+from indexlib.corpus.schema import DEFAULTS, FETCHES, PAGES, TIMESTAMP
 from indexlib.corpus.sequence import RecordClock
+from indexlib.schema import INDEXED_COLUMNS
 from indexlib.storage import open_store
 from indexlib.storage.store import DataFolder, FileReference, Store
 
@@ -228,7 +229,7 @@ def _as_array(column: pa.ChunkedArray) -> pa.Array:
 
 
 def _revisions(columns: Mapping[str, pa.Array]) -> pa.Array:
-    fields = [_as_text(columns[name]) for name in INDEXED]
+    fields = [_as_text(columns[name]) for name in INDEXED_COLUMNS]
     joined = pc.binary_join_element_wise(*fields, "\x1e", null_handling="replace")
     return pa.array(keys_of(joined))
 

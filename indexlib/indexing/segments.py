@@ -9,8 +9,8 @@ from indexlib.indexing.duplicates import Groups
 from indexlib.indexing.graph.anchor_text import AnchorTable
 from indexlib.indexing.segment_plan import PlannedSegment
 from indexlib.indexing.side_files import write_file
+from indexlib.schema import INDEXED_COLUMNS
 from indexlib.segment.writer import (
-    COLUMNS,
     encode_anchors,
     encode_segment,
     encode_signals,
@@ -20,7 +20,7 @@ from indexlib.storage.store import FileReference, Part, Store, checksum
 from indexlib.versions.manifest import SegmentEntry
 
 # Of a link, the encoder needs only the target.
-_READ = ["links.list.element.target" if name == "links" else name for name in COLUMNS]
+_READ = ["links.list.element.target" if name == "links" else name for name in INDEXED_COLUMNS]
 
 
 def write_segment(

@@ -1,26 +1,18 @@
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum
 
 from selectolax.lexbor import LexborNode
 from typing_extensions import Buffer
 
+from indexlib.kernels.structs import BoundPhrase, BoundTerm, Condition, SearchRequest
+
 CHECKED_PAGE: int
 PADDING: int
-STORED_PAGE: int
 
 # The offsets and the data of an Arrow array of large strings.
 _Strings = tuple[Buffer, Buffer]
-# A word, the bits of the fields to score it in, and its weight.
-_Term = tuple[Word, int, float]
-# Nested tuples; indexlib.search.shard.conditions makes them.
-_Condition = tuple[Any, ...]
-# Words with their offsets, and the width in positions.
-_Phrase = tuple[Sequence[tuple[Word, int]], int]
 # Each section's file, offset and size.
-_Sections = dict[str, tuple[MappedFile, int, int]]
-# Id, URL, title, description, text, highlights, number, segment, profile, day and PageRank.
-_Document = tuple[str, str, str, str, str, list[tuple[int, int]], int, int, int, int, float]
-_Signals = tuple[float, float, float, float]
+_Sections = Mapping[str, tuple[MappedFile, int, int]]
 
 def use_avx2(wanted: bool, /) -> bool:
     """Choose the AVX2 or the portable decoder. Returns whether AVX2 is now in use."""
@@ -109,26 +101,44 @@ class Node:
         """Remove it with all that it holds, but for the one descendant."""
 
 def page_checksums(body: Buffer, /) -> bytes: ...
-def read_names(sections: _Sections, rows: list[int], /) -> list[tuple[str, str]]:
-    """The stored id and URL of some of a segment's documents."""
+
+class TextField(Enum):
+    text = ...
+    title = ...
+    url = ...
+    heading = ...
+    emphasis = ...
+    meta = ...
+    anchor = ...
 
 class Inverter:
-    """See inverter.hpp."""
+    """Turns a segment's text into a lexicon and postings. inverter.hpp describes the steps."""
 
     def __init__(self, tags: Buffer, /) -> None: ...
-    def add_text(self, field: int, sources: list[_Strings], has_pieces: bool, /) -> None: ...
+    def add_text(self, field: TextField, sources: Sequence[_Strings], has_pieces: bool) -> None: ...
     def add_property(self, mark: int, starts: Buffer, values: _Strings, /) -> None: ...
     def tokens(self, tag: int, /) -> str: ...
     def set_terms(self, tag: int, forms: str, stems: str, /) -> None: ...
-    def finish(self) -> tuple[bytes, bytes, bytes]:
-        """The lexicon's directory, keys and records."""
-    def lengths(self, field: int, /) -> bytes:
+    def finish(self) -> dict[str, bytes]:
+        """The lexicon's sections: `directory`, `keys` and `records`."""
+    def lengths(self, field: TextField, /) -> bytes:
         """A 32-bit length for each document."""
 
 class MappedFile:
     def __init__(self, memory: Buffer, body_size: int, name: str, /) -> None: ...
     def verify(self, offset: int, size: int, /) -> None:
         """Raise DamagedError unless these bytes are whole. Each page is read only once."""
+
+class StoredRecords:
+    """The stored records of a segment, whose fields have these `names`; see segment/stored.py."""
+
+    def __init__(
+        self, sections: _Sections, page_size: int, names: list[str], empty: dict[str, bytes]
+    ) -> None: ...
+    def compressed_pages(self, row: int, /) -> list[bytes]:
+        """The pages that hold a document's record."""
+    def fields(self, row: int, pages: list[bytes], /) -> dict[str, bytes]:
+        """A copy of `empty` with the record's fields, given those pages decompressed."""
 
 class Word:
     """A query word's posting lists in one shard."""
@@ -143,8 +153,34 @@ class Weights:
     def __init__(self, k1: float, fields: Sequence[tuple[float, float, float]], /) -> None:
         """For each field: its weight, 1 - b, and b / its average length."""
 
+class DocumentRow:
+    """Where a document lies, and the numbers that its segment keeps for it."""
+
+    segment: int  # the segment's index in the shard
+    row: int  # within the segment
+    number: int  # within the whole index version
+    profile: int
+    day: int  # as `date.toordinal` counts, or 0
+    pagerank: float
+
+class SearchResult:
+    best: list[tuple[float, int, int]]  # score, key and number
+    signals: list[tuple[float, float, float, float]]  # of the first `rerank_depth`; see signals.hpp
+    total: int  # the matches that were counted
+    total_is_exact: bool
+    searched: int  # live documents
+    timed_out: bool
+
+class Snippet:
+    text: str
+    highlights: list[tuple[int, int]]  # in code points
+
 class Shard:
-    """`hidden` names documents to leave out, besides those that the version masks."""
+    """The segments that one process searches.
+
+    `hidden` names documents to leave out, besides those that the version masks. A document
+    number that the shard doesn't hold raises IndexError.
+    """
 
     def add_segment(
         self,
@@ -160,7 +196,7 @@ class Shard:
     def with_property(self, keys: list[str], prefixes: list[str], /) -> DocumentSet: ...
     def with_profile(self, wanted_by_segment: list[list[bool]], /) -> DocumentSet: ...
     def with_date(self, first: int, last: int, /) -> DocumentSet: ...
-    def evaluate(self, condition: _Condition, /) -> DocumentSet:
+    def evaluate(self, condition: Condition, /) -> DocumentSet:
         """All matches, masked or not."""
     def count(self, documents: DocumentSet, hidden: DocumentSet | None) -> int: ...
     def count_profiles(
@@ -184,53 +220,27 @@ class Shard:
     ) -> list[tuple[list[tuple[int, int]], int]]:
         """Each list of (segment, profile) that a group has in `sets`, and its count."""
     def numbers(self, documents: DocumentSet, hidden: DocumentSet | None) -> list[int]: ...
-    def describe(self, number: int, hidden: DocumentSet | None) -> tuple[int, int, bool]:
-        """Its segment, its profile, and whether it is visible; or IndexError."""
+    def rows(self, numbers: Sequence[int], hidden: DocumentSet | None) -> list[DocumentRow]:
+        """The rows of those of these documents that are visible, in the order given."""
     def completions(self, prefix: str, limit: int, /) -> list[tuple[str, float]]: ...
     def near_spellings(
         self, typed: str, prefix: str, most_edits: int, limit: int, /
     ) -> list[tuple[str, float]]: ...
-    def search(
-        self,
-        weights: Weights,
-        join: int,
-        terms: Sequence[_Term],
-        required: int,
-        condition: _Condition | None,
-        boosts: Sequence[tuple[DocumentSet, float]],
-        hidden: DocumentSet | None,
-        k: int,
-        count_up_to: int,
-        least_score: float,
-        segments: int,
-        finished: int,
-        pairs: Sequence[tuple[int, int, int, float]],
-    ) -> tuple[list[tuple[float, int, int]], int, bool, int, list[_Signals], bool]:
-        """The best (score, key, number); matches seen; if that is all; live documents searched;
-        the signals of the first `finished`, as in signals.hpp; and if the deadline cut it short.
-        """
-    def top(
-        self,
-        weights: Weights,
-        shape: int,
-        terms: Sequence[_Term],
-        hidden: DocumentSet | None,
-        k: int,
-        count_up_to: int,
-    ) -> tuple[list[tuple[int, float]], int]:
-        """`search` for all the words, any, or a phrase: the best (number, score), and a count."""
-    def weighted_hits(
-        self, weights: Weights, terms: Sequence[_Term], number: int, /
+    def search(self, request: SearchRequest, /) -> SearchResult:
+        """The best matches. At the deadline it returns what it has found so far."""
+    def weighted_frequencies(
+        self, weights: Weights, terms: Sequence[BoundTerm], number: int, /
     ) -> list[list[float]]:
-        """For each term, what each field adds to BM25F's x."""
-    def documents(
+        """For each term, what each field adds to BM25F's term frequency in this document."""
+    def snippets(
         self,
         numbers: list[int],
-        marks: Sequence[tuple[_Phrase, float]] | None,
-        hidden: DocumentSet | None,
+        texts: list[bytes],
+        marks: Sequence[tuple[BoundPhrase, float]],
         gaps: Sequence[Sequence[tuple[int, int]]],
-    ) -> list[_Document]:
-        """Those that are visible, with snippets for texts if there are `marks`; or IndexError.
+        /,
+    ) -> list[Snippet]:
+        """For each document, the part of its stored text that best shows the weighted `marks`.
 
         `gaps` is empty, or has for each document the positions that its stored text lacks.
         """

@@ -22,39 +22,44 @@ Strings strings_in(const StringBuffers& buffers, size_t count, std::deque<View>&
           data.data<char>() + data.size()};
 }
 
-void add_text(Inverter& inverter, u8 field, const std::vector<StringBuffers>& arrays, bool pieces) {
-  if (field >= kFields) throw std::invalid_argument("no such field");
+void add_text(Inverter& inverter, Field field, const std::vector<StringBuffers>& arrays,
+              bool has_pieces) {
   std::deque<View> views;
   std::vector<Strings> sources;
   for (const StringBuffers& array : arrays)
     sources.push_back(strings_in(array, inverter.documents(), views));
-  nb::gil_scoped_release released;
-  inverter.add_text(Field(field), sources, pieces);
+  GilRelease released;
+  inverter.add_text(field, sources, has_pieces);
 }
 
 void add_property(Inverter& inverter, u8 mark, nb::handle starts, const StringBuffers& array) {
   std::deque<View> views;
   const auto* offsets = offsets_in(views.emplace_back(starts), inverter.documents(), kEnd);
   Strings values = strings_in(array, size_t(offsets[inverter.documents()]), views);
-  nb::gil_scoped_release released;
+  GilRelease released;
   inverter.add_property(mark, offsets, values);
 }
 
-nb::tuple finish(Inverter& inverter) {
+// The lexicon's sections, by name.
+nb::dict finish(Inverter& inverter) {
   LexiconWriter lexicon;
   {
-    nb::gil_scoped_release released;
+    GilRelease released;
     lexicon = inverter.finish();
   }
   auto copy = [](const Bytes& bytes) { return nb::bytes(bytes.data(), bytes.size()); };
-  return nb::make_tuple(copy(lexicon.directory), copy(lexicon.keys), copy(lexicon.records));
+  nb::dict sections;
+  sections["directory"] = copy(lexicon.directory);
+  sections["keys"] = copy(lexicon.keys);
+  sections["records"] = copy(lexicon.records);
+  return sections;
 }
 
 nb::bytes page_checksums(nb::handle body) {
   View view(body);
   std::vector<u64> sums(pages_in(view.size()));
   {
-    nb::gil_scoped_release released;
+    GilRelease released;
     for (size_t page = 0; page < sums.size(); ++page)
       sums[page] = page_checksum(view.data(), view.size(), page);
   }
@@ -75,19 +80,27 @@ nb::list tokenize(std::string_view text) {
 void bind_building(nb::module_& module) {
   module.def("tokenize", tokenize);
   module.def("page_checksums", page_checksums);
+  nb::enum_<Field>(module, "TextField")
+      .value("text", kText)
+      .value("title", kTitle)
+      .value("url", kUrl)
+      .value("heading", kHeading)
+      .value("emphasis", kEmphasis)
+      .value("meta", kMeta)
+      .value("anchor", kAnchor);
   nb::class_<Inverter>(module, "Inverter")
       .def("__init__",
            [](Inverter* self, nb::handle tags) {
              View view(tags);
              new (self) Inverter({view.data(), view.data() + view.size()});
            })
-      .def("add_text", add_text)
+      .def("add_text", add_text, nb::arg("field"), nb::arg("sources"), nb::arg("has_pieces"))
       .def("add_property", add_property)
       .def("tokens", &Inverter::tokens, WithoutGil())
       .def("set_terms", &Inverter::set_terms, WithoutGil())
       .def("finish", finish)
-      .def("lengths", [](const Inverter& inverter, u8 field) {
-        const std::vector<u32>& lengths = inverter.lengths(Field(field));
+      .def("lengths", [](const Inverter& inverter, Field field) {
+        const std::vector<u32>& lengths = inverter.lengths(field);
         return nb::bytes(lengths.data(), 4 * lengths.size());
       });
 }

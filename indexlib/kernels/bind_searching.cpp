@@ -1,8 +1,9 @@
-// Plans arrive as nested tuples, which cost far less to make than bound objects.
+// Binds searching. A request is a named tuple (structs.py). Its terms and conditions are plain
+// tuples, since a query makes many of them and those cost the least.
 #include "bind_shard.hpp"
-#include "excerpt.hpp"
 #include "search.hpp"
 #include "signals.hpp"
+#include "snippet.hpp"
 
 namespace freshdex {
 namespace {
@@ -12,6 +13,11 @@ T item(nb::handle tuple, size_t index) {
   PyObject* found = PyTuple_GetItem(tuple.ptr(), Py_ssize_t(index));
   if (!found) throw nb::python_error();
   return nb::cast<T>(nb::handle(found));
+}
+
+template <class T = nb::object>
+T field(nb::handle named_tuple, const char* name) {
+  return nb::cast<T>(nb::getattr(named_tuple, name));
 }
 
 template <class Convert>
@@ -66,24 +72,36 @@ const DocumentSet* to_set(nb::handle set) {
   return set.is_none() ? nullptr : &nb::cast<const DocumentSet&>(set);
 }
 
-nb::tuple run_search(const Shard& shard, const Weights& weights, int join, nb::handle terms,
-                     size_t required, nb::handle condition, nb::handle boosts, nb::handle hidden,
-                     u32 k, u64 count_up_to, double least_score, size_t segments, size_t finished,
-                     nb::handle given_pairs) {
+struct SearchResult {
+  nb::list best, signals;
+  u64 total;
+  bool total_is_exact;
+  u64 searched;
+  bool timed_out;
+};
+
+SearchResult run_search(const Shard& shard, nb::handle request) {
   constexpr double kMatchingShare = 0.8;  // of the time left; the rest is for the signals
-  Plan plan{Plan::Join(join), each(terms, to_term), required, std::nullopt};
-  if (!condition.is_none()) plan.condition = to_condition(condition);
-  Goal goal{k, count_up_to, least_score, to_set(hidden), each(boosts, to_boost)};
-  std::vector<Pair> pairs = each(given_pairs, to_pair);
+  const Weights& weights = nb::cast<const Weights&>(field(request, "weights"));
+  Plan plan{Plan::Join(field<int>(request, "join")), each(field(request, "terms"), to_term),
+            field<size_t>(request, "required"), std::nullopt};
+  if (nb::object condition = field(request, "condition"); !condition.is_none())
+    plan.condition = to_condition(condition);
+  Goal goal{field<u32>(request, "k"), field<u64>(request, "count_up_to"),
+            field<double>(request, "least_score"), to_set(field(request, "hidden")),
+            each(field(request, "boosts"), to_boost)};
+  std::vector<Pair> pairs = each(field(request, "pairs"), to_pair);
+  auto segments = field<size_t>(request, "segments");
+  auto rerank_depth = field<size_t>(request, "rerank_depth");
   Found found;
   std::vector<Signals> signals;
   {
-    KernelCall call;
+    GilRelease released;
     {
       DeadlineShare share(kMatchingShare);
       found = search(shard, segments, plan, weights, goal);
     }
-    std::vector<u32> numbers(std::min(finished, found.best.size()));
+    std::vector<u32> numbers(std::min(rerank_depth, found.best.size()));
     for (size_t place = 0; place < numbers.size(); ++place)
       numbers[place] = found.best[place].number;
     try {
@@ -104,47 +122,25 @@ nb::tuple run_search(const Shard& shard, const Weights& weights, int join, nb::h
   }
   for (const Signals& row : signals)
     rows.append(nb::make_tuple(row.nearness, row.exact, row.title, row.pagerank));
-  return nb::make_tuple(best, found.matches, found.has_counted_all, found.documents_searched, rows,
-                        found.timed_out);
-}
-
-enum Shape { kAllWords, kAnyWord, kWordsInOrder };
-
-nb::tuple run_top(const Shard& shard, const Weights& weights, int shape, nb::handle terms,
-                  nb::handle hidden, u32 k, u64 count_up_to) {
-  Plan plan{shape == kAnyWord ? Plan::kMaxScore : Plan::kIntersect, each(terms, to_term), 0, {}};
-  Goal goal{k, count_up_to, kNoThreshold, to_set(hidden), {}};
-  Found found;
-  {
-    KernelCall call;
-    if (shape != kAnyWord) plan.required = plan.terms.size();
-    if (shape == kWordsInOrder) {
-      Phrase phrase{{}, 0};
-      for (const Term& term : plan.terms) phrase.members.push_back({term.word, phrase.width++});
-      plan.condition = {Condition::kPhrase, plan.terms.at(0).fields, {phrase}, 0, nullptr, {}};
-    }
-    found = search(shard, shard.segments.size(), plan, weights, goal);
-  }
-  nb::list best;
-  for (const Candidate& candidate : found.best)
-    best.append(nb::make_tuple(candidate.number, candidate.score));
-  return nb::make_tuple(best, found.matches);
+  return {best,           rows, found.matches, found.has_counted_all, found.documents_searched,
+          found.timed_out};
 }
 
 DocumentSet run_evaluate(const Shard& shard, nb::handle node) {
   Condition condition = to_condition(node);
-  KernelCall call;
+  GilRelease released;
   return evaluate(condition, shard);
 }
 
-// For each term, and each field, the weighted and length-normalised count of its hits.
-auto read_hits(const Shard& shard, const Weights& weights, nb::handle terms, u32 number) {
+// For each term, and each field, the weighted and length-normalised count of its occurrences.
+auto weighted_frequencies(const Shard& shard, const Weights& weights, nb::handle terms,
+                          u32 number) {
   size_t segment;
   u32 document;
   std::tie(segment, document) = locate(shard, number);
   std::vector<Term> bound = each(terms, to_term);
   std::vector<std::array<double, kFields>> rows;
-  KernelCall call;
+  GilRelease released;
   for (const Term& term : bound) {
     std::array<double, kFields>& fields = rows.emplace_back();
     term.word->for_each_list(segment, term.fields, [&](const List& list) {
@@ -157,33 +153,23 @@ auto read_hits(const Shard& shard, const Weights& weights, nb::handle terms, u32
   return rows;
 }
 
-auto read_documents(const Shard& shard, const std::vector<u32>& numbers, nb::handle given_marks,
-                    nb::handle given_hidden, const std::vector<Gaps>& gaps) {
-  using std::string;
-  const DocumentSet* hidden = to_set(given_hidden);
-  std::optional<std::vector<Mark>> marks;
-  if (!given_marks.is_none()) marks = each(given_marks, to_mark);
-  KernelCall call;
-  std::vector<
-      std::tuple<string, string, string, string, string, Highlights, u32, size_t, u32, u32, float>>
-      rows;
-  rows.reserve(numbers.size());
-  Bytes buffer;
+std::vector<Snippet> make_snippets(const Shard& shard, const std::vector<u32>& numbers,
+                                   const std::vector<nb::bytes>& texts, nb::handle given_marks,
+                                   const std::vector<Gaps>& gaps) {
+  std::vector<Mark> marks = each(given_marks, to_mark);
+  std::vector<std::string_view> views;
+  for (const nb::bytes& text : texts) views.emplace_back(text.c_str(), text.size());
+  GilRelease released;
+  std::vector<Snippet> snippets;
+  snippets.reserve(numbers.size());
   const Gaps none;
   for (size_t place = 0; place < numbers.size(); ++place) {
-    u32 number = numbers[place];
-    auto [index, document] = locate(shard, number);
-    if (!shard.is_visible(index, document, hidden)) continue;
-    const Segment& segment = shard.segments[index];
-    auto [id, url, title, description, text] = segment.stored.read(document, buffer);
-    Excerpt shown{text, {}};
-    if (marks)
-      shown = excerpt(shard, index, document, *marks, text, gaps.empty() ? none : gaps.at(place));
-    rows.emplace_back(id, url, title, description, shown.text, std::move(shown.highlights), number,
-                      index, segment.profiles[document], segment.dates[document],
-                      segment.pagerank(document));
+    auto [segment, document] = locate(shard, numbers[place]);
+    spend(views.at(place).size() / 512);
+    snippets.push_back(make_snippet(shard, segment, document, marks, views[place],
+                                    gaps.empty() ? none : gaps.at(place)));
   }
-  return rows;
+  return snippets;
 }
 
 }  // namespace
@@ -196,17 +182,21 @@ void bind_searching(nb::module_& module) {
              for (size_t field = 0; field < kFields; ++field)
                self->fields[field] = {fields[field][0], fields[field][1], fields[field][2]};
            });
-  using namespace nb::literals;
+  nb::class_<SearchResult>(module, "SearchResult")
+      .def_ro("best", &SearchResult::best)
+      .def_ro("signals", &SearchResult::signals)
+      .def_ro("total", &SearchResult::total)
+      .def_ro("total_is_exact", &SearchResult::total_is_exact)
+      .def_ro("searched", &SearchResult::searched)
+      .def_ro("timed_out", &SearchResult::timed_out);
+  nb::class_<Snippet>(module, "Snippet")
+      .def_ro("text", &Snippet::text)
+      .def_ro("highlights", &Snippet::highlights);
   bind_shard(module)
-      .def("search", run_search, "weights"_a, "join"_a, "terms"_a, "required"_a,
-           "condition"_a.none(), "boosts"_a, "hidden"_a.none(), "k"_a, "count_up_to"_a,
-           "least_score"_a, "chunks"_a, "finished"_a, "pairs"_a)
-      .def("top", run_top, "weights"_a, "shape"_a, "terms"_a, "hidden"_a.none(), "k"_a,
-           "count_up_to"_a)
+      .def("search", run_search)
       .def("evaluate", run_evaluate)
-      .def("weighted_hits", read_hits)
-      .def("documents", read_documents, "numbers"_a, "marks"_a.none(), "hidden"_a.none(),
-           "gaps"_a);
+      .def("weighted_frequencies", weighted_frequencies)
+      .def("snippets", make_snippets);
 }
 
 }  // namespace freshdex

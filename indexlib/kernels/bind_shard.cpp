@@ -1,8 +1,8 @@
 #include "bind_shard.hpp"
 
 #include "copies.hpp"
+#include "document_sets.hpp"
 #include "spelling.hpp"
-#include "tallies.hpp"
 
 namespace freshdex {
 namespace {
@@ -16,32 +16,8 @@ struct MappedFile {
   CheckedFile checked;
 };
 
-Section section_named(const nb::dict& sections, const std::string& name) {
-  if (!sections.contains(name.c_str())) return {};
-  nb::tuple place = nb::cast<nb::tuple>(sections[name.c_str()]);
-  return {&nb::cast<MappedFile&>(place[0]).checked, nb::cast<size_t>(place[1]),
-          nb::cast<size_t>(place[2])};
-}
-
-StoredText stored_text(const nb::dict& sections) {
-  return {section_named(sections, "stored.records"), section_named(sections, "stored.pages"),
-          section_named(sections, "stored.data")};
-}
-
-std::vector<std::pair<std::string, std::string>> read_names(const nb::dict& sections,
-                                                            const std::vector<u32>& rows) {
-  std::vector<std::pair<std::string, std::string>> names;
-  StoredText stored = stored_text(sections);
-  Bytes buffer;
-  for (u32 row : rows) {
-    StoredFields fields = stored.read(row, buffer);
-    names.emplace_back(fields[0], fields[1]);
-  }
-  return names;
-}
-
 void add_segment(Shard& shard, const nb::dict& sections, u32 first, u32 documents, u32 live,
-               u32 tags) {
+                 u32 tags) {
   auto section = [&](const std::string& name) { return section_named(sections, name); };
   auto lexicon = [&](const std::string& name) {
     return Lexicon(section(name + ".directory"), section(name + ".keys"),
@@ -53,12 +29,11 @@ void add_segment(Shard& shard, const nb::dict& sections, u32 first, u32 document
   Section pageranks = section("pageranks");
   // In format 1 only the high half of each is the key's.
   Section keys = section(sections.contains("keys") ? "keys" : "stamps");
-  shard.segments.push_back({first, documents, live, tags, lexicon("words"), lexicon("anchors"),
-                          lengths, Column(section("profiles")), Column(section("dates")),
-                          stored_text(sections), keys, section("live").whole(), pageranks.whole(),
-                          pageranks.size > sizeof(float) ? u32(sizeof(float)) : 0,
-                          section("grouped").whole(), Column(section("groups")),
-                          Column(section("places"))});
+  shard.segments.push_back(
+      {first, documents, live, tags, lexicon("words"), lexicon("anchors"), lengths,
+       Column(section("profiles")), Column(section("dates")), keys, section("live").whole(),
+       pageranks.whole(), pageranks.size > sizeof(float) ? u32(sizeof(float)) : 0,
+       section("grouped").whole(), Column(section("groups")), Column(section("places"))});
 }
 
 Word find_word(const Shard& shard, std::string_view form, const std::vector<u8>& tags,
@@ -121,10 +96,25 @@ std::vector<u32> numbers(const Shard& shard, const DocumentSet& set, const Docum
   return found;
 }
 
-auto describe(const Shard& shard, u32 number, const DocumentSet* hidden) {
-  auto [segment, document] = locate(shard, number);
-  return std::tuple(segment, shard.segments[segment].profiles[document],
-                    shard.is_visible(segment, document, hidden));
+// Where a document lies, and the numbers that its segment keeps for it.
+struct DocumentRow {
+  size_t segment;
+  u32 row, number, profile, day;
+  float pagerank;
+};
+
+std::vector<DocumentRow> rows(const Shard& shard, const std::vector<u32>& numbers,
+                              const DocumentSet* hidden) {
+  std::vector<DocumentRow> found;
+  found.reserve(numbers.size());
+  for (u32 number : numbers) {
+    auto [index, row] = locate(shard, number);
+    const Segment& segment = shard.segments[index];
+    if (shard.is_visible(index, row, hidden))
+      found.push_back(
+          {index, row, number, segment.profiles[row], segment.dates[row], segment.pagerank(row)});
+  }
+  return found;
 }
 
 WordCounts completions(const Shard& shard, std::string_view prefix, size_t limit) {
@@ -134,7 +124,7 @@ WordCounts completions(const Shard& shard, std::string_view prefix, size_t limit
 WordCounts near_spellings(const Shard& shard, std::string_view typed, std::string_view prefix,
                           u32 most_edits, size_t limit) {
   NearSpelling near(typed, most_edits);
-  // What a scan's first key shares with the key before says nothing of the last key seen.
+  // For the scan's first key, `shared` refers to a key that `near` never saw.
   return common_words(shard, prefix, limit, [&](std::string_view word, u32 shared) {
     return near.accepts(word, shared < prefix.size() ? 0 : shared);
   });
@@ -142,8 +132,15 @@ WordCounts near_spellings(const Shard& shard, std::string_view typed, std::strin
 
 }  // namespace
 
+Section section_named(const nb::dict& sections, const std::string& name) {
+  if (!sections.contains(name.c_str())) return {};
+  nb::tuple place = nb::cast<nb::tuple>(sections[name.c_str()]);
+  return {&nb::cast<MappedFile&>(place[0]).checked, nb::cast<size_t>(place[1]),
+          nb::cast<size_t>(place[2])};
+}
+
 nb::class_<Shard> bind_shard(nb::module_& module) {
-  module.def("read_names", read_names);
+  bind_stored(module);
   nb::class_<MappedFile>(module, "MappedFile")
       .def(nb::init<nb::handle, size_t, const std::string&>())
       .def("verify", [](const MappedFile& file, size_t offset, size_t size) {
@@ -161,27 +158,34 @@ nb::class_<Shard> bind_shard(nb::module_& module) {
     for (const Bits& bits : set.segments) size += sizeof bits + 8 * bits.size();
     return size;
   });
-  auto set = nb::arg("documents"), number = nb::arg("number");
+  nb::class_<DocumentRow>(module, "DocumentRow")
+      .def_ro("segment", &DocumentRow::segment)
+      .def_ro("row", &DocumentRow::row)
+      .def_ro("number", &DocumentRow::number)
+      .def_ro("profile", &DocumentRow::profile)
+      .def_ro("day", &DocumentRow::day)
+      .def_ro("pagerank", &DocumentRow::pagerank);
+  auto set = nb::arg("documents");
   auto hidden = nb::arg("hidden").none();
   return nb::class_<Shard>(module, "Shard")
       .def(nb::init<>())
       .def("add_segment", add_segment, nb::keep_alive<1, 2>())
-      .def("find_word", find_word, InKernel(), nb::keep_alive<0, 1>())
-      .def("find_prefix", &Shard::find_prefix, InKernel())
-      .def("with_property", &Shard::with_property, InKernel())
-      .def("with_profile", with_profile, InKernel())
-      .def("with_date", with_date, InKernel())
-      .def("with_numbers", with_numbers, nb::arg("numbers"), nb::arg("others").none(), InKernel())
-      .def("count", count, set, hidden, InKernel())
-      .def("count_profiles", count_profiles, set, hidden, InKernel())
-      .def("with_grouped", with_grouped, nb::arg("others").none(), InKernel())
+      .def("find_word", find_word, WithoutGil(), nb::keep_alive<0, 1>())
+      .def("find_prefix", &Shard::find_prefix, WithoutGil())
+      .def("with_property", &Shard::with_property, WithoutGil())
+      .def("with_profile", with_profile, WithoutGil())
+      .def("with_date", with_date, WithoutGil())
+      .def("with_numbers", with_numbers, nb::arg("numbers"), nb::arg("others").none(), WithoutGil())
+      .def("count", count, set, hidden, WithoutGil())
+      .def("count_profiles", count_profiles, set, hidden, WithoutGil())
+      .def("with_grouped", with_grouped, nb::arg("others").none(), WithoutGil())
       .def("hide_copies", hide_copies, nb::arg("matches"), nb::arg("shown").none(),
-           nb::arg("merits"), hidden, nb::arg("chunks"), InKernel())
-      .def("count_group_profiles", count_group_profiles, nb::arg("sets"), hidden, InKernel())
+           nb::arg("merits"), hidden, nb::arg("segments"), WithoutGil())
+      .def("count_group_profiles", count_group_profiles, nb::arg("sets"), hidden, WithoutGil())
       .def("numbers", numbers, set, hidden)
-      .def("describe", describe, number, hidden)
-      .def("completions", completions, InKernel())
-      .def("near_spellings", near_spellings, InKernel());
+      .def("rows", rows, nb::arg("numbers"), hidden)
+      .def("completions", completions, WithoutGil())
+      .def("near_spellings", near_spellings, WithoutGil());
 }
 
 }  // namespace freshdex

@@ -1,14 +1,16 @@
 #pragma once
 
 #include "bindings.hpp"
-#include "gil.hpp"
 #include "shard.hpp"
 
 namespace freshdex {
 
-using InKernel = nb::call_guard<KernelCall>;
+// One of `SegmentFile.sections`, or an empty section if there is none of that name.
+Section section_named(const nb::dict& sections, const std::string& name);
 
-// Opening a shard and looking things up in it; bind_searching adds the rest.
+void bind_stored(nb::module_& module);
+
+// Binds opening a shard and looking things up in it. bind_searching adds the searches.
 nb::class_<Shard> bind_shard(nb::module_& module);
 
 }  // namespace freshdex

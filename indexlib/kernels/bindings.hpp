@@ -11,12 +11,13 @@
 #include <nanobind/stl/vector.h>
 
 #include "bytes.hpp"
+#include "gil.hpp"
 
 namespace nb = nanobind;
 
 namespace freshdex {
 
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<GilRelease>;
 
 // Holds a Python object's memory: bytes, a mapped file, an Arrow buffer.
 class View {

@@ -63,7 +63,7 @@ inline u8* write_varint(u8* out, u32 value) {
   return out;
 }
 
-// A build scatters hits over large buffers; small pages would cost it a fault and a TLB entry each.
+// Asks for huge pages. A build writes all over large buffers, and small pages cost many TLB misses.
 inline void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] size_t size) {
 #ifdef MADV_HUGEPAGE
   size_t past_page = reinterpret_cast<std::uintptr_t>(start) % 4096;

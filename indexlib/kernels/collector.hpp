@@ -1,4 +1,4 @@
-// Keeps the best documents so far, and so owns the threshold that the joins prune by.
+// The top-k collector. It keeps the best documents so far, and the score threshold for pruning.
 #pragma once
 
 #include <limits>
@@ -28,6 +28,7 @@ struct Boost {
   double score;
 };
 
+// What to collect: the best `k` documents that aren't hidden and score at least `least_score`.
 struct Goal {
   u32 k;
   u64 count_up_to;  // nothing is pruned until this many matches are counted
@@ -88,7 +89,8 @@ class Collector {
 
   void keep(u32 document, double score) {
     for (const Boost& boost : goal_.boosts)
-      if (has_bit(boost.documents->segments[segment_index_], document)) score += quantise(boost.score);
+      if (has_bit(boost.documents->segments[segment_index_], document))
+        score += quantise(boost.score);
     if (score < least_) return;
     Candidate candidate{score, segment_->keys.span(size_t(document) * 8, 8),
                         segment_->first_number + document};
@@ -102,7 +104,7 @@ class Collector {
     least_ = best_.front().score;
   }
 
-  // Half the work of a pop and a push.
+  // Replaces the heap's top in one pass, which is half the work of a pop and a push.
   void replace_worst(const Candidate& candidate) {
     size_t hole = 0;
     for (size_t child; (child = 2 * hole + 1) < best_.size(); hole = child) {

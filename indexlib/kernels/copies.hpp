@@ -4,11 +4,11 @@
 #include <unordered_map>
 
 #include "deadline.hpp"
-#include "tallies.hpp"
+#include "document_sets.hpp"
 
 namespace freshdex {
 
-// A copy that is in the set is so much the better answer to the query.
+// A weight that is added to each copy in the set, when a group's best copy is chosen.
 using Merit = std::pair<const DocumentSet*, double>;
 // A segment's index, and one of its profiles.
 using SegmentProfile = std::pair<u32, u32>;
@@ -20,7 +20,8 @@ inline size_t group_limit(const Shard& shard) {
   return limit;
 }
 
-// Like `for_each_visible`, for the documents that are in a group: `visit(segment's index, document)`.
+// Like `for_each_visible`, for the documents that are in a group: `visit(segment's index,
+// document)`.
 template <class Visit>
 void for_each_grouped(const Shard& shard, const DocumentSet& set, const DocumentSet* hidden,
                       Visit visit) {
@@ -53,7 +54,8 @@ inline DocumentSet with_grouped(const Shard& shard, const DocumentSet* others) {
 
 // `hidden`, and all the `matches` of each group but its best: the one of most merit, and of those
 // the first in the group's order. A group that has a match in `shown` keeps none. Only visible
-// documents in the first `segments` segments compete, so one that can't be shown displaces no other.
+// documents in the first `segments` segments compete, so one that can't be shown displaces no
+// other.
 inline DocumentSet hide_copies(const Shard& shard, const DocumentSet& matches,
                                const DocumentSet* shown, const std::vector<Merit>& merits,
                                const DocumentSet* hidden, size_t segments) {

@@ -1,7 +1,7 @@
 // Reads a posting list forwards. Frequencies, positions and forms are decoded only when asked for.
 #pragma once
 
-#include "hits.hpp"
+#include "occurrences.hpp"
 
 namespace freshdex {
 
@@ -9,9 +9,9 @@ class Cursor {
  public:
   explicit Cursor(const List& list) : list_(list), blocks_(list.blocks()) {
     spend();
-    // Most queries never read the hits, which are the greater part.
+    // Most queries never read the occurrences, which are the greater part.
     if (blocks_ > 1) list.checked(0, sizeof(Skip));
-    list.checked(0, blocks_ > 1 ? skip(0).hits_offset : list.size);
+    list.checked(0, blocks_ > 1 ? skip(0).occurrences_offset : list.size);
   }
 
   const List& list() const { return list_; }
@@ -39,7 +39,7 @@ class Cursor {
   u32 count() const { return count_; }
   u32 block_end() const { return block_end_; }
 
-  // For each document of the block, its number of hits less one.
+  // For each document of the block, its number of occurrences less one.
   const u32* repeats() {
     if (after_repeats_) return repeats_;
     after_repeats_ = after_documents_;
@@ -51,21 +51,22 @@ class Cursor {
   }
   u32 frequency() { return repeats()[index_] + 1; }
 
-  // The current document's hits. They hold until this is called again.
-  Hits& hits() {
-    if (!has_started_hits_) {
+  // The current document's occurrences. They hold until this is called again.
+  Occurrences& occurrences() {
+    if (!has_started_occurrences_) {
       const u32* counts = repeats();
-      hits_.enter_block(blocks_ > 1 ? checked_hits() : after_repeats_, counts, count_,
-                        list_.has_forms);
-      has_started_hits_ = true;
+      occurrences_.enter_block(blocks_ > 1 ? checked_occurrences() : after_repeats_, counts, count_,
+                               list_.has_forms);
+      has_started_occurrences_ = true;
     }
-    hits_.enter_document(index_);
-    return hits_;
+    occurrences_.enter_document(index_);
+    return occurrences_;
   }
 
   // What the skip table says of the blocks that overlap [start, end), without decoding them.
   struct Outlook {
-    u32 first_block_end = kEnd, most_hits = 0, least_length_per_hit = Skip::kUnbounded;
+    u32 first_block_end = kEnd, most_occurrences = 0,
+        least_length_per_occurrence = Skip::kUnbounded;
   };
 
   Outlook look(u32 start, u32 end) {
@@ -75,9 +76,9 @@ class Cursor {
     for (u32 block = looked_block_; block < blocks_; ++block) {
       Skip entry = skip(block);
       outlook.first_block_end = std::min(outlook.first_block_end, entry.last_document + 1u);
-      outlook.most_hits = std::max<u32>(outlook.most_hits, entry.most_hits);
-      outlook.least_length_per_hit =
-          std::min<u32>(outlook.least_length_per_hit, entry.least_length_per_hit);
+      outlook.most_occurrences = std::max<u32>(outlook.most_occurrences, entry.most_occurrences);
+      outlook.least_length_per_occurrence =
+          std::min<u32>(outlook.least_length_per_occurrence, entry.least_length_per_occurrence);
       if (entry.last_document + 1u >= end) break;
     }
     return outlook;
@@ -86,9 +87,9 @@ class Cursor {
  private:
   Skip skip(u32 block) const { return load<Skip>(list_.data + size_t(block) * sizeof(Skip)); }
 
-  const u8* checked_hits() const {
-    u32 end = next_block_ < blocks_ ? u32(skip(next_block_).hits_offset) : list_.size;
-    return list_.checked(skip(next_block_ - 1).hits_offset, end);
+  const u8* checked_occurrences() const {
+    u32 end = next_block_ < blocks_ ? u32(skip(next_block_).occurrences_offset) : list_.size;
+    return list_.checked(skip(next_block_ - 1).occurrences_offset, end);
   }
 
   u32 find_block(u32 block, u32 target) const {
@@ -100,10 +101,10 @@ class Cursor {
 
   Outlook look_decoded(u32 start, u32 end) {
     if (seek(start) == kEnd) return {};
-    u32 most_hits = 0;
+    u32 most_occurrences = 0;
     for (u32 index = index_; index < count_ && documents_[index] < end; ++index)
-      most_hits = std::max(most_hits, repeats()[index] + 1);
-    return {block_end_, std::min(most_hits, Skip::kUnbounded), 0};
+      most_occurrences = std::max(most_occurrences, repeats()[index] + 1);
+    return {block_end_, std::min(most_occurrences, Skip::kUnbounded), 0};
   }
 
   __attribute__((noinline)) void decode(u32 block) {
@@ -111,7 +112,8 @@ class Cursor {
     count_ = std::min(kBlock, list_.documents - block * kBlock);
     const u8* in = list_.data + (blocks_ > 1 ? skip(block).documents_offset : 0);
     prefetch(in, 5);
-    if (has_started_hits_ && blocks_ > 1) prefetch(list_.data + skip(block).hits_offset, 3);
+    if (has_started_occurrences_ && blocks_ > 1)
+      prefetch(list_.data + skip(block).occurrences_offset, 3);
     after_documents_ = decode_block(in, count_, documents_);
     sum_gaps(documents_, count_, 1, block ? skip(block - 1).last_document : ~0u);
     std::fill(documents_ + count_, documents_ + kBlock, kEnd);
@@ -119,7 +121,7 @@ class Cursor {
     next_block_ = block + 1;
     index_ = 0;
     after_repeats_ = nullptr;
-    has_started_hits_ = false;
+    has_started_occurrences_ = false;
   }
 
   u32 finish() {
@@ -132,9 +134,9 @@ class Cursor {
   u32 blocks_, next_block_ = 0, looked_block_ = 0;
   u32 block_end_ = 0, count_ = 0, index_ = 0;
   const u8 *after_documents_ = nullptr, *after_repeats_ = nullptr;
-  bool has_started_hits_ = false;
+  bool has_started_occurrences_ = false;
   u32 documents_[kBlock], repeats_[kBlock + 8];
-  Hits hits_;
+  Occurrences occurrences_;
 };
 
 }  // namespace freshdex

@@ -18,7 +18,8 @@ std::string_view take_line(std::string_view& lines) {
 }  // namespace
 
 Inverter::Inverter(std::vector<u8> tags) : tags_(std::move(tags)) {
-  if (tags_.size() >= Hit::kMostDocuments) throw std::length_error("too many documents in a segment");
+  if (tags_.size() >= Occurrence::kMostDocuments)
+    throw std::length_error("too many documents in a segment");
   for (auto& lengths : lengths_) lengths.resize(tags_.size());
 }
 
@@ -143,7 +144,8 @@ void Inverter::number_forms(const Key* first, const Key* end) {
   Term& term = terms_.emplace_back(Term{first->text});
   for (const Key* key = first; key != end; ++key) {
     std::string_view form = spellings_[key->token].form;
-    const Key* searched_end = std::min(key, first + std::min<size_t>(end - first, Hit::kLastForm));
+    const Key* searched_end =
+        std::min(key, first + std::min<size_t>(end - first, Occurrence::kLastForm));
     const Key* same = std::find_if(first, searched_end, [&](const Key& earlier) {
       return spellings_[earlier.token].form == form;
     });
@@ -151,7 +153,7 @@ void Inverter::number_forms(const Key* first, const Key* end) {
       places_[key->token] = places_[same->token];
       continue;
     }
-    places_[key->token] = {number, std::min(term.forms++, Hit::kLastForm)};
+    places_[key->token] = {number, std::min(term.forms++, Occurrence::kLastForm)};
     if (form == term.key) {
       term.own_form = places_[key->token].form;
     } else {
@@ -161,8 +163,8 @@ void Inverter::number_forms(const Key* first, const Key* end) {
   }
 }
 
-void Inverter::sort_hits(Field field) {
-  std::vector<u32>& ends = hit_ends_[field];
+void Inverter::sort_occurrences(Field field) {
+  std::vector<u32>& ends = occurrence_ends_[field];
   size_t total = 0;
   for (const Stream& stream : streams_) {
     if (stream.field != field || !stream.tokens.size()) continue;
@@ -174,7 +176,7 @@ void Inverter::sort_hits(Field field) {
   if (total > ~0u) throw std::length_error("too many words in a segment");
   u32 start = 0;
   for (u32& end : ends) start += std::exchange(end, start);
-  Hit* hits = hits_[field].room(total);
+  Occurrence* occurrences = occurrences_[field].room(total);
   for (Stream& stream : streams_) {
     if (stream.field != field) continue;
     const u32* long_step = stream.long_steps.data();
@@ -188,23 +190,25 @@ void Inverter::sort_hits(Field field) {
         u32 step = stream.tokens[index] >> Stream::kStepShift;
         position += step == Stream::kLongStep ? *long_step++ : step;
         if (index + kLookAhead < stream.tokens.size())
-          __builtin_prefetch(hits + ends[place_of(index + kLookAhead).term], 1);
+          __builtin_prefetch(occurrences + ends[place_of(index + kLookAhead).term], 1);
         Place place = place_of(index);
-        hits[ends[place.term]++] = Hit::of(document, position, place.form);
+        occurrences[ends[place.term]++] = Occurrence::of(document, position, place.form);
       }
     stream.tokens = {};
   }
 }
 
-std::pair<const Hit*, const Hit*> Inverter::hits_of(u32 term, u32 field) const {
-  const std::vector<u32>& ends = hit_ends_[field];
+std::pair<const Occurrence*, const Occurrence*> Inverter::occurrences_of(u32 term,
+                                                                         u32 field) const {
+  const std::vector<u32>& ends = occurrence_ends_[field];
   if (ends.empty()) return {};
-  return {hits_[field].data() + (term ? ends[term - 1] : 0), hits_[field].data() + ends[term]};
+  return {occurrences_[field].data() + (term ? ends[term - 1] : 0),
+          occurrences_[field].data() + ends[term]};
 }
 
 void Inverter::write_term(u32 number, LexiconWriter& lexicon) {
   const Term& term = terms_[number];
-  if (auto [first, end] = hits_of(number, kText); u8(term.key[0]) < ' ' && end - first == 1)
+  if (auto [first, end] = occurrences_of(number, kText); u8(term.key[0]) < ' ' && end - first == 1)
     return lexicon.add_holder(term.key, first->document());
   Bytes& out = lexicon.records;
   bool has_forms = term.forms > 1, is_word = term.own_form != kNoForm;
@@ -212,7 +216,7 @@ void Inverter::write_term(u32 number, LexiconWriter& lexicon) {
   u32 counts[2 * kFields], written = 0;
   lists_.clear();
   for (u32 field = 0; field < kFields; ++field) {
-    auto [first, end] = hits_of(number, field);
+    auto [first, end] = occurrences_of(number, field);
     if (first == end) continue;
     size_t start = lists_.size();
     head |= 1u << (field + kFieldShift);
@@ -230,7 +234,7 @@ void Inverter::write_term(u32 number, LexiconWriter& lexicon) {
 LexiconWriter Inverter::finish() {
   spell_properties();
   group_terms();
-  for (u32 field = 0; field < kFields; ++field) sort_hits(Field(field));
+  for (u32 field = 0; field < kFields; ++field) sort_occurrences(Field(field));
 
   std::vector<u32> ordinals(terms_.size());
   for (u32 term = 0, alias = 0; term < terms_.size(); ++term) {

@@ -77,8 +77,8 @@ class Inverter {
   std::vector<u32> count_tokens() const;
   void group_terms();
   void number_forms(const Key* first, const Key* end);
-  void sort_hits(Field field);
-  std::pair<const Hit*, const Hit*> hits_of(u32 term, u32 field) const;
+  void sort_occurrences(Field field);
+  std::pair<const Occurrence*, const Occurrence*> occurrences_of(u32 term, u32 field) const;
   void write_term(u32 term, LexiconWriter& lexicon);
 
   std::vector<u8> tags_;
@@ -92,8 +92,8 @@ class Inverter {
   std::vector<Term> terms_;
   std::vector<Key> aliases_;
 
-  std::array<Buffer<Hit>, kFields> hits_;
-  std::array<std::vector<u32>, kFields> hit_ends_;  // by term
+  std::array<Buffer<Occurrence>, kFields> occurrences_;
+  std::array<std::vector<u32>, kFields> occurrence_ends_;  // by term
   PostingsWriter writer_;
   Bytes lists_;
 };

@@ -23,7 +23,8 @@ class ListMatcher : public Matcher {
   void fill(u64* bits) override {
     for (u32 next = 0; cursor_.seek(next) != kEnd; next = cursor_.block_end()) {
       const u32* documents = cursor_.documents();
-      // Neighbours share a word, and would each wait for the last one's store.
+      // Nearby documents share a 64-bit word, so setting their bits one by one would stall on
+      // stores.
       u32 quarter = cursor_.count() / 4;
       for (u32 index = 0; index < quarter; ++index)
         for (u32 part = 0; part < 4; ++part) set_bit(bits, documents[part * quarter + index]);

@@ -43,7 +43,8 @@ class Matcher {
 };
 
 // Null where nothing in the segment can match.
-std::unique_ptr<Matcher> make_matcher(const Condition& condition, const Shard& shard, size_t segment);
+std::unique_ptr<Matcher> make_matcher(const Condition& condition, const Shard& shard,
+                                      size_t segment);
 
 // Every match in the shard, live or not.
 DocumentSet evaluate(const Condition& condition, const Shard& shard);

@@ -2,7 +2,6 @@
 #include "checked_file.hpp"
 #include "deadline.hpp"
 #include "simd.hpp"
-#include "stored.hpp"
 
 NB_MODULE(_native, module) {
   using namespace freshdex;
@@ -21,7 +20,6 @@ NB_MODULE(_native, module) {
   module.def("use_avx2", use_avx2);
   module.def("set_deadline", [](double seconds) { deadline.set(seconds); });
   module.attr("CHECKED_PAGE") = kCheckedPage;
-  module.attr("STORED_PAGE") = kStoredPage;
   module.attr("PADDING") = kPadding;
   bind_building(module);
   bind_converting(module);

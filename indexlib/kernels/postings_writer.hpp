@@ -1,4 +1,4 @@
-// Encodes sorted hits as a posting list; postings.hpp draws the layout.
+// Encodes sorted occurrences as a posting list; postings.hpp draws the layout.
 #pragma once
 
 #include <stdexcept>
@@ -12,89 +12,95 @@ class PostingsWriter {
  public:
   // Appends the list to `out`, and returns it. Its `data` holds until `out` grows.
   template <class Lengths>
-  List write(const Hit* hits, const Hit* end, Field field, bool has_forms, const Lengths& lengths,
-             Bytes& out) {
-    auto share_a_document = [](Hit left, Hit right) { return left.document() == right.document(); };
-    has_repeats_ = std::adjacent_find(hits, end, share_a_document) != end;
+  List write(const Occurrence* occurrences, const Occurrence* end, Field field, bool has_forms,
+             const Lengths& lengths, Bytes& out) {
+    auto share_a_document = [](Occurrence left, Occurrence right) {
+      return left.document() == right.document();
+    };
+    has_repeats_ = std::adjacent_find(occurrences, end, share_a_document) != end;
     size_t start = out.size();
     skips_.clear();
     documents_.clear();
-    hits_.clear();
+    occurrences_.clear();
     u32 total = 0;
-    while (hits != end) {
-      const Hit* block_end = gather(hits, end);
+    while (occurrences != end) {
+      const Occurrence* block_end = gather(occurrences, end);
       add_documents(lengths);
-      add_hits(hits, block_end, has_forms);
+      add_occurrences(occurrences, block_end, has_forms);
       total += count_;
-      hits = block_end;
+      occurrences = block_end;
     }
     if (skips_.size() > 1) {
       u32 table = u32(skips_.size() * sizeof(Skip));
-      size_t before_hits = table + documents_.size();
-      if (before_hits >= Skip::kDocumentsRoom || before_hits + hits_.size() >= Skip::kHitsRoom)
-        throw std::length_error("a word has too many hits for one segment");
+      size_t before_occurrences = table + documents_.size();
+      if (before_occurrences >= Skip::kDocumentsRoom ||
+          before_occurrences + occurrences_.size() >= Skip::kOccurrencesRoom)
+        throw std::length_error("a word has too many occurrences for one segment");
       for (Skip& skip : skips_) {
         skip.documents_offset += table;
-        skip.hits_offset += before_hits;
+        skip.occurrences_offset += before_occurrences;
       }
       out.append(skips_.data(), table);
     }
     out.append(documents_.data(), documents_.size());
-    out.append(hits_.data(), hits_.size());
+    out.append(occurrences_.data(), occurrences_.size());
     return {out.data() + start, u32(out.size() - start), total, field, has_repeats_, has_forms};
   }
 
  private:
-  // Finds the next block's documents and where each one's hits start, without a branch on either.
-  const Hit* gather(const Hit* first, const Hit* end) {
+  // Finds the next block's documents and where each one's occurrences start, without a branch on
+  // either.
+  const Occurrence* gather(const Occurrence* first, const Occurrence* end) {
     u32 count = 0, previous = kEnd;
-    const Hit* hit = first;
-    for (; hit != end && count <= kBlock; ++hit) {
-      numbers_[count] = hit->document();
-      starts_[count] = u32(hit - first);
-      count += hit->document() != previous;
-      previous = hit->document();
+    const Occurrence* occurrence = first;
+    for (; occurrence != end && count <= kBlock; ++occurrence) {
+      numbers_[count] = occurrence->document();
+      starts_[count] = u32(occurrence - first);
+      count += occurrence->document() != previous;
+      previous = occurrence->document();
     }
-    if (count <= kBlock) starts_[count] = u32(hit - first);
+    if (count <= kBlock) starts_[count] = u32(occurrence - first);
     count_ = std::min(count, kBlock);
     return first + starts_[count_];
   }
 
   template <class Lengths>
   void add_documents(const Lengths& lengths) {
-    u32 gaps[kBlock], repeats[kBlock], most_hits = 0;
+    u32 gaps[kBlock], repeats[kBlock], most_occurrences = 0;
     u32 previous = skips_.empty() ? ~0u : skips_.back().last_document;
     double least_ratio = Skip::kUnbounded;
     for (u32 index = 0; index < count_; ++index) {
-      u32 hits = starts_[index + 1] - starts_[index];
+      u32 occurrences = starts_[index + 1] - starts_[index];
       gaps[index] = numbers_[index] - previous - 1;
-      repeats[index] = hits - 1;
+      repeats[index] = occurrences - 1;
       previous = numbers_[index];
-      most_hits = std::max(most_hits, hits);
-      least_ratio = std::min(least_ratio, double(lengths[previous]) * Skip::kRatioScale / hits);
+      most_occurrences = std::max(most_occurrences, occurrences);
+      least_ratio =
+          std::min(least_ratio, double(lengths[previous]) * Skip::kRatioScale / occurrences);
     }
-    skips_.push_back({previous, std::min(most_hits, Skip::kUnbounded), documents_.size(),
-                      hits_.size(), u64(least_ratio)});
+    skips_.push_back({previous, std::min(most_occurrences, Skip::kUnbounded), documents_.size(),
+                      occurrences_.size(), u64(least_ratio)});
     encode_block(gaps, count_, documents_);
     if (has_repeats_) encode_block(repeats, count_, documents_);
   }
 
-  void add_hits(const Hit* hit, const Hit* end, bool has_forms) {
-    Hit previous{~u64(0)};
-    while (hit != end) {
-      u32 gaps[kBlock], forms[kBlock], count = u32(std::min<size_t>(kBlock, size_t(end - hit)));
-      for (u32 index = 0; index < count; ++index, previous = *hit++) {
-        u32 same_document = -u32(hit->document() == previous.document());
-        gaps[index] = hit->position() - (previous.position() & same_document);
-        forms[index] = hit->form();
+  void add_occurrences(const Occurrence* occurrence, const Occurrence* end, bool has_forms) {
+    Occurrence previous{~u64(0)};
+    while (occurrence != end) {
+      u32 gaps[kBlock], forms[kBlock],
+          count = u32(std::min<size_t>(kBlock, size_t(end - occurrence)));
+      for (u32 index = 0; index < count; ++index, previous = *occurrence++) {
+        u32 same_document = -u32(occurrence->document() == previous.document());
+        gaps[index] = occurrence->position() - (previous.position() & same_document);
+        forms[index] = occurrence->form();
       }
-      encode_block(gaps, count, hits_);
-      if (has_forms) encode_block(forms, count, hits_);
+      encode_block(gaps, count, occurrences_);
+      if (has_forms) encode_block(forms, count, occurrences_);
     }
   }
 
   std::vector<Skip> skips_;
-  Bytes documents_, hits_;
+  Bytes documents_, occurrences_;
   u32 numbers_[kBlock + 1], starts_[kBlock + 1], count_ = 0;
   bool has_repeats_ = false;
 };

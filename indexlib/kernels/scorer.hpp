@@ -1,6 +1,6 @@
 // BM25F for one query word in one segment, a batch of documents at a time.
 //
-//   x = sum over fields of  weight * hits / (1 - b + b * length / average length)
+//   x = sum over fields of  weight * occurrences / (1 - b + b * length / average length)
 //   score = the word's weight * x / (k1 + x)
 #pragma once
 
@@ -11,8 +11,8 @@ namespace freshdex {
 struct FieldWeight {
   double weight, base, per_word;  // base = 1 - b, per_word = b / average length
 
-  double of(double hits, u32 length) const {
-    return weight * hits / (base + per_word * double(int(length)));
+  double of(double occurrences, u32 length) const {
+    return weight * occurrences / (base + per_word * double(int(length)));
   }
 };
 
@@ -27,7 +27,7 @@ struct Weights {
 // order a segment's join adds them, and neither segmenting nor pruning can change an answer.
 inline double quantise(double score) { return score + 0x1p20 - 0x1p20; }
 
-// More than rounding can change a score by.
+// An upper bound on the rounding error of a score.
 constexpr double kSlack = 0x1p-30;
 
 struct Term {
@@ -82,7 +82,7 @@ class Window {
   double sums_[Batch::kCapacity] = {};
 };
 
-// Room for the joins to work in, one for each thread.
+// Scratch buffers for the joins. Each thread has its own.
 struct Workspace {
   Batch candidates, term, part, merged;
   Window window;
@@ -124,15 +124,18 @@ class Scorer {
     for (Part& part : parts_) {
       if (part.cursor.known_next() >= end) continue;
       Cursor::Outlook outlook = part.cursor.look(start, end);
-      if (!outlook.most_hits) continue;
+      if (!outlook.most_occurrences) continue;
       has_any = true;
       if (part.cursor.list().field != field) x += std::exchange(in_field, 0);
       field = part.cursor.list().field;
-      double hits = outlook.most_hits == Skip::kUnbounded ? 1e10 : outlook.most_hits;
-      double length_per_hit = outlook.least_length_per_hit * (1.0 / Skip::kRatioScale);
-      in_field =
-          std::max(in_field, part.field.weight * hits /
-                                 (part.field.base + part.field.per_word * length_per_hit * hits));
+      double occurrences =
+          outlook.most_occurrences == Skip::kUnbounded ? 1e10 : outlook.most_occurrences;
+      double length_per_occurrence =
+          outlook.least_length_per_occurrence * (1.0 / Skip::kRatioScale);
+      in_field = std::max(
+          in_field,
+          part.field.weight * occurrences /
+              (part.field.base + part.field.per_word * length_per_occurrence * occurrences));
     }
     return has_any ? weights_->saturate(weight_, x + in_field) + kSlack : -1;
   }
@@ -217,18 +220,18 @@ class Scorer {
     const FieldWeight field = part.field;
     const Column column = part.lengths;
     const u32 *documents = part.cursor.documents(), *repeats = part.cursor.repeats();
-    u32 hits[kBlock], lengths[kBlock], kept = 0, *out_documents = out.documents + out.size;
+    u32 occurrences[kBlock], lengths[kBlock], kept = 0, *out_documents = out.documents + out.size;
     auto take = [&](u32 index) {
-      hits[kept] = repeats[index] + 1;
+      occurrences[kept] = repeats[index] + 1;
       lengths[kept] = column[out_documents[kept] = documents[index]];
     };
     // In fixed point, rounded so as to keep too many rather than too few.
     double scale = least_x > 0 ? std::min(least_x / field.weight, 1e3) * 0x1p24 : 0;
     u64 base = u64(scale * field.base), per_word = u64(scale * field.per_word);
-    // Most documents have too few hits whatever their length, and the rest need no division.
+    // Most documents have too few occurrences whatever their length, and the rest need no division.
     auto take_if_enough = [&](u32 index) {
       take(index);
-      kept += u64(hits[kept]) << 24 >= base + per_word * lengths[kept];
+      kept += u64(occurrences[kept]) << 24 >= base + per_word * lengths[kept];
     };
     u32 least_repeats = base ? u32((base - 1) >> 24) : 0;
     if (!scale)
@@ -239,7 +242,7 @@ class Scorer {
                      take_if_enough);
     double* values = out.values + out.size;
     for (u32 index = 0; index < kept; ++index)
-      values[index] = field.of(int(hits[index]), lengths[index]);
+      values[index] = field.of(int(occurrences[index]), lengths[index]);
     out.size += kept;
   }
 

@@ -9,7 +9,7 @@ namespace {
 class SegmentSearch {
  public:
   SegmentSearch(const Shard& shard, size_t segment, const Plan& plan, Collector& collector,
-              Workspace& space)
+                Workspace& space)
       : shard_(shard), segment_(segment), plan_(plan), collector_(collector), space_(space) {}
 
   void run(const Weights& weights) {
@@ -31,7 +31,9 @@ class SegmentSearch {
 
   // False if nothing in the segment can match.
   bool open(const Weights& weights) {
-    auto is_present = [&](const Term& term) { return term.word->count_lists(segment_, term.fields); };
+    auto is_present = [&](const Term& term) {
+      return term.word->count_lists(segment_, term.fields);
+    };
     auto terms = plan_.terms.begin();
     if (!std::all_of(terms, terms + plan_.required, is_present)) return false;
     scorers_.reserve(plan_.terms.size());
@@ -57,7 +59,8 @@ class SegmentSearch {
       spend();
       if (until_threshold && collector_.threshold() != kNoThreshold) break;
       for (batch.size = 0; batch.size < kScanBatch && (next = matcher_->seek(next)) != kEnd; ++next)
-        batch.push(next, plan_.join == Plan::kBrowse ? shard_.segments[segment_].pagerank(next) : 0);
+        batch.push(next,
+                   plan_.join == Plan::kBrowse ? shard_.segments[segment_].pagerank(next) : 0);
       for (size_t index = 0; index < scorers_.size() && batch.size; ++index)
         scorers_[index].add(batch, index < plan_.required);
       collector_.offer(batch);
@@ -119,8 +122,8 @@ Found search(const Shard& shard, size_t segments, const Plan& plan, const Weight
     }
     searched += segment.live_documents;
   }
-  return {collector.take_best(), collector.matches(), is_whole && !collector.has_pruned(),
-          searched, timed_out};
+  return {collector.take_best(), collector.matches(), is_whole && !collector.has_pruned(), searched,
+          timed_out};
 }
 
 }  // namespace freshdex

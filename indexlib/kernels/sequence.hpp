@@ -19,7 +19,8 @@ class FieldCursor {
  public:
   FieldCursor(const Word& word, size_t segment, Field field) {
     cursors_.reserve(word.count_lists(segment, 1u << field));
-    word.for_each_list(segment, 1u << field, [&](const List& list) { cursors_.emplace_back(list); });
+    word.for_each_list(segment, 1u << field,
+                       [&](const List& list) { cursors_.emplace_back(list); });
   }
 
   bool empty() const { return cursors_.empty(); }
@@ -99,15 +100,15 @@ class Sequence {
   struct Member {
     FieldCursor cursor;
     u32 offset;
-    Hits* hits = nullptr;
+    Occurrences* occurrences = nullptr;
   };
 
-  // A commoner word's hits are opened only once all the rarer words stand in place.
+  // A commoner word's occurrences are opened only once all the rarer words stand in place.
   u32 next_start(u32 start) {
     for (size_t index = 0; index < members_.size();) {
       Member& member = members_[index];
-      if (index == opened_) member.hits = &member.cursor.current().hits(), ++opened_;
-      u32 found = member.hits->seek(start + member.offset);
+      if (index == opened_) member.occurrences = &member.cursor.current().occurrences(), ++opened_;
+      u32 found = member.occurrences->seek(start + member.offset);
       if (found == kEnd) return kEnd;
       index = !index || found == start + member.offset ? index + 1 : 0;
       start = found - member.offset;

@@ -42,21 +42,24 @@ void add_lists(const Lexicon& lexicon, std::string_view form, const Stems& stems
   while (tags) look_up(stems[__builtin_ctz(tags)]);
 }
 
-using HitsByField = std::array<std::vector<Hit>, kFields>;
+using OccurrencesByField = std::array<std::vector<Occurrence>, kFields>;
 
-void gather_hits(const List& list, const std::vector<u32>& wanted_forms, std::vector<Hit>& hits) {
+void gather_occurrences(const List& list, const std::vector<u32>& wanted_forms,
+                        std::vector<Occurrence>& occurrences) {
   Buffer<u32> positions, forms;
   Cursor cursor(list);
   for (u32 document = cursor.seek(0); document != kEnd; document = cursor.seek(document + 1)) {
-    cursor.hits().read(positions, forms);
-    for (size_t hit = 0; hit < positions.size(); ++hit)
-      if (std::find(wanted_forms.begin(), wanted_forms.end(), forms[hit]) != wanted_forms.end())
-        hits.push_back(Hit::of(document, positions[hit], 0));
+    cursor.occurrences().read(positions, forms);
+    for (size_t occurrence = 0; occurrence < positions.size(); ++occurrence)
+      if (std::find(wanted_forms.begin(), wanted_forms.end(), forms[occurrence]) !=
+          wanted_forms.end())
+        occurrences.push_back(Occurrence::of(document, positions[occurrence], 0));
   }
 }
 
 // By words, not stems: `runn*` finds "running" but not "run".
-void gather_prefix(const Lexicon& lexicon, std::string_view prefix, HitsByField& hits) {
+void gather_prefix(const Lexicon& lexicon, std::string_view prefix,
+                   OccurrencesByField& occurrences) {
   std::map<std::pair<u32, u32>, std::vector<u32>> forms_by_term;
   lexicon.scan(prefix, [&](std::string_view, u32, const Entry& entry) {
     if (std::optional<Form> form = lexicon.form_of(entry))
@@ -65,23 +68,23 @@ void gather_prefix(const Lexicon& lexicon, std::string_view prefix, HitsByField&
   });
   for (const auto& [term, forms] : forms_by_term)
     lexicon.for_each_list({term.first, term.second}, [&, &forms = forms](const List& list) {
-      gather_hits(list, forms, hits[list.field]);
+      gather_occurrences(list, forms, occurrences[list.field]);
     });
 }
 
 // A counting sort by document leaves only short runs to compare.
-void sort_hits(std::vector<Hit>& hits, u32 documents) {
+void sort_occurrences(std::vector<Occurrence>& occurrences, u32 documents) {
   std::vector<u32> ends(size_t(documents) + 1);
-  for (Hit hit : hits) ++ends[hit.document() + 1];
+  for (Occurrence occurrence : occurrences) ++ends[occurrence.document() + 1];
   for (u32 document = 0; document < documents; ++document) ends[document + 1] += ends[document];
-  std::vector<Hit> sorted(hits.size());
-  for (Hit hit : hits) sorted[ends[hit.document()]++] = hit;
+  std::vector<Occurrence> sorted(occurrences.size());
+  for (Occurrence occurrence : occurrences) sorted[ends[occurrence.document()]++] = occurrence;
   for (u32 document = 0, start = 0; document < documents; start = ends[document++])
     if (ends[document] - start > 1) std::sort(&sorted[start], sorted.data() + ends[document]);
   // A whole name and its first part share a position, and often the prefix too.
-  auto same = [](Hit left, Hit right) { return left.bits == right.bits; };
+  auto same = [](Occurrence left, Occurrence right) { return left.bits == right.bits; };
   sorted.erase(std::unique(sorted.begin(), sorted.end(), same), sorted.end());
-  hits.swap(sorted);
+  occurrences.swap(sorted);
 }
 
 }  // namespace
@@ -101,17 +104,17 @@ Word Shard::find_prefix(std::string_view prefix) const {
   Word word;
   PostingsWriter writer;
   for (const Segment& segment : segments) {
-    HitsByField hits;
-    gather_prefix(segment.words, prefix, hits);
-    gather_prefix(segment.anchors, prefix, hits);
+    OccurrencesByField occurrences;
+    gather_prefix(segment.words, prefix, occurrences);
+    gather_prefix(segment.anchors, prefix, occurrences);
     for (u32 field = 0; field < kFields; ++field) {
-      if (hits[field].empty()) continue;
-      spend(hits[field].size() / kBlock);
-      sort_hits(hits[field], segment.documents);
-      const Hit* first = hits[field].data();
+      if (occurrences[field].empty()) continue;
+      spend(occurrences[field].size() / kBlock);
+      sort_occurrences(occurrences[field], segment.documents);
+      const Occurrence* first = occurrences[field].data();
       Bytes& list = word.made_lists.emplace_back();
-      word.lists.push_back(writer.write(first, first + hits[field].size(), Field(field), false,
-                                        segment.lengths[field], list));
+      word.lists.push_back(writer.write(first, first + occurrences[field].size(), Field(field),
+                                        false, segment.lengths[field], list));
     }
     word.end_segment(segment);
   }

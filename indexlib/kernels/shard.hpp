@@ -6,7 +6,6 @@
 
 #include "cursor.hpp"
 #include "lexicon.hpp"
-#include "stored.hpp"
 
 namespace freshdex {
 
@@ -25,13 +24,13 @@ struct DocumentSet {
   std::vector<Bits> segments;
 };
 
+// The sections of one segment's files that a search reads.
 struct Segment {
   u32 first_number, documents, live_documents;
   u32 tags;  // a bit for each language tag in use
   Lexicon words, anchors;
   std::array<Column, kFields> lengths;
   Column profiles, dates;
-  StoredText stored;
   Section keys;
   const u8* live;  // a bit for each document; null where all are live
   const u8* pageranks;
@@ -53,6 +52,7 @@ void for_each_block(const List& list, Visit visit) {
   for (u32 next = 0; cursor.seek(next) != kEnd; next = cursor.block_end()) visit(cursor);
 }
 
+// A query word's posting lists in every segment of a shard.
 struct Word {
   std::vector<List> lists;     // by segment, then by field
   std::vector<u32> starts{0};  // of each segment's lists
@@ -101,7 +101,8 @@ struct Shard {
   std::vector<Segment> segments;
 
   bool is_visible(size_t segment, u32 document, const DocumentSet* hidden) const {
-    return segments[segment].is_live(document) && !(hidden && has_bit(hidden->segments[segment], document));
+    return segments[segment].is_live(document) &&
+           !(hidden && has_bit(hidden->segments[segment], document));
   }
 
   Word find_word(std::string_view form, const Stems& stems) const;

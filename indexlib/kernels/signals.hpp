@@ -1,5 +1,5 @@
-// What the second phase of ranking reads from a candidate's positions and word forms. The first
-// phase has discounted long pages already; a phrase in one is still that phrase, so this doesn't.
+// The reranking signals, read from a candidate's positions and word forms. They ignore the length
+// of the page, since the first phase of ranking has already normalised for it.
 #pragma once
 
 #include <numeric>
@@ -17,8 +17,8 @@ struct Pair {
 };
 
 struct Signals {
-  double nearness = 0;  // BM25F of the pairs, a near hit counting less than an exact one
-  double exact = 0;     // BM25F of the hits that have the query's own word form
+  double nearness = 0;  // BM25F of the pairs, a near occurrence counting less than an exact one
+  double exact = 0;     // BM25F of the occurrences that have the query's own word form
   double title = 0;     // how well the title names what was asked for
   double pagerank = 0;
 };
@@ -67,7 +67,7 @@ class SignalReader {
     for (auto& [term, lists] : cursors_[field]) {
       if (lists.seek(document) != document) continue;
       Cursor& cursor = lists.current();
-      cursor.hits().read(positions_[term], forms_);
+      cursor.occurrences().read(positions_[term], forms_);
       auto exact = std::count(forms_.begin(), forms_.end(), cursor.list().exact_form);
       exact_[term] += weight * double(exact);
       ++present;
@@ -78,7 +78,8 @@ class SignalReader {
     return present;
   }
 
-  // Each hit of the first word counts 1/(1 + d)², the second being d from where the query has it.
+  // Each occurrence of the first word counts 1/(1 + d)², the second being d from where the query
+  // has it.
   double closeness(const Pair& pair) const {
     const Buffer<u32>&first = positions_[pair.first], &second = positions_[pair.second];
     double sum = 0;
@@ -93,8 +94,8 @@ class SignalReader {
     return sum;
   }
 
-  // The weight of the query's words in the title, times their share of the query, so that one
-  // word of many earns little; half of that, rising to all of it as they fill the title.
+  // The weight of the query's words that are in the title, times their share of the query. That is
+  // scaled from 0.5 to 1 by how much of the title they cover.
   double title_match(u32 length) {
     double weight = 0, whole = 0;
     filled_.clear();

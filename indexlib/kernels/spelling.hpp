@@ -9,7 +9,7 @@
 namespace freshdex {
 
 // Edit distance in characters, a swap of neighbours counting as one. Keys come sorted, so those
-// that share a hopeless beginning with an earlier key are turned down without a look.
+// that share a prefix already known to be too distant are rejected without more work.
 class NearSpelling {
  public:
   NearSpelling(std::string_view typed, u32 most_edits) : most_edits_(most_edits) {

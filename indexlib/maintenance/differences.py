@@ -6,8 +6,8 @@ import numpy as np
 
 from indexlib.indexing.arrays import Keys, Numbers
 from indexlib.indexing.stamps import read_revisions, read_stamps
-from indexlib.kernels._native import read_names
 from indexlib.segment.file import SegmentFile
+from indexlib.segment.stored import StoredFields
 from indexlib.storage import open_store
 from indexlib.storage.store import DataFolder, Store
 from indexlib.takedowns.log import Takedowns
@@ -65,8 +65,9 @@ def _ids_only_in(
     ids = set()
     for segment, rows, hashes in own:
         if len(lacking := rows[~np.isin(hashes, known)]):
-            file = SegmentFile(version.path(segment.data))
-            for id_, url in read_names(file.sections, lacking.tolist()):
+            stored = StoredFields(SegmentFile(version.path(segment.data)))
+            for fields in map(stored.read, lacking.tolist()):
+                id_, url = fields["id"].decode(), fields["url"].decode()
                 if not (takedowns.hides(id_) or takedowns.hides(url)):
                     ids.add(id_)
     return ids

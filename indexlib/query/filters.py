@@ -1,9 +1,10 @@
-"""Reads the value of a property such as `site:` into the one spelling that retrieval expects."""
+"""Normalises the value of a filter such as `site:` to the one spelling that shards expect."""
 
 import re
 from collections.abc import Callable
 
 from indexlib.query.tree import Filter
+from indexlib.schema import KEYWORD_FIELDS
 from indexlib.urls import typed_url
 
 QUOTES = '"“”„«»「」'
@@ -12,7 +13,7 @@ _FILETYPE_ALIASES = {"htm": "html", "text": "txt", "markdown": "md"}
 
 
 def filter_of(name: str, value: str) -> Filter | None:
-    """None if the value makes no sense for this property."""
+    """The filter `name:value`, or None if that filter can't have this value."""
     normal = READERS[name](value.strip())
     return Filter(name, normal) if normal else None
 
@@ -26,8 +27,9 @@ def without_quotes(value: str) -> str:
     return " ".join(re.sub(f"[{QUOTES}]", " ", value).split())
 
 
-def category_key(name: str) -> str:
-    return without_quotes(name).casefold()
+def keyword_key(value: str) -> str:
+    """A keyword field's value in the form in which filters compare it."""
+    return without_quotes(value).casefold()
 
 
 def _site(value: str) -> str | None:
@@ -65,13 +67,14 @@ def _day(value: str) -> str | None:
         return None
 
 
+# Every filter, with the function that normalises its value.
 READERS: dict[str, Callable[[str], str | None]] = {
+    **{field.name: keyword_key for field in KEYWORD_FIELDS},
     "site": _site,
     "lang": lambda value: value.lower().replace("_", "-").partition("-")[0],
     "filetype": _filetype,
     "contains": _contents,
     "link": _link,
-    "category": category_key,
     "before": _day,
     "after": _day,
 }

@@ -4,7 +4,10 @@ from typing import Any, NamedTuple
 
 
 class Hit(NamedTuple):
-    """One result. `highlights` are offsets into `snippet`, in code points."""
+    """One result. `highlights` are offsets into `snippet`, in code points.
+
+    The fields after `date` are the keyword fields of indexlib.schema, here and in `Document`.
+    """
 
     id: str
     url: str | None
@@ -26,6 +29,10 @@ class Hit(NamedTuple):
         if self.explanation is None:
             del fields["explanation"]
         return fields
+
+
+# The keyword fields that results have. In a `Hit` they lie between `date` and `explanation`.
+HIT_KEYWORDS = Hit._fields[Hit._fields.index("date") + 1 : Hit._fields.index("explanation")]
 
 
 class Answer(NamedTuple):

@@ -1,4 +1,4 @@
-"""The envelope of every index file: named sections, checksummed a page at a time.
+"""The container format of a segment's files: named sections, checksummed a page at a time.
 
     magic, 8 bytes | format version, 4 | size of the contents, 4 | size of the body, 8
     contents: JSON, each section's offset and size
@@ -6,7 +6,7 @@
     padding                                        the body is all of the above
     a checksum of 8 bytes for each 16 KiB of the body
 
-The envelope is the same in every format version, so damage is never mistaken for a new version.
+The container is the same in every format version, so damage is never mistaken for a new version.
 Files of version 1 are read too. They lack the sections that came later.
 """
 
@@ -15,6 +15,7 @@ import mmap
 import struct
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from indexlib.kernels import damaged
 from indexlib.kernels._native import CHECKED_PAGE, PADDING, MappedFile, page_checksums
@@ -43,8 +44,16 @@ def encode_file(sections: Mapping[str, Bytes]) -> list[bytes]:
     return [body, page_checksums(body)]
 
 
+class Section(NamedTuple):
+    """A named part of a mapped file."""
+
+    file: MappedFile
+    offset: int
+    size: int
+
+
 class SegmentFile:
-    """A mapped index file. It stays readable even after it is deleted."""
+    """A memory-mapped file of a segment. It stays readable even after it is deleted."""
 
     def __init__(self, path: Path) -> None:
         with path.open("rb") as file:
@@ -62,16 +71,17 @@ class SegmentFile:
         self._mapped.verify(0, start)
         refuse_newer(str(path), version, FORMAT_VERSION)
         contents = json.loads(bytes(self._memory[_HEADER.size : start]))
-        self.sections: dict[str, tuple[MappedFile, int, int]] = {
-            name: (self._mapped, start + offset, size) for name, (offset, size) in contents.items()
+        self.sections = {
+            name: Section(self._mapped, start + offset, size)
+            for name, (offset, size) in contents.items()
         }
 
     def verify(self) -> None:
         """Raise DamagedError unless the whole file is as it was written."""
         self._mapped.verify(0, self._body_size)
 
-    def read(self, section: str) -> memoryview:
+    def read(self, name: str) -> memoryview:
         """The verified bytes of a section."""
-        _, offset, size = self.sections[section]
+        _, offset, size = self.sections[name]
         self._mapped.verify(offset, size)
         return self._memory[offset : offset + size]

@@ -7,19 +7,18 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from indexlib.kernels._native import Inverter
-from indexlib.segment import FIELDS
+from indexlib.kernels._native import Inverter, TextField
 from indexlib.segment.file import Bytes
 from indexlib.text.folding import fold_all
 from indexlib.text.stemming import language_tag, stem_all
 
 _BATCH_CHARACTERS = 4096
-# Two threads that stem at once only pass the GIL back and forth. In turn, they fall out of step.
+# Stemming holds the GIL, so threads take turns at it. The others meanwhile run their kernels.
 _STEMMING = Lock()
 
 
-class Inversion:
-    """One lexicon in the making. `languages` has an entry for each document."""
+class LexiconBuilder:
+    """Builds one lexicon with its postings. `languages` has an entry for each document."""
 
     def __init__(self, languages: pa.Array) -> None:
         encoded = one_array(languages).cast(pa.string()).fill_null("").dictionary_encode()
@@ -27,11 +26,13 @@ class Inversion:
         self._tags = set(tags)
         self._inverter = Inverter(np.array(tags, np.uint8)[encoded.indices.to_numpy()].data)
 
-    def add_text(self, field: int, *sources: pa.Array, has_pieces: bool = False) -> None:
-        self._inverter.add_text(field, [string_buffers(array) for array in sources], has_pieces)
+    def add_text(self, field: str, *sources: pa.Array, has_pieces: bool = False) -> None:
+        """Index a text field. With `has_pieces`, no phrase spans a PIECE_SEPARATOR."""
+        buffers = [string_buffers(array) for array in sources]
+        self._inverter.add_text(field=TextField[field], sources=buffers, has_pieces=has_pieces)
 
     def add_property(self, mark: str, starts: NDArray[Any], values: pa.Array) -> None:
-        """Document d has the values from starts[d] up to starts[d + 1]."""
+        """Index exact keys. Document d has the values from starts[d] up to starts[d + 1]."""
         self._inverter.add_property(ord(mark), starts.astype(np.int64).data, string_buffers(values))
 
     def finish(self, name: str) -> dict[str, Bytes]:
@@ -41,16 +42,17 @@ class Inversion:
             terms = {tag: _forms_and_stems(lines, tag) for tag, lines in tokens.items()}
         for tag, (forms, stems) in terms.items():
             self._inverter.set_terms(tag, forms, stems)
-        names = (f"{name}.directory", f"{name}.keys", f"{name}.records")
-        sections: dict[str, Bytes] = dict(zip(names, self._inverter.finish(), strict=True))
-        for field in range(len(FIELDS)):
+        sections: dict[str, Bytes] = {
+            f"{name}.{part}": content for part, content in self._inverter.finish().items()
+        }
+        for field in TextField:
             if lengths := encode_column(np.frombuffer(self._inverter.lengths(field), np.uint32)):
-                sections[f"lengths.{field}"] = lengths
+                sections[f"lengths.{field.value}"] = lengths
         return sections
 
 
 def _forms_and_stems(tokens: str, tag: int) -> tuple[str, str]:
-    """All are a line each. Stemming holds the GIL, so it goes in batches, for others to get it."""
+    """Fold and stem tokens, one to a line. Between batches, other threads can take the GIL."""
     forms, stems, start = [], [], 0
     while start < len(tokens):
         end = tokens.index("\n", min(start + _BATCH_CHARACTERS, len(tokens) - 1))
@@ -62,6 +64,7 @@ def _forms_and_stems(tokens: str, tag: int) -> tuple[str, str]:
 
 
 def one_array(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The column as one contiguous array, copied only if it has several parts."""
     if not isinstance(array, pa.ChunkedArray):
         return array
     return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
@@ -79,7 +82,7 @@ def string_buffers(array: pa.Array) -> tuple[memoryview, memoryview]:
 
 
 def encode_column(values: NDArray[Any]) -> bytes:
-    """Unsigned numbers, each in as few bits as the largest needs. Nothing, if all are 0."""
+    """Bit-pack unsigned numbers at the width of the largest. Empty if all are 0."""
     if not (width := int(values.max(initial=0)).bit_length()):
         return b""
     octets = values.astype("<u4").view(np.uint8).reshape(-1, 4)
@@ -88,6 +91,7 @@ def encode_column(values: NDArray[Any]) -> bytes:
 
 
 def decode_column(content: Bytes, count: int) -> NDArray[np.uint32]:
+    """The `count` numbers that `encode_column` packed."""
     width, packed = content[0], np.frombuffer(content, np.uint8, offset=1)
     bits = np.zeros((count, 32), np.uint8)
     bits[:, :width] = np.unpackbits(packed, count=count * width, bitorder="little").reshape(

@@ -1,6 +1,6 @@
-"""What each document of a segment may show. Without restrictions, it has neither section.
+"""What each document of a segment may show. The sections exist only if some document needs them.
 
-    restrictions.distinct   JSON: each distinct `Restrictions`, with its gaps. The first is none
+    restrictions.distinct   JSON: each distinct `Restrictions`, with its gaps. The first is empty
     restrictions            for each document, which of them it has; 4 bytes each
 
 Text that may never be shown is indexed, but not stored. *Gaps* are the ranges of word positions
@@ -19,6 +19,8 @@ _EVERY_POSITION = (0, 2**32 - 1)
 
 
 class Rule(NamedTuple):
+    """One document's restrictions, and the gaps that they left in its stored text."""
+
     restrictions: Restrictions = Restrictions()
     gaps: Sequence[Span] = ()
 
@@ -32,8 +34,9 @@ class Rules(NamedTuple):
     distinct: Sequence[Rule] = ()
     choices: Sequence[int] = ()
 
-    def of(self, document: int) -> Rule:
-        return self.distinct[self.choices[document]]
+    def of(self, row: int) -> Rule:
+        """The rule of the document in this row."""
+        return self.distinct[self.choices[row]] if self.distinct else NO_RULE
 
 
 def rule_and_shown_text(row: Mapping[str, Any]) -> tuple[Rule, str, str]:
@@ -49,6 +52,7 @@ def rule_and_shown_text(row: Mapping[str, Any]) -> tuple[Rule, str, str]:
 
 
 def encode_rules(documents: int, rules: Mapping[int, Rule]) -> dict[str, Bytes]:
+    """The two sections. `rules` has the rule of each restricted document, by its row."""
     numbers = {NO_RULE: 0}
     choices = memoryview(bytearray(4 * documents)).cast("I")
     for document, rule in rules.items():

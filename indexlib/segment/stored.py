@@ -1,31 +1,53 @@
-"""The text that a segment keeps for results, so that searching needs neither corpus nor Arrow.
+"""The stored fields: a segment's own copy of what results show, so a search needs no corpus.
 
+    stored.fields    JSON: the names of a record's fields, in order
     stored.records   where each document's record starts, and where the last ends; 8 bytes each
     stored.pages     likewise for each compressed page
     stored.data      the records end to end, cut into pages of 8 KiB, each an LZ4 block
 
-A record is id, URL, title, description and text, with a byte between them that UTF-8 never uses.
+A record is the fields in UTF-8, with a byte between them that UTF-8 never uses.
 """
 
+import json
 from array import array
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 import lz4.block
 
-from indexlib.kernels._native import STORED_PAGE
-from indexlib.segment.file import Bytes
+from indexlib.kernels._native import StoredRecords
+from indexlib.schema import STORED_FIELDS
+from indexlib.segment.file import Bytes, SegmentFile
 
-STORED_COLUMNS = ("id", "url", "title", "description", "text")
 SEPARATOR = b"\xff"
+_PAGE = 8192
+_FORMAT_1_FIELDS = ("id", "url", "title", "description", "text")
 
 
 def encode_stored(starts: Bytes, records: memoryview) -> dict[str, Bytes]:
+    """The sections for `records`, each of which has the STORED_FIELDS."""
     pages = [
-        lz4.block.compress(records[start : start + STORED_PAGE], store_size=False)
-        for start in range(0, len(records), STORED_PAGE)
+        lz4.block.compress(records[start : start + _PAGE], store_size=False)
+        for start in range(0, len(records), _PAGE)
     ]
     return {
+        "stored.fields": json.dumps(STORED_FIELDS).encode(),
         "stored.records": starts,
         "stored.pages": array("Q", accumulate(map(len, pages), initial=0)).tobytes(),
         "stored.data": b"".join(pages),
     }
+
+
+class StoredFields:
+    """Reads the stored fields of one segment's documents."""
+
+    def __init__(self, file: SegmentFile) -> None:
+        names = list(_FORMAT_1_FIELDS)
+        if "stored.fields" in file.sections:
+            names = json.loads(bytes(file.read("stored.fields")))
+        empty = dict.fromkeys(STORED_FIELDS, b"")
+        self._records = StoredRecords(file.sections, page_size=_PAGE, names=names, empty=empty)
+
+    def read(self, row: int) -> dict[str, bytes]:
+        """Each field of the document in this row, in UTF-8. One that the segment lacks is empty."""
+        pages = map(lz4.block.decompress, self._records.compressed_pages(row), repeat(_PAGE))
+        return self._records.fields(row, [*pages])

@@ -1,6 +1,6 @@
 """Encodes a segment's three files. Each function returns a file's parts, to be written in order.
 
-The data file holds what a document alone decides, and never changes. The anchors and the signals
+The data file depends only on its own documents, and never changes. The anchors and the signals
 depend on other pages, so a later version may replace them.
 """
 
@@ -13,26 +13,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from indexlib import segment
+from indexlib import schema, segment
 from indexlib.segment.file import Bytes, SegmentFile, encode_file
 from indexlib.segment.inverting import (
-    Inversion,
+    LexiconBuilder,
     decode_column,
     encode_column,
     one_array,
     string_buffers,
 )
-from indexlib.segment.profiles import Profile, encode_profiles
+from indexlib.segment.profiles import encode_profiles
 from indexlib.segment.restrictions import encode_rules, rule_and_shown_text
-from indexlib.segment.stored import SEPARATOR, STORED_COLUMNS, encode_stored
+from indexlib.segment.stored import SEPARATOR, encode_stored
 from indexlib.text import restrictions
 from indexlib.text.tokens import PIECE_SEPARATOR
-
-COLUMNS = (
-    *STORED_COLUMNS,
-    *("headings", "emphasis", "lang", "filetype", "contains", "category", "date", "links"),
-    *restrictions.COLUMNS,
-)
 
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
 _MICROSECONDS_A_DAY = 86_400 * 10**6
@@ -41,8 +35,8 @@ _MICROSECONDS_A_DAY = 86_400 * 10**6
 def encode_segment(
     table: pa.Table, keys: NDArray[np.uint64], revisions: NDArray[np.uint64]
 ) -> list[bytes]:
-    """The data file of the documents in `table`, which has the corpus's COLUMNS."""
-    column = {name: one_array(table[name]) for name in COLUMNS}
+    """The data file of the documents in `table`, which has the INDEXED_COLUMNS."""
+    column = {name: one_array(table[name]) for name in schema.INDEXED_COLUMNS}
     sections = _invert(column)
     sections["keys"] = keys.tobytes()
     sections["revisions"] = revisions.tobytes()
@@ -52,9 +46,9 @@ def encode_segment(
 
 def encode_anchors(texts: pa.Array, langs: pa.Array) -> list[bytes]:
     """The anchors file: for each document, the texts of links to it, joined as pieces."""
-    inversion = Inversion(langs)
-    inversion.add_text(segment.ANCHOR, texts, has_pieces=True)
-    return encode_file(inversion.finish("anchors"))
+    lexicon = LexiconBuilder(langs)
+    lexicon.add_text("anchor", texts, has_pieces=True)
+    return encode_file(lexicon.finish("anchors"))
 
 
 def encode_signals(
@@ -93,22 +87,27 @@ def live_lengths(data: Path, anchors: Path, live: NDArray[np.bool_]) -> tuple[in
 
 
 def _invert(column: dict[str, pa.Array]) -> dict[str, Bytes]:
-    inversion = Inversion(column["lang"])
-    inversion.add_text(segment.TEXT, column["text"], column["title"])
-    inversion.add_text(segment.TITLE, column["title"])
-    inversion.add_text(segment.URL, _readable_urls(column["url"]))
-    inversion.add_text(segment.META, column["description"])
-    for field, name in ((segment.HEADING, "headings"), (segment.EMPHASIS, "emphasis")):
-        inversion.add_text(field, pc.binary_join(column[name], PIECE_SEPARATOR), has_pieces=True)
+    lexicon = LexiconBuilder(column["lang"])
+    texts = column | {"url": _readable_urls(column["url"])}
+    for field in schema.TEXT_FIELDS:
+        if sources := [texts[name] for name in field.columns]:
+            has_pieces = any(pa.types.is_list(source.type) for source in sources)
+            joined = (_as_strings(source, PIECE_SEPARATOR) for source in sources)
+            lexicon.add_text(field.name, *joined, has_pieces=has_pieces)
 
     rows = np.arange(len(column["id"]))
     in_turn = np.column_stack([rows, rows + len(rows)]).ravel()
     names = pa.concat_arrays([column["id"], column["url"].cast(column["id"].type)]).take(in_turn)
-    inversion.add_property(segment.NAME_MARK, 2 * np.arange(len(rows) + 1), names)
+    lexicon.add_property(segment.NAME_MARK, 2 * np.arange(len(rows) + 1), names)
     link_counts = pc.list_value_length(column["links"]).fill_null(0).to_numpy()
     targets = pc.struct_field(column["links"].flatten(), "target")
-    inversion.add_property(segment.LINK_MARK, np.append(0, link_counts.cumsum()), targets)
-    return inversion.finish("words")
+    lexicon.add_property(segment.LINK_MARK, np.append(0, link_counts.cumsum()), targets)
+    return lexicon.finish("words")
+
+
+def _as_strings(values: pa.Array, separator: str) -> pa.Array:
+    """Join the items of each list. A column of strings is returned as it is."""
+    return pc.binary_join(values, separator) if pa.types.is_list(values.type) else values
 
 
 def _readable_urls(urls: pa.Array) -> pa.Array:
@@ -122,7 +121,7 @@ def _readable_urls(urls: pa.Array) -> pa.Array:
 
 
 def _encode_days(dates: pa.Array) -> bytes:
-    """As `date.toordinal` counts them, and 0 for none."""
+    """A column of days as `date.toordinal` counts them, with 0 for no date."""
     microseconds = dates.cast(pa.int64()).fill_null(0).to_numpy()
     days = np.clip(microseconds // _MICROSECONDS_A_DAY + _EPOCH_DAY, 1, date.max.toordinal())
     return encode_column(days * dates.is_valid().to_numpy(zero_copy_only=False))
@@ -130,11 +129,11 @@ def _encode_days(dates: pa.Array) -> bytes:
 
 def _encode_profiles(column: dict[str, pa.Array]) -> dict[str, Bytes]:
     site = pc.struct_field(pc.extract_regex(column["url"], "^[^/]*//(?P<site>[^/?#]*)"), "site")
-    contains = pc.binary_join(column["contains"], " ")
-    joined = _join([site, column["lang"], column["filetype"], column["category"], contains])
-    encoded = joined.dictionary_encode()
+    values = column | {"site": site}
+    names = [field.name for field in schema.KEYWORD_FIELDS]
+    encoded = _join([_as_strings(values[name], " ") for name in names]).dictionary_encode()
     distinct = (
-        Profile(*(field.decode() for field in profile.split(SEPARATOR)))
+        dict(zip(names, map(bytes.decode, profile.split(SEPARATOR)), strict=True))
         for profile in encoded.dictionary.to_pylist()
     )
     return {
@@ -145,7 +144,7 @@ def _encode_profiles(column: dict[str, pa.Array]) -> dict[str, Bytes]:
 
 def _encode_records(column: dict[str, pa.Array]) -> dict[str, Bytes]:
     shown, sections = _restrict(column)
-    records = _join([shown[name] for name in STORED_COLUMNS])
+    records = _join([shown[name] for name in schema.STORED_FIELDS])
     return sections | encode_stored(*string_buffers(records))
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from indexlib.query.filters import READERS, without_quotes
 from indexlib.query.lexer import TEXT_FIELDS
+from indexlib.schema import FACETS
 from indexlib.search.results import Answer
 
-FACET_TITLES = {"site": "Site", "category": "Category", "filetype": "Type", "lang": "Language"}
 VALUES_SHOWN = 8
 PAGES_SHOWN = 7
 
@@ -42,7 +42,7 @@ def plain_words(query: str) -> str:
 def facets_of(answer: Answer) -> dict[str, list[FacetValue]]:
     """The facets that offer a choice, or have one to undo."""
     shown = {}
-    for key in FACET_TITLES:
+    for key in FACETS:
         counts = (answer.facets or {}).get(key, {})
         commonest = sorted(filter(None, counts), key=lambda value: (-counts[value], value))
         values = [_toggle(answer.query, key, v, counts[v]) for v in commonest[:VALUES_SHOWN]]

@@ -13,7 +13,7 @@ import indexlib
 from crawler.cli import main
 from crawler.frontier import definition
 from indexlib.search import snapshot
-from indexlib.segment import file as chunk_file
+from indexlib.segment import file as segment_file
 from tests.compatibility.birds import HOME
 from tests.compatibility.facts import RELEASES, copy_of
 
@@ -36,7 +36,7 @@ def refusal(data, capsys):
 @pytest.mark.parametrize("command", [["search", "kite"], ["links"], ["check"]])
 def test_index_files(data, monkeypatch, refusal, command):
     with monkeypatch.context() as later_release:
-        later_release.setattr(chunk_file, "FORMAT_VERSION", chunk_file.FORMAT_VERSION + 1)
+        later_release.setattr(segment_file, "FORMAT_VERSION", segment_file.FORMAT_VERSION + 1)
         indexlib.build(data, full=True)
     assert "upgrade" in refusal(*command)
 

@@ -1,1 +1,1 @@
-"""What matches in one shard."""
+"""Searching the segments that one process holds."""

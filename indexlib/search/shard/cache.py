@@ -13,10 +13,10 @@ ENTRY_OVERHEAD = 300
 
 
 class SizedCache(Generic[Key, Value]):
-    """Drops the least recently used. Safe to share between threads."""
+    """An LRU cache that threads may share. Unlike cachetools' caches, it needs no lock to read."""
 
-    def __init__(self, most_bytes: int) -> None:
-        self._most_bytes = most_bytes
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
         self._entries: OrderedDict[Key, tuple[Value, int]] = OrderedDict()
         self._lock = Lock()
         self.size = 0
@@ -29,12 +29,13 @@ class SizedCache(Generic[Key, Value]):
             return None
 
     def put(self, key: Key, value: Value, size: int) -> Value:
+        """Keep `value`, which takes `size` bytes, unless it is too large. Returns it."""
         size += ENTRY_OVERHEAD
-        if size > self._most_bytes:
+        if size > self._max_bytes:
             return value
         with self._lock:
             self.size += size - self._entries.pop(key, (value, 0))[1]
             self._entries[key] = value, size
-            while self.size > self._most_bytes:
+            while self.size > self._max_bytes:
                 self.size -= self._entries.popitem(last=False)[1][1]
         return value

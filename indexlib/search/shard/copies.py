@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from indexlib.kernels._native import DocumentSet
 from indexlib.query import deadline
 from indexlib.query.tree import Node, Word
-from indexlib.search.facets import NAMES, Facets
-from indexlib.search.shard.conditions import Binder
+from indexlib.schema import FACETS
+from indexlib.search.facets import Facets
+from indexlib.search.shard.binder import Binder
 from indexlib.search.shard.segments import OpenSegment
 from indexlib.search.shard_interface import Collapse
 
@@ -71,7 +72,7 @@ class Copies:
         before = [] if shown is None else [self._matches(shown, plan.fields)]
         counts = self._count_values([*before, self._matches(plan.tree, plan.fields)], hidden)
         counts -= self._count_values(before, hidden)
-        facets: Facets = {name: {} for name in NAMES}
+        facets: Facets = {name: {} for name in FACETS}
         for (name, value), count in counts.items():
             facets[name][value] = count
         return facets
@@ -82,13 +83,13 @@ class Copies:
         counts: Counter[tuple[str, str]] = Counter()
         rows = self._binder.native.count_group_profiles(sets, hidden)
         for places, groups in deadline.checked(rows):
-            profiles = {self._segments[segment].profiles[profile] for segment, profile in places}
-            values = {pair for each in profiles for pair in zip(NAMES, each, strict=False)}
+            profiles = [self._segments[segment].profiles[number] for segment, number in set(places)]
+            values = {(name, profile[name]) for profile in profiles for name in FACETS}
             counts.update({(name, value): groups for name, value in values if value})
         return counts
 
     def _matches(self, node: Node, fields: int) -> DocumentSet:
-        """At least those that are in a group."""
+        """The matches of `node`. Documents that are in no group may be left out."""
         if self._are_rare:
             return self._binder.matches_among(self._grouped, node, fields)
         return self._binder.matches(node, fields)

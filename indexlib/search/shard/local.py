@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from indexlib.errors import OutOfTimeError
 from indexlib.kernels import _native
+from indexlib.kernels.structs import SearchRequest
 from indexlib.query import deadline
 from indexlib.query.plan import INTERSECT, Plan
 from indexlib.query.planner import Frequencies
@@ -13,8 +14,9 @@ from indexlib.query.tree import Node, Word
 from indexlib.ranking.bm25f import Ranking
 from indexlib.search.facets import Facets, merge_facets, tally_facets
 from indexlib.search.results import Document, Hit
-from indexlib.search.shard.conditions import Binder
+from indexlib.search.shard.binder import Binder
 from indexlib.search.shard.copies import Copies
+from indexlib.search.shard.documents import DocumentReader
 from indexlib.search.shard.restricted import Mask, Restricted
 from indexlib.search.shard.segments import open_segments
 from indexlib.search.shard_interface import (
@@ -27,7 +29,6 @@ from indexlib.search.shard_interface import (
     ShardRequest,
 )
 from indexlib.segment import NAME_MARK
-from indexlib.segment.restrictions import NO_RULE
 from indexlib.takedowns.log import Takedowns
 from indexlib.text.folding import fold
 from indexlib.text.stemming import language_tag
@@ -64,6 +65,10 @@ class LocalShards:
     def _copies(self) -> Copies:
         return Copies(self.binder, self._segments)
 
+    @cached_property
+    def _reader(self) -> DocumentReader:
+        return DocumentReader(self.binder.native, self._segments)
+
     @property
     def hidden(self) -> _native.DocumentSet | None:
         """The documents that are taken down, or have expired."""
@@ -82,7 +87,7 @@ class LocalShards:
 
     def candidates(self, request: ShardRequest) -> ShardReply:
         plan, hidden = request.plan, self.hidden
-        # An intersection counts as it goes. Other joins prune, and are counted faster apart.
+        # An intersection counts as it goes. Other joins prune, so a separate count is faster.
         counts_apart = request.facets or (
             request.count_up_to == ALL_MATCHES and (plan.join != INTERSECT or plan.required == 1)
         )
@@ -108,35 +113,10 @@ class LocalShards:
         self, numbers: list[int], scores: Mapping[int, float], marks: Sequence[Mark]
     ) -> list[Hit]:
         bound = [(self.binder.phrase(leaf), weight) for leaf, weight in marks]
-        hits = []
-        rules = self._restricted.rules(numbers)
-        gaps = [rules.get(number, NO_RULE).gaps for number in numbers] if rules else []
-        for row in self.binder.native.documents(numbers, bound, self.hidden, gaps):
-            id_, url, title, description, snippet, highlights, number, segment, profile, day, _ = (
-                row
-            )
-            site, lang, filetype, category, _ = self._segments[segment].profiles[profile]
-            snippet = snippet or description
-            if number in rules:
-                snippet, highlights = rules[number].restrictions.snippet(snippet, highlights)
-            shown = id_, url or None, title, snippet, highlights, scores[number]
-            hits.append(Hit(*shown, number, _iso_date(day), filetype, lang, site, category))
-        return hits
+        return self._reader.hits(numbers, scores, bound, self.hidden)
 
     def document(self, number: int) -> Document | None:
-        try:
-            rows = self.binder.native.documents([number], None, self.hidden, [])
-        except IndexError:
-            return None
-        if not rows:
-            return None
-        id_, url, title, description, text, _, _, segment, profile, day, pagerank = rows[0]
-        site, lang, filetype, category, _ = self._segments[segment].profiles[profile]
-        restrictions, gaps = self._restricted.rules([number]).get(number, NO_RULE)
-        copy = restrictions.stored_copy(text)
-        stored = id_, url or None, title, description, copy, number, _iso_date(day)
-        withheld = bool(gaps) or copy != text
-        return Document(*stored, filetype, lang, site, category, pagerank, withheld)
+        return self._reader.document(number, self.hidden)
 
     def find(self, name: str) -> Document | None:
         numbers = self.binder.native.numbers(self._named([name], []), self.hidden)
@@ -145,16 +125,17 @@ class LocalShards:
 
     def weighted_hits(self, plan: Plan, ranking: Ranking, number: int) -> list[list[float]]:
         terms = self.binder.terms(plan.terms)
-        return self.binder.native.weighted_hits(native_weights(ranking), terms, number)
+        return self.binder.native.weighted_frequencies(_native_weights(ranking), terms, number)
 
     def boosted(self, boosts: Sequence[Node], numbers: list[int]) -> list[list[bool]]:
         sets = [self.binder.matches(node, 0) for node in boosts]
-        # A live document is invisible just where the set that hides it has it.
-        return [[not self.binder.native.describe(n, set_)[2] for set_ in sets] for n in numbers]
+        # Hiding a set leaves just the documents that are outside it.
+        outside = [{row.number for row in self.binder.native.rows(numbers, set_)} for set_ in sets]
+        return [[number not in others for others in outside] for number in numbers]
 
     def sites(self, numbers: list[int]) -> list[str]:
-        places = (self.binder.native.describe(number, None) for number in deadline.checked(numbers))
-        return [self._segments[segment].profiles[profile].site for segment, profile, _ in places]
+        rows = deadline.checked(self.binder.native.rows(numbers, None))
+        return [self._segments[row.segment].profiles[row.profile]["site"] for row in rows]
 
     def completions(self, prefix: str, limit: int) -> list[tuple[str, float]]:
         return self.binder.native.completions(prefix, limit)
@@ -192,22 +173,32 @@ class LocalShards:
         self, request: ShardRequest, hidden: _native.DocumentSet | None, count_up_to: int
     ) -> ShardReply:
         plan, binder = request.plan, self.binder
-        best, total, is_exact, searched, signals, timed_out = binder.native.search(
-            native_weights(request.ranking),
-            plan.join,
-            binder.terms(plan.terms),
-            plan.required,
-            plan.condition and binder.condition(plan.condition, plan.fields),
-            [(binder.matches(node, 0), score) for node, score in request.boosts],
-            hidden,
-            request.k,
-            count_up_to,
-            request.least_score,
-            self._best_segments(request.coverage),
-            request.rerank_depth,
-            request.pairs,
+        found = binder.native.search(
+            SearchRequest(
+                weights=_native_weights(request.ranking),
+                join=plan.join,
+                terms=binder.terms(plan.terms),
+                required=plan.required,
+                condition=plan.condition and binder.condition(plan.condition, plan.fields),
+                boosts=[(binder.matches(node, 0), score) for node, score in request.boosts],
+                hidden=hidden,
+                k=request.k,
+                count_up_to=count_up_to,
+                least_score=request.least_score,
+                segments=self._best_segments(request.coverage),
+                rerank_depth=request.rerank_depth,
+                pairs=request.pairs,
+            )
         )
-        return ShardReply(best, total, is_exact, searched, signals, None, timed_out)
+        return ShardReply(
+            best=found.best,
+            total=found.total,
+            total_is_exact=found.total_is_exact,
+            searched=found.searched,
+            signals=found.signals,
+            facets=None,
+            timed_out=found.timed_out,
+        )
 
     def _facets(self, request: ShardRequest, hidden: _native.DocumentSet | None) -> Facets:
         if not (self.has_copies and request.collapse):
@@ -252,14 +243,5 @@ class LocalShards:
 
 
 @lru_cache(maxsize=8)
-def native_weights(ranking: Ranking) -> _native.Weights:
+def _native_weights(ranking: Ranking) -> _native.Weights:
     return _native.Weights(ranking.weights.k1, ranking.fields)
-
-
-@lru_cache(maxsize=4096)
-def _iso_date(day: int) -> str | None:
-    if not day:
-        return None
-    from datetime import date
-
-    return date.fromordinal(day).isoformat()

@@ -12,19 +12,10 @@ from indexlib.segment.restrictions import Rule
 
 
 class Restricted:
-    """It reads the segments' rules when they are first needed."""
+    """Lists a shard's restricted documents. It reads the rules when they are first needed."""
 
     def __init__(self, segments: Sequence[OpenSegment]) -> None:
         self._segments = segments
-
-    def rules(self, numbers: Sequence[int]) -> dict[int, Rule]:
-        """Those of these documents. One that is left out has no restrictions."""
-        return {
-            number: segment.rules.of(number - segment.first_number)
-            for segment in self._with_rules
-            for number in numbers
-            if 0 <= number - segment.first_number < segment.entry.documents
-        }
 
     @cached_property
     def expiries(self) -> list[tuple[float, int]]:
@@ -37,12 +28,8 @@ class Restricted:
         """The documents whose stored text lacks some of their words."""
         return [number for number, _ in self._select(lambda rule: bool(rule.gaps))]
 
-    @cached_property
-    def _with_rules(self) -> list[OpenSegment]:
-        return [segment for segment in self._segments if segment.rules.distinct]
-
     def _select(self, is_wanted: Callable[[Rule], bool]) -> Iterator[tuple[int, Rule]]:
-        for segment in self._with_rules:
+        for segment in self._segments:
             rules = segment.rules
             wanted = {at for at, rule in enumerate(rules.distinct) if is_wanted(rule)}
             for number, at in enumerate(rules.choices if wanted else (), segment.first_number):
@@ -60,6 +47,7 @@ class Mask:
         self._state: tuple[DocumentSet | None, float] = taken_down, -inf
 
     def now(self, shard: Shard) -> DocumentSet | None:
+        """The documents to hide at this moment, or None if there are none."""
         hidden, good_until = self._state
         if good_until == inf or (moment := time()) < good_until:
             return hidden

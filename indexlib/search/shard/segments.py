@@ -3,18 +3,21 @@
 from collections.abc import Collection
 from functools import cached_property
 from itertools import accumulate
+from typing import Any
 
 from indexlib.kernels import _native
+from indexlib.search.results import HIT_KEYWORDS
 from indexlib.segment.file import SegmentFile
 from indexlib.segment.profiles import Profile, read_profiles
 from indexlib.segment.restrictions import Rules, read_rules
+from indexlib.segment.stored import StoredFields
 from indexlib.text.stemming import language_tag
 from indexlib.versions.manifest import SegmentEntry
 from indexlib.versions.opening import Version
 
 
 class OpenSegment:
-    """Its files are mapped when they are first needed."""
+    """A segment that is open for searching. Its files are mapped when they are first needed."""
 
     def __init__(self, version: Version, entry: SegmentEntry, first_number: int) -> None:
         self.entry = entry
@@ -30,10 +33,20 @@ class OpenSegment:
         return read_profiles(self._files[0])
 
     @cached_property
+    def hit_keywords(self) -> list[tuple[Any, ...]]:
+        """For each profile, the values of the HIT_KEYWORDS."""
+        return [tuple(profile[name] for name in HIT_KEYWORDS) for profile in self.profiles]
+
+    @cached_property
+    def stored(self) -> StoredFields:
+        return StoredFields(self._files[0])
+
+    @cached_property
     def rules(self) -> Rules:
         return read_rules(self._files[0])
 
     def add_to(self, shard: _native.Shard) -> None:
+        """Make the segment searchable by the kernels."""
         data, anchors, signals = self._files
         sections = data.sections | anchors.sections | signals.sections
         tags = sum(1 << tag for tag in {0, *map(language_tag, self.entry.languages)})
@@ -41,7 +54,7 @@ class OpenSegment:
 
 
 def open_segments(version: Version, shards: Collection[int] | None) -> list[OpenSegment]:
-    """Those of `shards`, or all. The best come first, as a search in a hurry stops early."""
+    """The segments of `shards`, or all, by falling mean PageRank: a search may stop early."""
     entries = version.manifest.segments
     firsts = accumulate((entry.documents for entry in entries), initial=0)
     segments = [

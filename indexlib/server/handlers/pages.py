@@ -8,11 +8,12 @@ from starlette.responses import Response
 
 from indexlib.errors import NoIndexError
 from indexlib.query import deadline
+from indexlib.schema import FACETS
 from indexlib.search.options import MAX_OFFSET
 from indexlib.server.forms import Form
 from indexlib.server.handlers.api import find_document
 from indexlib.server.preferences import Preferences
-from indexlib.server.results import FACET_TITLES, facets_of, narrowed, page_numbers, plain_words
+from indexlib.server.results import facets_of, narrowed, page_numbers, plain_words
 from indexlib.server.service import Service
 from indexlib.server.templating import render
 
@@ -67,7 +68,7 @@ async def _results(request: Request, given: Form, query: str) -> Response:
         page=page,
         pages=page_numbers(answer, page, size),
         facets=facets_of(answer),
-        facet_titles=FACET_TITLES,
+        facet_titles=FACETS,
         preferences=preferences,
         plain_query=plain_words(query),
         count_clicks=Service.of(request).options.keep_logs,

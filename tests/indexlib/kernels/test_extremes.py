@@ -163,3 +163,18 @@ for _ in range(4):
 time.sleep(0.05)
 """
     assert subprocess.run([sys.executable, "-c", program, tmp_path], check=False).returncode == 0
+
+
+def test_python_exits_cleanly_while_daemon_threads_run_the_kernels_of_a_build():
+    program = """
+import threading, time
+from indexlib.kernels._native import Inverter, page_checksums
+def work():
+    while True:
+        page_checksums(bytes(1 << 16))
+        Inverter(bytes(100)).finish()
+for _ in range(4):
+    threading.Thread(target=work, daemon=True).start()
+time.sleep(0.05)
+"""
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

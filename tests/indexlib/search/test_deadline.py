@@ -119,7 +119,7 @@ def test_each_phase_on_a_shard_stops_at_the_deadline(data):
 def test_late_hits_lose_their_explanations_and_highlights_before_the_list_ends(data, monkeypatch):
     seen = set()
     with indexlib.open_index(data) as index:
-        for readings in range(30):
+        for readings in range(60):
             stop_clock_after(monkeypatch, readings)
             hits = index.search("aax", k=200, explain=True, deadline=LONG).hits
             if hits:

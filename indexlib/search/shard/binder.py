@@ -1,21 +1,21 @@
-"""Binds a tree to one shard's posting lists, as the nested tuples that the kernels take.
+"""Binds a query tree to one shard's posting lists, as the nested tuples that the kernels take.
 
-The tree is searched from the top for subexpressions whose matches are cached, so the largest hit
-wins. The cache holds matches unscored and unmasked, and belongs to one version of one shard.
+The tree is searched from the top for subexpressions whose matches are cached, so the largest
+is used. The cache holds matches unscored and unmasked, and belongs to one version of one shard.
 """
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 from indexlib.errors import OutOfTimeError
 from indexlib.kernels import _native
+from indexlib.kernels.structs import BoundPhrase, BoundTerm, Condition
 from indexlib.query import deadline
 from indexlib.query.parser import MAX_PREFIXES
 from indexlib.query.plan import FIELD_BITS, Term
 from indexlib.query.tree import And, Filter, Near, Node, Not, Or, Phrase, Word
 from indexlib.search.shard.cache import ENTRY_OVERHEAD, SizedCache
-from indexlib.search.shard.properties import select
+from indexlib.search.shard.filters import select
 from indexlib.search.shard.segments import OpenSegment
 from indexlib.text.stemming import QueryStemmer
 
@@ -31,12 +31,9 @@ _SIGHTINGS_TO_CACHE = 3
 # Of the time left, what a query may spend on filling the cache for later ones.
 _CACHING_SHARE = 0.25
 
-Condition = tuple[Any, ...]
-BoundPhrase = tuple[list[tuple[_native.Word, int]], int]
-
 
 class _Words(dict[str, _native.Word]):
-    """Where each word's lists are. This is only the lexicon's answer, kept for its next use."""
+    """A cache of lexicon lookups: where each word's posting lists are."""
 
     def __init__(self, shard: _native.Shard, tags: Sequence[int]) -> None:
         self._shard = shard
@@ -61,6 +58,8 @@ class _Words(dict[str, _native.Word]):
 
 
 class Binder:
+    """Turns the parts of a query into what the kernels take. `native` is the kernels' shard."""
+
     def __init__(
         self, segments: Sequence[OpenSegment], tags: Sequence[int], cache_bytes: int
     ) -> None:
@@ -73,7 +72,7 @@ class Binder:
         self._sightings: SizedCache[int, int] = SizedCache(_SIGHTINGS_BYTES)
         self._is_caching = cache_bytes > 0
 
-    def terms(self, terms: Sequence[Term]) -> list[tuple[_native.Word, int, float]]:
+    def terms(self, terms: Sequence[Term]) -> list[BoundTerm]:
         return [(self.word(form), fields, weight) for form, fields, weight in terms]
 
     def phrase(self, leaf: Word | Phrase) -> BoundPhrase:
@@ -82,7 +81,7 @@ class Binder:
         return list(zip(map(self.word, leaf.forms), leaf.offsets, strict=True)), leaf.width
 
     def condition(self, node: Node, fields: int) -> Condition:
-        """`fields` are those that a bare word is sought in."""
+        """`node` as a condition. `fields` has a bit for each field that a bare word searches."""
         try:
             with deadline.share_of_time_left(_CACHING_SHARE):
                 return self._condition(node, fields, may_fill_cache=True)
@@ -90,6 +89,7 @@ class Binder:
             return self._condition(node, fields, may_fill_cache=False)
 
     def matches(self, node: Node, fields: int) -> _native.DocumentSet:
+        """Every document that matches `node`, visible or not. The result is cached."""
         if found := self._matches.get((node, fields)):
             return found
         if isinstance(node, Filter):
@@ -111,7 +111,7 @@ class Binder:
     def matches_among(
         self, documents: _native.DocumentSet, node: Node, fields: int
     ) -> _native.DocumentSet:
-        """Tests each of `documents` in turn, so it is quick where they are few."""
+        """Those of `documents` that match. It tests each in turn, so it suits small sets."""
         return self.native.evaluate((_ALL, [(_SET, documents), self.condition(node, fields)]))
 
     def _recurs(self, node: Node) -> bool:

@@ -1,4 +1,4 @@
-#include "excerpt.hpp"
+#include "snippet.hpp"
 
 #include "tokenizer.hpp"
 
@@ -45,8 +45,8 @@ void close_gaps(std::vector<Match>& matches, const Gaps& gaps) {
   matches.resize(kept);
 }
 
-// The first match of the window with the weightiest distinct marks; of those, the one where
-// most stand side by side; of those, the earliest.
+// Returns the first match of the best window: the one whose distinct marks weigh most. Ties go to
+// the window with the most adjacent matches, and then to the earliest.
 size_t best_window(const std::vector<Match>& matches, const std::vector<Mark>& marks) {
   std::vector<size_t> seen_in(marks.size(), matches.size());
   size_t best = 0;
@@ -127,8 +127,8 @@ u32 code_points_in(std::string_view text) {
 
 }  // namespace
 
-Excerpt excerpt(const Shard& shard, size_t segment, u32 document, const std::vector<Mark>& marks,
-                std::string_view text, const Gaps& gaps) {
+Snippet make_snippet(const Shard& shard, size_t segment, u32 document,
+                     const std::vector<Mark>& marks, std::string_view text, const Gaps& gaps) {
   std::vector<Match> matches = find_matches(shard, segment, document, marks);
   if (!gaps.empty()) close_gaps(matches, gaps);
   std::vector<Span> spans;
@@ -144,7 +144,7 @@ Excerpt excerpt(const Shard& shard, size_t segment, u32 document, const std::vec
         least_end = std::max(least_end, span.second);
   }
   size_t end = choose_end(text, start, least_end), counted = start;
-  Excerpt result{text.substr(start, end - start), {}};
+  Snippet result{std::string(text.substr(start, end - start)), {}};
   u32 code_points = 0;
   auto offset = [&](size_t at) {
     at = std::clamp(at, start, end);

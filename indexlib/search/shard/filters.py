@@ -1,21 +1,22 @@
 """The documents that a filter selects."""
 
+import operator
 from collections.abc import Callable, Sequence
 
 from indexlib.kernels._native import DocumentSet, Shard
-from indexlib.query.filters import category_key
+from indexlib.query.filters import keyword_key
 from indexlib.query.tree import Filter
 from indexlib.search.shard.segments import OpenSegment
 from indexlib.segment import LINK_MARK, NAME_MARK
-from indexlib.segment.profiles import Profile
 
 _SCHEMES = ("http://", "https://", "file://")
 _LAST_DAY = 2**32 - 1
 
 
-def _is_on_site(profile: Profile, site: str) -> bool:
+def _is_on_site(own: str, site: str) -> bool:
     """Subdomains count, and so does any port unless one is given."""
-    own = profile.site if site.rpartition(":")[2].isdecimal() else _without_port(profile.site)
+    if not site.rpartition(":")[2].isdecimal():
+        own = _without_port(own)
     return own == site or own.endswith(f".{site}")
 
 
@@ -24,18 +25,23 @@ def _without_port(site: str) -> str:
     return host if port.isdecimal() else site
 
 
-_PROFILE_TESTS: dict[str, Callable[[Profile, str], bool]] = {
-    "site": _is_on_site,
-    # Unlike `site`, only this very host and port. Users can't type it.
-    "host": lambda profile, site: profile.site == site,
-    "lang": lambda profile, lang: profile.lang == lang,
-    "filetype": lambda profile, filetype: profile.filetype == filetype,
-    "contains": lambda profile, kind: kind in profile.contains.split(),
-    "category": lambda profile, category: category_key(profile.category) == category,
+def _is_same_keyword(own: str, value: str) -> bool:
+    return keyword_key(own) == value
+
+
+# The filters that don't compare as `_is_same_keyword` does. Each has the keyword field that it
+# reads, and a test of that field's value against the filter's.
+MATCHERS: dict[str, tuple[str, Callable[[str, str], bool]]] = {
+    "site": ("site", _is_on_site),
+    "host": ("site", operator.eq),  # exactly this host and port; users can't type it
+    "lang": ("lang", operator.eq),
+    "filetype": ("filetype", operator.eq),
+    "contains": ("contains", lambda own, kind: kind in own.split()),
 }
 
 
 def select(shard: Shard, segments: Sequence[OpenSegment], wanted: Filter) -> DocumentSet:
+    """The documents that pass a filter, whether they are visible or not."""
     name, value = wanted
     if name == "link":
         targets = (value.removesuffix("/"), value.removesuffix("/") + "/")
@@ -47,5 +53,7 @@ def select(shard: Shard, segments: Sequence[OpenSegment], wanted: Filter) -> Doc
 
         day = date.fromisoformat(value).toordinal()
         return shard.with_date(1, day - 1) if name == "before" else shard.with_date(day, _LAST_DAY)
-    test = _PROFILE_TESTS[name]
-    return shard.with_profile([[test(profile, value) for profile in c.profiles] for c in segments])
+    field, matches = MATCHERS.get(name, (name, _is_same_keyword))
+    return shard.with_profile(
+        [[matches(profile[field], value) for profile in segment.profiles] for segment in segments]
+    )

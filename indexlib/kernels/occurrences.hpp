@@ -1,4 +1,5 @@
-// Reads the hits of a block's documents, decoding only the codec blocks that are asked about.
+// Reads the occurrences of a block's documents, decoding only the codec blocks that are asked
+// about.
 #pragma once
 
 #include "deadline.hpp"
@@ -21,10 +22,10 @@ inline u32 find_in_block(const u32* numbers, u32 target) {
   return index;
 }
 
-// A document's hits are read a piece at a time: those that lie in one codec block.
-class Hits {
+// A document's occurrences are read a piece at a time: those that lie in one codec block.
+class Occurrences {
  public:
-  // The block's `count` documents each have `repeats` hits and one more, from `start` on.
+  // The block's `count` documents each have `repeats` occurrences and one more, from `start` on.
   void enter_block(const u8* start, const u32* repeats, u32 count, bool has_forms) {
     before_[0] = 0;
     std::copy_n(repeats, kBlock, before_ + 1);
@@ -51,7 +52,7 @@ class Hits {
     return sums_[1 + find_in_block(sums_ + 1, target - bias_)] + bias_;
   }
 
-  // All the document's hits, if none was sought.
+  // All the document's occurrences, if none was sought.
   void read(Buffer<u32>& positions, Buffer<u32>& forms) {
     positions.clear();
     forms.clear();
@@ -102,8 +103,8 @@ class Hits {
 
   const u8 *start_, *after_gaps_;
   bool has_forms_, has_decoded_forms_;
-  u32 total_, decoded_;  // hits in all, and which codec block is decoded
-  u32 next_, end_;       // the document's hits after this piece
+  u32 total_, decoded_;  // occurrences in all, and which codec block is decoded
+  u32 next_, end_;       // the document's occurrences after this piece
   u32 first_, size_, first_position_, last_position_;  // of the piece
   u32 bias_;                                           // turns the piece's sums into positions
   u32 before_[kBlock + 1], sums_[kBlock + 1], forms_[kBlock];

@@ -16,13 +16,13 @@ using Highlights = std::vector<std::pair<u32, u32>>;  // in code points
 // The ranges of positions that were indexed, but are left out of the stored text; in order.
 using Gaps = std::vector<std::pair<u32, u32>>;
 
-struct Excerpt {
-  std::string_view text;
+struct Snippet {
+  std::string text;
   Highlights highlights;
 };
 
 // `text` is the document's body; it gives its opening where nothing in it matches.
-Excerpt excerpt(const Shard& shard, size_t segment, u32 document, const std::vector<Mark>& marks,
-                std::string_view text, const Gaps& gaps);
+Snippet make_snippet(const Shard& shard, size_t segment, u32 document,
+                     const std::vector<Mark>& marks, std::string_view text, const Gaps& gaps);
 
 }  // namespace freshdex

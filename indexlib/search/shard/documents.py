@@ -1,0 +1,115 @@
+"""Reads hits and documents from a shard's stored fields, within what each page allows."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from indexlib.kernels._native import DocumentRow, DocumentSet, Shard
+from indexlib.kernels.structs import BoundPhrase
+from indexlib.query import deadline
+from indexlib.search.results import HIT_KEYWORDS, Document, Hit
+from indexlib.search.shard.segments import OpenSegment
+from indexlib.segment.restrictions import NO_RULE
+
+# Whole texts are held in memory until their snippets are cut, so hits are made in batches.
+_BATCH = 10
+
+
+class DocumentReader:
+    """Makes the results for document numbers. Hidden and masked documents are left out."""
+
+    def __init__(self, shard: Shard, segments: Sequence[OpenSegment]) -> None:
+        self._shard = shard
+        self._segments = segments
+
+    def hits(
+        self,
+        numbers: Sequence[int],
+        scores: Mapping[int, float],
+        marks: Sequence[tuple[BoundPhrase, float]],
+        hidden: DocumentSet | None,
+    ) -> list[Hit]:
+        """The hits in the order given, with snippets that highlight the weighted `marks`."""
+        rows = self._shard.rows(numbers, hidden)
+        hits: list[Hit] = []
+        for start in range(0, len(rows), _BATCH):
+            hits += self._batch_of_hits(rows[start : start + _BATCH], scores, marks)
+        return hits
+
+    def document(self, number: int, hidden: DocumentSet | None) -> Document | None:
+        """The document with this number, or None if the shard has no such visible one."""
+        try:
+            rows = self._shard.rows([number], hidden)
+        except IndexError:
+            return None
+        if not rows:
+            return None
+        [row] = rows
+        segment = self._segments[row.segment]
+        stored = {name: value.decode() for name, value in segment.stored.read(row.row).items()}
+        restrictions, gaps = segment.rules.of(row.row)
+        text = restrictions.stored_copy(stored["text"])
+        return Document(
+            id=stored["id"],
+            url=stored["url"] or None,
+            title=stored["title"],
+            description=stored["description"],
+            text=text,
+            number=number,
+            date=_iso_date(row.day),
+            pagerank=row.pagerank,
+            withheld=bool(gaps) or text != stored["text"],
+            **dict(zip(HIT_KEYWORDS, segment.hit_keywords[row.profile], strict=True)),
+        )
+
+    def _batch_of_hits(
+        self,
+        rows: list[DocumentRow],
+        scores: Mapping[int, float],
+        marks: Sequence[tuple[BoundPhrase, float]],
+    ) -> list[Hit]:
+        deadline.check()
+        found, numbers, texts, gaps = [], [], [], []
+        for row in rows:
+            segment, place = self._segments[row.segment], row.row
+            record, rule = segment.stored.read(place), segment.rules.of(place)
+            found.append((record, rule, _iso_date(row.day), segment.hit_keywords[row.profile]))
+            numbers.append(row.number)
+            texts.append(record["text"])
+            gaps.append(rule.gaps)
+        snippets = self._shard.snippets(numbers, texts, marks, gaps)
+        hits = []
+        for number, snippet, (record, rule, day, keywords) in zip(
+            numbers, snippets, found, strict=True
+        ):
+            text, highlights = snippet.text or record["description"].decode(), snippet.highlights
+            if rule is not NO_RULE:
+                text, highlights = rule.restrictions.snippet(text, highlights)
+            id_, url, title = (
+                record["id"].decode(),
+                record["url"].decode(),
+                record["title"].decode(),
+            )
+            # By position, since keyword arguments would take twice as long.
+            hits.append(
+                Hit(
+                    id_,
+                    url or None,
+                    title,
+                    text,
+                    highlights,
+                    scores[number],
+                    number,
+                    day,
+                    *keywords,
+                )
+            )
+        return hits
+
+
+@lru_cache(maxsize=4096)
+def _iso_date(day: int) -> str | None:
+    if not day:
+        return None
+    from datetime import date
+
+    return date.fromordinal(day).isoformat()
