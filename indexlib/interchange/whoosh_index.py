@@ -47,7 +47,7 @@ def _stored_values(document: Mapping[str, Any]) -> dict[str, str]:
     """Whoosh indexes all the words, and stores only what the page allows to be shown."""
     allowed = restrictions.Restrictions.of(document)
     shown = {
-        "description": allowed.snippet(document["description"] or "")[0],
+        "description": restrictions.shown_description(document),
         "text": allowed.stored_copy(restrictions.snippet_source(document)),
     }
     return {f"_stored_{name}": value for name, value in shown.items() if document[name]}

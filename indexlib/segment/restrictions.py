@@ -12,7 +12,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from indexlib.segment.file import Bytes, SegmentFile
-from indexlib.text.restrictions import Restrictions, Span, shown_text, withheld_spans
+from indexlib.text.restrictions import (
+    Restrictions,
+    Span,
+    shown_description,
+    shown_text,
+    withheld_spans,
+)
 from indexlib.text.tokens import tokenize
 
 _EVERY_POSITION = (0, 2**32 - 1)
@@ -42,7 +48,7 @@ class Rules(NamedTuple):
 def rule_and_shown_text(row: Mapping[str, Any]) -> tuple[Rule, str, str]:
     """For a row of the corpus: its rule, and the description and the text to store."""
     restrictions, text = Restrictions.of(row), row["text"] or ""
-    description = restrictions.snippet(row["description"] or "")[0]
+    description = shown_description(row)
     if restrictions.max_snippet == 0:
         return Rule(restrictions, (_EVERY_POSITION,)), description, ""
     if not row["nosnippet"]:

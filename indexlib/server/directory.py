@@ -89,6 +89,7 @@ def _read_sites(data: str) -> list[tuple[Site, Restrictions]]:
     for chunk in scan_corpus(data, columns, taken_down=True):
         for row in chunk.filter(is_listed).to_pylist():
             site = Site(*(row[name] or "" for name in Site._fields))
+            site = site._replace(description=restrictions.shown_description(row))
             allowed[site.url] = Restrictions.of(row)
             sites.append(site._replace(title=site.title or site_of(site.url) or site.url))
     sites.sort(key=lambda site: (not site.category, _folded(site.category), _folded(site.title)))

@@ -19,6 +19,9 @@ _MOST_PASSAGES = 2000
 _SPACES = str.maketrans("\n\r\t", "   ")
 _WORD = re.compile(r"\w")
 _FIRST_UNSPACED_SCRIPT = "\u0e00"
+_WHOLE_WORD = re.compile(r"[^\W\u0e00-\U0010ffff]+|\w")
+# So many words in a row are a quotation from a passage.
+_QUOTED_WORDS = 3
 
 Span = tuple[int, int]
 
@@ -95,6 +98,38 @@ def snippet_source(row: Mapping[str, Any]) -> str:
     """The text of a corpus row, less its `nosnippet` passages."""
     text: str = row["text"] or ""
     return shown_text(text, withheld_spans(text, row["nosnippet"])) if row["nosnippet"] else text
+
+
+def shown_description(row: Mapping[str, Any]) -> str:
+    """As much of a corpus row's description as may be shown.
+
+    Sites often cut a description from the text, so a part of a `nosnippet` passage is withheld too.
+    """
+    description: str = row["description"] or ""
+    if description and row["nosnippet"]:
+        spans = sorted(_quotations(description, filter(None, row["nosnippet"])))
+        description = shown_text(description, _merged(description, spans))
+    return Restrictions.of(row).snippet(description)[0]
+
+
+def _quotations(description: str, passages: Iterable[str]) -> Iterator[Span]:
+    """Where the description has a passage or a run of its words, or ends in its start."""
+    found = list(_WHOLE_WORD.finditer(description))
+    words = [word[0].casefold() for word in found]
+    quoted: set[tuple[str, ...]] = set()
+    for passage in passages:
+        own = [word.casefold() for word in _WHOLE_WORD.findall(passage)]
+        length = min(len(own), _QUOTED_WORDS)
+        quoted.update(tuple(own[at : at + length]) for at in range(len(own) - length + 1))
+        for at in range(max(len(words) - _QUOTED_WORDS, 0), len(words)):
+            if " ".join(own[:_QUOTED_WORDS]).startswith(" ".join(words[at:])):
+                yield found[at].start(), len(description)
+    for at in range(len(words)):
+        for end in range(at + 1, min(at + _QUOTED_WORDS, len(words)) + 1):
+            if tuple(words[at:end]) in quoted:
+                # The last word may be the next of the passage, cut short.
+                is_cut = end == len(words) - 1 and end - at == _QUOTED_WORDS
+                yield found[at].start(), len(description) if is_cut else found[end - 1].end()
 
 
 def robots_header(row: Mapping[str, Any], *, with_markup: bool) -> str:

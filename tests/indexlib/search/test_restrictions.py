@@ -11,7 +11,7 @@ import indexlib
 from indexlib.cli import main
 from indexlib.search.shard import restricted
 from indexlib.takedowns.log import Takedowns
-from indexlib.text.restrictions import Restrictions
+from indexlib.text.restrictions import Restrictions, shown_description
 from pipelines.convert.converter import Converter
 from pipelines.items import PageItem
 from tests.support.corpora import WORDS, add, page
@@ -45,6 +45,10 @@ def data(tmp_path_factory):
             head = f'<meta name="robots" content="{rules}">'
             if name == "none":
                 head += '<meta name="description" content="All about zirconium">'
+            if name == "part":
+                head += (
+                    '<meta name="description" content="Ask Mrs Xylander at the desk for tickets.">'
+                )
             body = html_page(name, text, head).encode()
             item = PageItem(url=url(name), body=body, depth=0, status=200)
             item.fill(converter.convert(item.source()))
@@ -106,9 +110,25 @@ def test_no_route_of_the_server_shows_withheld_text(data):
     }
     assert sites.keys() == SHOWN
     assert (sites["part"], sites["short"]) == (
-        "Ask … for ferry tickets.",
+        "Ask … for tickets.",
         "filler0 filler1 filler2",
     )
+
+
+@pytest.mark.parametrize(
+    ("description", "shown"),
+    [
+        ("Ask MRS XYLANDER at the  front desk for tickets.", "Ask … for tickets."),
+        ("Ask Mrs Xyl...", "Ask …"),
+        ("Ask Mrs Xylander at the fro", "Ask …"),
+        ("See Xylander at the pier today", "See … pier today"),
+        ("Tickets for the ferry", "Tickets for the ferry"),
+    ],
+)
+def test_a_description_withholds_what_it_quotes_from_a_passage(description, shown):
+    row = dict.fromkeys(["max_snippet", "noarchive", "unavailable_after"])
+    row |= {"description": description, "nosnippet": ["Mrs Xylander at the front desk"]}
+    assert shown_description(row) == shown
 
 
 def test_a_page_expires_at_its_moment_with_no_build(tmp_path, monkeypatch):
