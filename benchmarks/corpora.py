@@ -153,7 +153,7 @@ def _converted(package: str, converter: Converter) -> Iterator[dict[str, Any]]:
     for path in html_files(package):
         url = f"http://{package}.test/{quote(path.relative_to(root).as_posix(), '/+=,!*()@:~$&')}"
         item = PageItem(url=url, body=path.read_bytes(), headers={"content-type": "text/html"})
-        item.fill(converter.convert(item.source()))
+        item.fill(converter.convert(item.raw()))
         if item.text and not item.refresh_to and not item.noindex:
             yield item.row() | {"body": None}
 

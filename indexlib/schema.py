@@ -35,6 +35,7 @@ class KeywordField(NamedTuple):
     """With a label the field is also a facet, and the results page shows it under that title."""
     derived_from: str | None = None
     """The corpus column that it is computed from, if it has no column of its own."""
+    is_filter: bool = True
 
 
 # Segments store a text field by its position here. `Field` in kernels/postings.hpp has the same.
@@ -49,11 +50,13 @@ TEXT_FIELDS = (
 )
 
 KEYWORD_FIELDS = (
+    KeywordField("source", "Source"),
     KeywordField("site", "Site", derived_from="url"),
     KeywordField("category", "Category"),
     KeywordField("filetype", "Type"),
     KeywordField("lang", "Language"),
     KeywordField("contains"),
+    KeywordField("is_private", is_filter=False),  # "true", or else empty
 )
 
 # The corpus columns that a segment keeps a copy of, for results. The longest comes last.

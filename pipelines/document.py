@@ -6,6 +6,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 
+class Selectors(NamedTuple):
+    """CSS selectors for a page's content, and for more elements to leave out."""
+
+    content: str = ""
+    boilerplate: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class Source:
     """The bytes of one page, with all else that conversion may look at."""
@@ -14,6 +21,8 @@ class Source:
     body: bytes
     headers: Mapping[str, str] = field(default_factory=dict)
     """Names are in lower case; the values of a repeated header are joined by line breaks."""
+    selectors: Selectors | None = None
+    """The page's own, which replace those of the converter's Options."""
 
 
 class Link(NamedTuple):
@@ -72,6 +81,8 @@ class Document:
     """None where there is no text, so that empty pages aren't taken for copies of each other."""
     sketch: bytes | None = None
     converter: str | None = None
+    selectors: Selectors | None = None
+    """Those that it was converted with."""
     problem: str | None = None
     """Why there is no text, or only part of it."""
     was_interrupted: bool = False

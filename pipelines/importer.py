@@ -100,7 +100,7 @@ class Importer:
         if record.body is None:
             document = finished(_as_given(record), needs_sketch=record.id is None)
         else:
-            document = self._converter.convert(item.source())
+            document = self._converter.convert(item.raw())
             if record.title or record.description:
                 document.title = record.title or document.title
                 document.description = record.description or document.description

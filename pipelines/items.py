@@ -51,16 +51,23 @@ class PageItem(Document):
     sketch: bytes | None = field(default=None, repr=False, metadata={"serializer": _base64})
     depth: int | None = None
     category: str | None = None
+    source: str | None = None
+    """The name of its source in `freshdex.toml`."""
+    seed: str | None = None
+    """The seed that brought it in."""
+    is_private: bool = False
+    """It was fetched with a credential. A local file is private even without this."""
     deleted: bool = False
     redirect_to: str | None = None
     analysis: dict[str, Any] = field(default_factory=dict)
     """What each analyzer found, by the analyzer's name."""
 
-    def source(self) -> Source:
-        return Source(self.url, self.body or b"", self.headers)
+    def raw(self) -> Source:
+        """The input of conversion. To use a source's own `selectors`, set them first."""
+        return Source(self.url, self.body or b"", self.headers, self.selectors)
 
     def fill(self, document: Document) -> None:
-        """Take over the result of converting `self.source()`."""
+        """Take over the result of converting `self.raw()`."""
         for name in _DOCUMENT_FIELDS:
             setattr(self, name, getattr(document, name))
 
@@ -84,6 +91,9 @@ class PageItem(Document):
             "filetype": self.filetype,
             "depth": self.depth,
             "category": self.category,
+            "source": self.source,
+            "seed": self.seed,
+            "is_private": self.is_private or self._is_local_file(),
             "date": self.date,
             "lang": self.lang,
             "title": self.title,
@@ -96,6 +106,7 @@ class PageItem(Document):
             "fingerprint": self.fingerprint,
             "sketch": self.sketch,
             "converter": self.converter,
+            "selectors": self.selectors and [*self.selectors],
             "problem": self.problem,
             "analysis": json.dumps(self.analysis, default=str) if self.analysis else None,
             "body": self.body,
@@ -105,3 +116,7 @@ class PageItem(Document):
             "unavailable_after": self.unavailable_after,
             "advert_links": self.advert_links,
         }
+
+    def _is_local_file(self) -> bool:
+        """An imported row has no depth, and is public whatever its URL."""
+        return self.depth is not None and (self.url or "").startswith("file:")

@@ -23,6 +23,10 @@ from pipelines.items import PageItem
 from pipelines.stages.user_pipelines import UserPipelines
 
 _ROWS_PER_BATCH = 64
+_FROM_THE_FETCH = (
+    *("url", "fetched_at", "sequence", "status", "body"),
+    *("depth", "category", "source", "seed", "is_private"),
+)
 _EDITED = (
     "Stored text was edited after conversion, probably by an item pipeline. "
     "Give the crawl's ITEM_PIPELINES, so that the edits are made again."
@@ -56,7 +60,7 @@ def reconvert(
     with PageWriter(data, max_seconds=math.inf) as writer:
         for stored in _stored_pages(data, on_damage):
             item = _item(stored)
-            if not _is_due(stored, converter.version_for(item.source()), everything):
+            if not _is_due(stored, converter.version_for(item.raw()), everything):
                 continue
             if lacks_pipelines and stored["pipelines"] is None:
                 skipped[_EDITED] += 1
@@ -92,7 +96,7 @@ def _new_row(
             f"The crawl ran {', '.join(missing)}. Name each in ITEM_PIPELINES, with its order "
             "to run it again, or with null to do without it."
         )
-    item.fill(converter.convert(item.source()))
+    item.fill(converter.convert(item.raw()))
     if stored["text"] and item.problem and not item.text:
         return None  # a converter may be missing today, which must not cost the text
     _keep_outside_knowledge(item, stored)
@@ -132,10 +136,7 @@ def _item(stored: dict[str, Any]) -> PageItem:
         id=stored["id"] if stored["has_own_id"] else None,
         headers=parse_headers(stored["headers"]),
         analysis=json.loads(stored["analysis"] or "{}"),
-        **{
-            name: stored[name]
-            for name in ("url", "fetched_at", "sequence", "status", "body", "depth", "category")
-        },
+        **{name: stored[name] for name in _FROM_THE_FETCH},
     )
 
 

@@ -32,7 +32,7 @@ class Converted(NamedTuple):
 
 
 async def convert(converter: Converter, page: PageItem) -> Converted:
-    page.fill(await converter.convert_async(page.source()))
+    page.fill(await converter.convert_async(page.raw()))
     row = page.row()
     return Converted(page, row, content_key(row))
 

@@ -54,12 +54,17 @@ PAGES = pa.schema(
         ("warc_names", pa.list_(pa.string())),  # by which a WARC's revisit records may refer to it
         ("body_sketch", pa.binary()),  # of the bytes, where there is no text; set by the writer
         ("pipelines", pa.list_(pa.string())),  # the user's that it passed; null where unknown
+        ("source", pa.string()),  # its source's name
+        ("seed", pa.string()),  # the seed that brought it in
+        ("is_private", pa.bool_()),  # fetched with a credential, or from a local file
+        ("excluded", pa.string()),  # why the rules leave it out; it is then also `deleted`
+        ("selectors", pa.list_(pa.string())),  # for content and boilerplate; null where unknown
     ]
 )
 
 # What a column holds where a writer gave no value, or a chunk is older than the column.
 DEFAULTS: dict[str, object] = dict.fromkeys(
-    ("has_own_id", "deleted", "noindex", "noarchive"), False
+    ("has_own_id", "deleted", "noindex", "noarchive", "is_private"), False
 )
 
 FETCHES = pa.schema(

@@ -69,7 +69,7 @@ def _day(value: str) -> str | None:
 
 # Every filter, with the function that normalises its value.
 READERS: dict[str, Callable[[str], str | None]] = {
-    **{field.name: keyword_key for field in KEYWORD_FIELDS},
+    **{field.name: keyword_key for field in KEYWORD_FIELDS if field.is_filter},
     "site": _site,
     "lang": lambda value: value.lower().replace("_", "-").partition("-")[0],
     "filetype": _filetype,

@@ -21,6 +21,7 @@ class Hit(NamedTuple):
     lang: str
     site: str
     category: str
+    source: str
     explanation: dict[str, float] | None = None
 
     def to_json(self) -> dict[str, Any]:
@@ -79,5 +80,6 @@ class Document(NamedTuple):
     lang: str
     site: str
     category: str
+    source: str
     pagerank: float
     withheld: bool = False  # the page forbids showing some or all of its text, so `text` lacks it

@@ -106,7 +106,9 @@ def _invert(column: dict[str, pa.Array]) -> dict[str, Bytes]:
 
 
 def _as_strings(values: pa.Array, separator: str) -> pa.Array:
-    """Join the items of each list. A column of strings is returned as it is."""
+    """Join each list's items, or spell out a flag. A column of strings is returned as it is."""
+    if pa.types.is_boolean(values.type):
+        return pc.if_else(values, "true", "")
     return pc.binary_join(values, separator) if pa.types.is_list(values.type) else values
 
 

@@ -22,7 +22,7 @@ from pipelines.convert.plain import first_line
 from pipelines.convert.pool import WorkerPool
 from pipelines.convert.sniff import file_name, label_of, sniff
 from pipelines.convert.spacing import one_line
-from pipelines.document import Document, Source
+from pipelines.document import Document, Selectors, Source
 
 MAX_UNZIPPED_BYTES = 100 * 1024 * 1024
 MAX_TITLE_CHARACTERS = 500
@@ -111,6 +111,9 @@ class Converter:
             document.filetype or job.format.filetype or file_name(job.source).suffix[1:].lower()
         )
         document.converter = job.format.converter
+        document.selectors = job.source.selectors or Selectors(
+            self._options.content_selector, self._options.boilerplate_selector
+        )
         apply_headers(document, job.source, self._options.robot_name)
         document.lang = document.lang or job.source.headers.get("content-language")
         withhold_title(document, job.source)

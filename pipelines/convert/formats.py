@@ -61,6 +61,9 @@ def is_plugged_in(converter: str | None) -> bool:
 
 def run_converter(function: str, source: Source, options: Options) -> Document:
     """Call a converter. Its failure, or a result past the limits, becomes the page's problem."""
+    if source.selectors:
+        content, boilerplate = source.selectors
+        options = replace(options, content_selector=content, boilerplate_selector=boilerplate)
     try:
         return _within_limits(resolve_name(function)(source, options))
     except ConversionError as error:

@@ -76,7 +76,9 @@ class _Worker:
         send(self._requests, json.dumps(asdict(options)).encode())
 
     def convert(self, function: str, source: Source) -> Document:
-        request = json.dumps([function, source.url, dict(source.headers)]).encode()
+        request = json.dumps(
+            [function, source.url, dict(source.headers), source.selectors]
+        ).encode()
         send(self._requests, request, source.body)
         return load_document(receive(self._answers))
 

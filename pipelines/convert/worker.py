@@ -11,7 +11,7 @@ from pkgutil import resolve_name
 from pipelines.convert.formats import run_converter
 from pipelines.convert.messages import dump_document, receive, send
 from pipelines.convert.options import Options
-from pipelines.document import Source
+from pipelines.document import Selectors, Source
 
 
 def main() -> None:
@@ -28,8 +28,8 @@ def main() -> None:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     with contextlib.suppress(EOFError):
         while True:
-            function, url, headers = json.loads(receive(requests))
-            source = Source(url, receive(requests), headers)
+            function, url, headers, selectors = json.loads(receive(requests))
+            source = Source(url, receive(requests), headers, selectors and Selectors(*selectors))
             resolve_name(function)  # loading the converter isn't the file's time
             signal.setitimer(signal.ITIMER_REAL, options.timeout)
             answer = dump_document(run_converter(function, source, options))

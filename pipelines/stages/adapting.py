@@ -11,7 +11,8 @@ from pipelines.convert.converter import finished
 from pipelines.document import Link
 from pipelines.items import PageItem
 
-_ITEM_FIELDS = frozenset(each.name for each in fields(PageItem))
+# In a user's own kind of item, these names most likely mean something else.
+_ITEM_FIELDS = {each.name for each in fields(PageItem)} - {"source", "seed", "selectors"}
 
 
 def url_of(item: Any) -> str | None:

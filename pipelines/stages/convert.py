@@ -52,6 +52,6 @@ class ConvertPipeline:
     async def process_item(self, item: Any) -> Any:
         page = as_page(item)
         if page and page.body is not None and not (page.content_type or page.text):
-            page.fill(await self._converter.convert_async(page.source()))
+            page.fill(await self._converter.convert_async(page.raw()))
             return page
         return item

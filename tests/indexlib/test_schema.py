@@ -45,3 +45,16 @@ def test_fields_that_a_segment_lacks_are_empty(tmp_path, monkeypatch):
         [old] = index.search("lang:en").hits
         document = index.document(old.number)
         assert (document.description, document.text) == ("", "kites")
+
+
+def test_source_is_a_filter_a_facet_and_a_hit_field_but_privacy_is_none(tmp_path):
+    add(
+        tmp_path, page(URL, "kites", source="manual", is_private=True), page(URL + "2", "red kites")
+    )
+    indexlib.build(tmp_path)
+    with indexlib.open_index(tmp_path) as index:
+        answer = index.search("kites", facets=True)
+        assert {hit.id: hit.source for hit in answer.hits} == {URL: "manual", URL + "2": ""}
+        assert answer.facets["source"] == {"manual": 1} and "is_private" not in answer.facets
+        assert [hit.id for hit in index.search("source:Manual").hits] == [URL]
+        assert not index.search("is_private:true").hits

@@ -24,7 +24,7 @@ def row():
         def make(markup="", at=FIRST, headers=None):
             body = f"<!doctype html><title>Harbour</title>{PROSE}{markup}".encode()
             page = PageItem(url=URL, body=body, fetched_at=at, headers=headers or {})
-            page.fill(converter.convert(page.source()))
+            page.fill(converter.convert(page.raw()))
             return page.row()
 
         yield make

@@ -37,7 +37,7 @@ def corpus(tmp_path_factory):
     with Converter() as converter, PageWriter(data) as writer:
         for name, body in [("kites", b"<p>superseded"), *PAGES.items(), ("gone", b"<p>gone")]:
             item = PageItem(url=f"https://a.example/{name}", status=200, headers=HEADERS, body=body)
-            item.fill(converter.convert(item.source()))
+            item.fill(converter.convert(item.raw()))
             writer.add(item.row())
         writer.add(PageItem(url="https://a.example/gone", deleted=True).row())
         writer.add(PageItem(url=None, id="a <b>\nc", title="Nö\r\nX: y", text="1 < 2\n&amp;").row())

@@ -51,7 +51,7 @@ def data(tmp_path_factory):
                 )
             body = html_page(name, text, head).encode()
             item = PageItem(url=url(name), body=body, depth=0, status=200)
-            item.fill(converter.convert(item.source()))
+            item.fill(converter.convert(item.raw()))
             rows.append(item.row())
     add(folder, *rows)
     indexlib.build(folder, shards=2)
