@@ -31,6 +31,7 @@ from indexlib.maintenance.demo import DEMO_FOLDER, MANUAL_PATH, discard_old_demo
 from indexlib.server.app import create_app
 from indexlib.server.running import address_of, listen, stoppable_server
 from indexlib.server.service import Service
+from indexlib.sources.file import CONFIG_VARIABLE
 from indexlib.storage import open_store
 
 _FOR_THE_MANUAL = {"DOWNLOAD_DELAY": "0", "AUTOTHROTTLE_ENABLED": "0", "CRAWL_SUMMARY": "0"}
@@ -98,6 +99,7 @@ def _prepare_demo(data: str, manual_url: str) -> str:
     )
     os.environ["no_proxy"] = urlsplit(manual_url).hostname or ""
     os.environ.pop("FRESHDEX_STORE_URL", None)  # the demo stays out of the user's bucket
+    os.environ.pop(CONFIG_VARIABLE, None)  # and out of the user's sources
     if demo.is_dir() and _earlier_seeds(str(demo)) != [manual_url]:
         shutil.rmtree(demo)  # its pages have the address of an earlier run
     return str(demo)

@@ -15,6 +15,7 @@ from indexlib.urls import typed_url
 
 logger = logging.getLogger(__name__)
 
+_PATH_START = re.compile(r"/(?!/)|\.\.?/|~")
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _FILE_ENDING = r"\.(?:txt|text|[ct]sv|lst|list|urls|seeds|gz|jsonl?|xlsx?|html?|php|pdf)"
 _BARE_HOST = re.compile(
@@ -85,7 +86,7 @@ def _from_path(path: Path, schemes: Collection[str]) -> list[Seed]:
     seeds = []
     for number, text, category in _rows(path):
         try:
-            seeds.append(_seed(text, category, schemes))
+            seeds.append(_seed(_as_url(text, path.parent), category, schemes))
         except UsageError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
     if not seeds:
@@ -106,17 +107,33 @@ def _rows(path: Path) -> Iterator[tuple[int, str, str | None]]:
                 logger.warning("%s, line %d: took %r for a title.", path, number, title)
             yield from ((number, *header.read(row)) for number, row in lines[position + 1 :])
             return
-        if _looks_like_url(line.lstrip("\"'<")):
+        if _looks_like_url(start := line.lstrip("\"'<")) or _PATH_START.match(start):
             break
     has_columns = path.suffix.lower() == ".csv" or (
         len(lines) > 1 and all(_MAY_END_URL.search(line.split()[0]) for _, line in lines)
     )
     for number, line in lines:
-        url, rest = _url_and_rest(line, has_columns)
+        url, rest = _folder_and_rest(line, path.parent) or _url_and_rest(line, has_columns)
         category = " ".join(rest.strip(',;" \t').split())
         if _HAS_SCHEME.match(category):
             raise InputError(f"{path}, line {number}: two URLs. Put one on each line.")
         yield number, url, category or None
+
+
+def _folder_and_rest(line: str, base: Path) -> tuple[str, str] | None:
+    """A folder's name may have spaces, so the longest start of the line that exists is taken."""
+    if _PATH_START.match(line):
+        for gap in reversed(list(re.finditer(r"[\s,;]+|$", line))):
+            if _exists(str(base / os.path.expanduser(line[: gap.start()]))):  # noqa: PTH111
+                return line[: gap.start()], line[gap.start() :]
+    return None
+
+
+def _as_url(text: str, base: Path) -> str:
+    """A path in a seeds file starts in that file's folder."""
+    if not _PATH_START.match(text):
+        return text
+    return (base / os.path.expanduser(text)).resolve().as_uri()  # noqa: PTH111
 
 
 def _url_and_rest(line: str, has_columns: bool) -> tuple[str, str]:

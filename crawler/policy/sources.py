@@ -60,6 +60,7 @@ class SourceMap:
         self._on_site: dict[str, dict[str, Ownership]] = {}  # by place, then by source name
         self._hosts: dict[str, Ownership] = {}  # by place, for scopes wider than prefix
         self._domains: dict[str, Ownership] = {}
+        self._kept: dict[str, Ownership] = {}
         self._web: Ownership | None = None
         self._loaded: dict[str, UrlFilter] = {}
         for source in sorted(sources, key=_openness):  # the first to claim something keeps it
@@ -68,6 +69,8 @@ class SourceMap:
                     self._loaded[path] = load_filter(path)
             for seed in source.seeds:
                 self._claim(seed, self.seeds.setdefault(seed, Ownership(source, seed)))
+            for url in source.keep if source.seeds else ():
+                self._kept.setdefault(url, Ownership(source, source.seeds[0]))
 
     def add_root(self, root: str, seed: str) -> None:
         """Add the folder of a URL that a seed redirects to. Does nothing for a dropped seed."""
@@ -88,7 +91,7 @@ class SourceMap:
         self, url: str, via: str | None = None, *, is_listing: bool = False
     ) -> Ownership | None:
         """The source with the closest folder, else one whose wider scope covers the URL."""
-        if owner := self.seeds.get(url) or self._folders.closest(url):
+        if owner := self.seeds.get(url) or self._folders.closest(url) or self._kept.get(url):
             return owner
         if scheme_of(url) == "file":
             return None
@@ -122,6 +125,8 @@ class SourceMap:
         if (owner := self.owner(url, via, is_listing=is_listing)) is None:
             return self._why_unowned(url)
         source = owner.source
+        if url in self._kept and self._kept[url].source is source:
+            return None
         reason = _denial(source, url) or (None if is_listing else self._page_refusal(source, url))
         if reason is None and source.depth is not None and depth > source.depth:
             reason = f"it is more than depth={source.depth} links from a seed"
@@ -130,7 +135,11 @@ class SourceMap:
     def is_too_deep(self, url: str, via: str | None, depth: int) -> bool:
         """Whether the URL is beyond its owner's depth, whatever the other rules say."""
         owner = self.owner(url, via)
-        limit = owner.source.depth if owner and url not in self.seeds else None
+        limit = (
+            owner.source.depth
+            if owner and url not in self.seeds and url not in self._kept
+            else None
+        )
         return limit is not None and depth > limit
 
     def covers(self, url: str, via: str | None = None) -> bool:

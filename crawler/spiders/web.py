@@ -11,6 +11,7 @@ from scrapy.settings import BaseSettings
 
 from crawler.config.loading import checked_import
 from crawler.config.options import ARGUMENTS, Options
+from crawler.sources.starting import record_command_line
 from crawler.worker.status import RunStatus
 from crawler.worker.worker import Worker
 from indexlib.errors import UsageError
@@ -65,6 +66,7 @@ class WebSpider(Spider):
         _check_frontier_parts(crawler.settings)
         spider.status = RunStatus(crawler)
         converter_of(crawler)
+        record_command_line(spider.options, crawler.settings)
         return spider
 
     @classmethod

@@ -8,9 +8,9 @@ import os
 import re
 import stat
 import tomllib
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import chain, count, takewhile
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -20,11 +20,13 @@ import tomlkit
 
 from indexlib.errors import UsageError
 from indexlib.sources.current import keep, read_kept
-from indexlib.sources.file import config_path, parse_config, read_config_text
+from indexlib.sources.file import ConfigError, config_path, parse_config, read_config_text
 from indexlib.sources.layout import statements
 from indexlib.sources.model import IMPORTED, Config, Source
+from indexlib.sources.values import as_list, seed_url
 from indexlib.storage import DataFolder, FolderStore, open_store
 from indexlib.storage.local import write_atomically
+from indexlib.urls import document_key
 
 Table = Mapping[str, Any]
 
@@ -49,6 +51,14 @@ class Draft:
     def text(self) -> str:
         return "\n".join(["".join(self._blocks), *self._added.values()])
 
+    def edited(self) -> Config:
+        """What the text says by now. Raises ConfigError if the edits made a mistake."""
+        try:
+            return parse_config(self.text, self._path)
+        except ConfigError as error:  # its line is in a text that is never written
+            message = f"{self._path} is left as it was: {error.mistake}"
+            raise ConfigError(message, error.mistake) from None
+
     def table(self, name: str) -> dict[str, Any]:
         """The source as it is written, without `[defaults]`."""
         table: dict[str, Any] = tomllib.loads(self._block(name))["source"][0]
@@ -56,6 +66,8 @@ class Draft:
 
     def add(self, table: Table) -> None:
         """Add a source at the end of the file. Keys whose value is None are left out."""
+        if self.config.defaults.has_credentials and table.get("credentials") is None:
+            table = {**table, "credentials": {}}  # those were meant for other sites
         lines = (f"{key} = {_toml(value)}\n" for key, value in table.items() if value is not None)
         if table["name"] in self._added:
             raise UsageError(f"two new sources are named {table['name']}. Rename one.")
@@ -64,14 +76,22 @@ class Draft:
 
     def change(self, name: str, changes: Table) -> None:
         """Set a source's keys. A value of None removes the key."""
-        document = tomlkit.parse(self._block(name))
-        table = document["source"][0]
+        written = self.table(name) if changes else {}
         for key, value in changes.items():
-            if value is None:
-                table.pop(key, None)
-            elif table.get(key) != (list(value) if isinstance(value, tuple) else value):
-                table[key] = tomlkit.value(_toml(value))
-        self._replace(name, tomlkit.dumps(document))
+            if written.get(key) != (list(value) if isinstance(value, tuple) else value):
+                self._replace(name, _with_value(self._block(name), key, value))
+
+    def change_seeds(self, name: str, add: Sequence[str], remove: Collection[str]) -> None:
+        """Add and remove seeds, given as canonical URLs. The others keep their spelling."""
+        if add or remove:
+            written = as_list(self.table(name).get("seeds", []))
+            kept = [each for each in written if seed_url(each, self._path.parent) not in remove]
+            self.change(name, {"seeds": [*kept, *map(self.spelling, add)]})
+
+    def spelling(self, url: str) -> str:
+        """How a seed is best written: a local folder as its path."""
+        path = unquote(url.removeprefix("file://"))
+        return path if path.startswith("/") and seed_url(path, self._path.parent) == url else url
 
     def drop(self, name: str) -> None:
         """Remove a source, with the comments that stand directly above it."""
@@ -109,15 +129,13 @@ def editing(data: DataFolder) -> Iterator[Draft]:
     """
     path, store = config_path(data), open_store(data)
     with FolderStore(data).lock("sources"):
-        text = read_config_text(path)
-        draft = Draft(text, path)
+        draft = Draft(read_config_text(path), path)
         if not draft.config.sources and (kept := read_kept(store).config).sources:
             draft = Draft(_restored(draft, kept), path)
         yield draft
         if draft.is_changed:
-            text = draft.text
-            config = parse_config(text, path)
-            _write(path, text)
+            config = draft.edited()
+            _write(path, draft.text)
             keep(store, config)
 
 
@@ -146,7 +164,9 @@ def name_for(seed: str, taken: Container[str]) -> str:
         name = _as_name(f"{site}-{folders[-1]}")
     if name not in taken and name != IMPORTED:
         return name
-    return next(each for n in count(2) if (each := f"{name}-{n}") not in taken)
+    numbered = (f"{name}-{number}" for number in range(2, 20))
+    hashed = (f"{name[:47]}-{document_key(seed) + step & 0xFFFFFFFF:08x}" for step in count())
+    return next(each for each in chain(numbered, hashed) if each not in taken)
 
 
 def _as_name(text: str) -> str:
@@ -156,7 +176,12 @@ def _as_name(text: str) -> str:
 def _restored(draft: Draft, kept: Config) -> str:
     for source in msgspec.to_builtins(kept.sources):
         draft.add({key: value for key, value in source.items() if value != _BLANK_SOURCE[key]})
-    others = {"key": kept.keys, "proxy": kept.proxy} if draft.config == Config() else {}
+    defaults = {"readers": kept.defaults.readers} if kept.defaults.readers is not None else None
+    others = (
+        {"defaults": defaults, "key": kept.keys, "proxy": kept.proxy}
+        if draft.config == Config()
+        else {}
+    )
     tables = {name: table for name, table in msgspec.to_builtins(others).items() if table}
     return f"{draft.text}\n{tomlkit.dumps(tables)}" if tables else draft.text
 
@@ -186,6 +211,33 @@ def _with_source_header(block: str) -> str:
     return re.sub(r"(?m)^([ \t]*)\[+ *sources? *\]+", r"\1[[source]]", block, count=1)
 
 
+def _with_value(block: str, key: str, value: Any) -> str:
+    """A source's text with one key set. tomlkit is slow, and is kept for where comments are."""
+    header, *rest = statements(block)
+    own = list(takewhile(lambda each: not each.is_header, rest))
+    mentions = [each for each in rest if each.keys[each.is_header] == key]
+    start = end = (own or [header])[-1].end
+    if mentions:
+        start, end, is_header, keys = mentions[0]
+    if not mentions or not (is_header or len(keys) > 1 or "#" in block[start:end]):
+        line = "" if value is None else f"{key} = {_toml(value)}\n"
+        return block[:start] + line + block[end:]
+    document = tomlkit.parse(block)
+    table = document["source"][0]
+    if value is None:
+        del table[key]
+    elif isinstance(items := table[key], list) and isinstance(value, list | tuple):
+        wanted = dict.fromkeys(value)
+        for at in reversed(range(len(items))):
+            if items[at] not in wanted:
+                del items[at]
+        present = set(items)
+        items.extend(tomlkit.value(_toml(each)) for each in wanted if each not in present)
+    else:
+        table[key] = tomlkit.value(_toml(value))
+    return tomlkit.dumps(document)
+
+
 def _toml(value: object) -> str:
     """A value as TOML. tomlkit's items would take seconds for a long list of seeds."""
     if isinstance(value, str):
@@ -204,7 +256,7 @@ def _toml(value: object) -> str:
             for key, each in value.items()
             if each is not None
         )
-        return f"{{ {', '.join(pairs)} }}"
+        return f"{{ {', '.join(pairs)} }}" if value else "{}"
     return tomlkit.item(value).as_string()
 
 

@@ -3,25 +3,41 @@
 import os
 import re
 import tomllib
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
-
-import msgspec
 
 from indexlib.errors import InputError, UsageError
+from indexlib.sources.layout import line_of
 from indexlib.sources.model import Config
+from indexlib.sources.tables import MistakeError, read_config
 from indexlib.textfiles import read_text
-from indexlib.urls import typed_url
 
 CONFIG_VARIABLE = "FRESHDEX_CONFIG"
+LONGEST_FILE = 64 * 1024 * 1024
 
-_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?([smhd])")
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
-_TABLES = {"source": "sources", "key": "keys"}
+_SYNTAX_REMEDIES = [
+    ("Unescaped|hex value|Unicode", "a backslash in \"double quotes\". Use 'single quotes'."),
+    ("Cannot declare|Cannot mutate", "this table is there twice. Each source is a [[source]]."),
+    ("overwrite|Duplicate", "this is given twice. Remove one, or start another [[source]]."),
+    ("Unclosed array", "a list lacks a comma or its ], here or on the line before. Add it."),
+    ("Unclosed inline", "a { table } lacks a comma or its }. Add it, and keep it on one line."),
+    (
+        "Illegal|Unterminated|invalid character|Expected \"'",
+        "a string isn't closed. Add its quote.",
+    ),
+    ("Invalid value|Expected newline", 'this value can\'t be read. Put text in quotes: "1d".'),
+    ("Expected '='", 'this is no key = "value". Write it so, or start it with # as a comment.'),
+    ("Expected ']", "this header isn't closed. Write it as [[source]] or [defaults]."),
+    ("initial character", "a { table } must be on one line, with no comma at its end."),
+]
 
 
 class ConfigError(UsageError):
-    """The file has a mistake. The message names it."""
+    """The file has a mistake. The message names it, and `mistake` does so without its line."""
+
+    def __init__(self, message: str, mistake: str | None = None) -> None:
+        super().__init__(message)
+        self.mistake = mistake or message
 
 
 def config_path(data: str | os.PathLike[str]) -> Path:
@@ -42,26 +58,28 @@ def read_config_text(path: Path) -> str:
         raise ConfigError(str(error)) from None
 
 
+@lru_cache(maxsize=1)  # a command reads the file several times, and it may be long
 def parse_config(text: str, path: Path) -> Config:
+    """Raises ConfigError for the first mistake."""
+    if len(text) > LONGEST_FILE:
+        raise ConfigError(f"{path} is longer than {LONGEST_FILE:,} characters. Use fewer seeds.")
     try:
-        tables = tomllib.loads(text)
-        defaults = tables.pop("defaults", {})
-        tables["source"] = [_loaded(defaults | each, path) for each in tables.get("source", ())]
-        return msgspec.convert(
-            {_TABLES.get(name, name): each for name, each in tables.items()}, Config
-        )
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise ConfigError(f"{path}: {error}") from None
+        return read_config(tomllib.loads(text), path.absolute().parent)
+    except MistakeError as mistake:
+        line, message = line_of(text, mistake.place), str(mistake)
+    except tomllib.TOMLDecodeError as error:
+        line, message = _syntax_mistake(text, str(error))
+    except (RecursionError, ValueError):
+        raise ConfigError(f"{path} has a value that is too deep or too long. Remove it.") from None
+    raise ConfigError(f"{path}, line {line}: {message}", message)
 
 
-def _loaded(source: dict[str, Any], path: Path) -> dict[str, Any]:
-    if duration := _DURATION.fullmatch(str(source.get("revisit"))):
-        source["revisit"] = float(duration[1]) * _SECONDS[duration[2]]
-    source["seeds"] = [_seed_url(seed, path) for seed in source.get("seeds", ())]
-    return source
-
-
-def _seed_url(seed: str, path: Path) -> str | None:
-    if seed.startswith(("/", ".", "~")):
-        seed = (path.parent / Path(seed).expanduser()).resolve().as_uri() + "/"
-    return typed_url(seed)
+def _syntax_mistake(text: str, error: str) -> tuple[int, str]:
+    """The line and a message. tomllib's own may quote a part of a secret."""
+    position = re.search(r"\(at line (\d+), column \d+\)$", error)
+    lines = text.rstrip().split("\n")
+    line = min(int(position[1]), len(lines)) if position else len(lines)
+    if re.search(r"=\s*\[?\s*[“”‘’„]", lines[line - 1]):
+        return line, 'this has curly quotes. Write straight ones: "text".'
+    remedies = (remedy for cause, remedy in _SYNTAX_REMEDIES if re.search(cause, error))
+    return line, next(remedies, 'this is not valid TOML. Write [[source]], or key = "value".')

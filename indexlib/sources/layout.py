@@ -1,8 +1,15 @@
 """Finds where the tables and keys of a TOML text are, which `tomllib` doesn't tell."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
+
+Place = tuple[str | int, ...]  # the way to a value, such as ("source", 0, "deny", 2)
+
+# The arrays of tables, by the names under which they may be written.
+ARRAYS = {"source": "source", "sources": "source", "key": "key", "keys": "key"}
 
 _STRING = r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*\''''
 _TOKEN = re.compile(rf"{_STRING}|#[^\n]*|[\[\]{{}}\n]", re.S)
@@ -30,3 +37,29 @@ def statements(text: str) -> Iterator[Statement]:
                 keys = tuple(key.strip("\"'") for key in re.findall(_KEY, name[2]))
                 yield Statement(start, token.end(), bool(name[1]), keys)
             start = token.end()
+
+
+def line_of(text: str, place: Place) -> int:
+    """The line of a table, key or list item, or else of the closest thing that holds it."""
+    table: Place = ()
+    counts: Counter[str] = Counter()
+    best, depth = Statement(0, 0, False, ()), 0
+    for statement in statements(text):
+        first, *others = statement.keys
+        if statement.is_header:
+            first = ARRAYS.get(first, first)
+            counts[first] += not others
+            table = (first, counts[first] - 1, *others) if first in ARRAYS else statement.keys
+        here = table if statement.is_header else (*table, *statement.keys)
+        if depth < len(here) and here == place[: len(here)]:
+            best, depth = statement, len(here)
+    return text.count("\n", 0, _offset_within(text, best, place[depth:])) + 1
+
+
+def _offset_within(text: str, statement: Statement, rest: Place) -> int:
+    """Where an item is in a list of strings, which may be many lines long."""
+    if len(rest) == 1 and isinstance(rest[0], int):
+        tokens = _TOKEN.finditer(text, statement.start, statement.end)
+        strings = (token.start() for token in tokens if token[0][0] in "\"'")
+        return next(islice(strings, rest[0], None), statement.start)
+    return statement.start

@@ -32,6 +32,7 @@ class Source(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     scope: Literal["prefix", "host", "domain", "web"] = "prefix"
     allow: tuple[Text, ...] = ()
     deny: tuple[Text, ...] = ()
+    keep: tuple[Text, ...] = ()  # canonical URLs that belong to it whatever its rules say
     depth: Annotated[int, Meta(ge=0)] | None = None
     url_filters: tuple[Text, ...] = ()  # import paths
     delay: Annotated[float, Meta(ge=0, le=86_400)] | None = None
@@ -72,8 +73,16 @@ class Embedding(Struct, frozen=True, forbid_unknown_fields=True):
     model: Text | None = None
 
 
+class Defaults(Struct, frozen=True):
+    """What `[defaults]` means for sources that are not in the file yet."""
+
+    readers: tuple[Text, ...] | None = None  # of imported rows whose source has no entry
+    has_credentials: bool = False
+
+
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
     sources: tuple[Source, ...] = ()
     keys: tuple[Key, ...] = ()
     proxy: Proxy | None = None
     embedding: Embedding = Embedding()
+    defaults: Defaults = Defaults()

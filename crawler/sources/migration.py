@@ -1,0 +1,184 @@
+"""Gives a crawl of release 0.1.0, which kept its seeds and rules in the frontier, its sources."""
+
+import json
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from crawler.config.seeds import Seed
+from crawler.frontier.contract import Table
+from crawler.frontier.opening import open_frontier
+from crawler.frontier.records import LISTINGS
+from crawler.policy.scope import Folders, folder_of, origin_of, place_of, scheme_of
+from crawler.policy.sources import SourceMap
+from crawler.sources.recording import add_seeds
+from indexlib.sources.current import FOLDER, CurrentConfig
+from indexlib.sources.editing import Draft, editing
+from indexlib.sources.file import config_path
+from indexlib.sources.model import Source
+from indexlib.storage import open_store
+from indexlib.storage.store import Store
+from indexlib.takedowns.visible import scan_corpus
+from indexlib.terminal import counted
+
+logger = logging.getLogger(__name__)
+
+# An empty file. Once it is there, a site that freshdex.toml lacks was left out on purpose.
+_DONE = "upgrades/sources"
+_NO_SEED = "none"  # as `via`, so that a source with scope=web doesn't own every URL
+
+
+class _Page(NamedTuple):
+    url: str
+    depth: int
+    category: str | None
+
+
+class _EarlierCrawl(NamedTuple):
+    seeds: dict[str, str | None]  # with their categories
+    rules: dict[str, Any]  # as a source's keys
+    roots: list[str]  # where seeds redirected to
+    format: int
+
+
+def add_earlier_crawl(data: Path, settings: Mapping[str, Any]) -> None:
+    """Add the sites that were crawled before there was a file, and that the file doesn't name.
+
+    Every stored page of theirs stays in its source, even one that the last rules leave out.
+    """
+    store, current = open_store(data), CurrentConfig(data)
+    has_sources = bool(current.checked().sources or current.retired)
+    if has_sources and _is_done(store):
+        return
+    earlier = _read_frontier(settings)
+    if not earlier.seeds:
+        earlier = _read_frontier({"DATA_DIR": data})
+    if earlier.format == 1 or not earlier.seeds:
+        pages = list(_stored_pages(store))
+        if earlier.seeds or pages:
+            with editing(data) as draft:
+                _add(draft, earlier, pages, current.retired, data)
+
+
+def mark_done(data: Path) -> None:
+    """Note that the file now has every crawled site, if there is any."""
+    store = open_store(data)
+    if not _is_done(store) and store.list(FOLDER):
+        store.write(_DONE, [])
+
+
+def _is_done(store: Store) -> bool:
+    return _DONE in store.list(_DONE.partition("/")[0])
+
+
+def _read_frontier(settings: Mapping[str, Any]) -> _EarlierCrawl:
+    with closing(open_frontier(settings, read_only=True)) as frontier:
+        entries, seeds = frontier.table(Table.CRAWL), frontier.table(Table.SEEDS)
+    stored = json.loads(entries.get("rules", b"{}"))
+    rules = {name: (stored[name],) for name in ("allow", "deny") if stored.get(name)}
+    if stored.get("scope", "prefix") != "prefix":
+        rules["scope"] = stored["scope"]
+    depth = int(stored.get("depth", 0))
+    return _EarlierCrawl(
+        {url: category.decode() or None for url, category in seeds.items()},
+        rules | {"depth": depth} if depth else rules,
+        [name.removeprefix("root ") for name in entries if name.startswith("root ")],
+        stored.get("format", 1),
+    )
+
+
+def _stored_pages(store: Store) -> Iterator[_Page]:
+    """The crawled pages, including those that are taken down. Imported rows have no depth."""
+    for table in scan_corpus(store, ["url", "depth", "category", "filetype"], taken_down=True):
+        for row in table.to_pylist():
+            if row["url"] and row["depth"] is not None and row["filetype"] not in LISTINGS:
+                yield _Page(row["url"], row["depth"], row["category"])
+
+
+def _add(
+    draft: Draft,
+    earlier: _EarlierCrawl,
+    pages: list[_Page],
+    retired: Mapping[str, Source],
+    data: Path,
+) -> None:
+    written = SourceMap([*draft.config.sources, *retired.values()])
+    pages = [page for page in pages if written.owner(page.url, via=_NO_SEED) is None]
+    found = earlier.seeds or _seeds_among(pages, written)
+    seeds = {url: name for url, name in found.items() if written.owner(url, via=_NO_SEED) is None}
+    seeds |= _redirect_targets(earlier.roots, seeds, pages)
+    if not seeds:
+        return
+    names = set(add_seeds(draft, [Seed(*seed) for seed in seeds.items()], earlier.rules, retired))
+    if not earlier.seeds:
+        _widen_to_hosts(draft, names, pages)
+    _keep_refused(draft, seeds, pages)
+    logger.warning(
+        "Saved %s of the earlier crawl in %s. To drop a site, delete its source there.",
+        counted(len(seeds), "seed"),
+        config_path(data),
+    )
+    if any(scheme_of(url) == "file" for url in seeds):
+        logger.warning(
+            'Local folders are private now. To show one to all, add readers = ["everyone"] to '
+            "its source."
+        )
+
+
+def _seeds_among(pages: list[_Page], written: SourceMap) -> dict[str, str | None]:
+    """With the frontier gone: the pages that were seeds, or else those closest to one."""
+    least = 0 if written.seeds else min((page.depth for page in pages), default=0)
+    return {page.url: page.category for page in pages if page.depth == least}
+
+
+def _redirect_targets(
+    roots: list[str], seeds: Mapping[str, str | None], pages: list[_Page]
+) -> dict[str, str | None]:
+    """A seed for each folder that a seed redirected to, if pages are stored only because of it."""
+    own = Folders((url, url) for url in seeds)
+    redirected = Folders((url, url) for url in roots)
+    landings = {_folder_url(page.url): page.url for page in pages if page.depth == 0}
+    targets: dict[str, str | None] = {}
+    for page in pages:
+        if not own.closest(page.url) and (root := redirected.closest(page.url)):
+            targets.setdefault(landings.get(_folder_url(root), root), page.category)
+    return targets
+
+
+def _folder_url(url: str) -> str:
+    return origin_of(url) + folder_of(url)
+
+
+def _widen_to_hosts(draft: Draft, names: set[str], pages: list[_Page]) -> None:
+    """Pages outside the seeds' folders show that the lost scope was at least `host`."""
+    sources = SourceMap(draft.edited().sources)
+    outside = (page.url for page in pages if sources.owner(page.url, via=_NO_SEED) is None)
+    for url in {place_of(url): url for url in outside if scheme_of(url) != "file"}.values():
+        for source in sources.sources_on_site(url)[:1]:
+            if source.name in names:
+                draft.change(source.name, {"scope": "host"})
+
+
+def _keep_refused(draft: Draft, seeds: Mapping[str, object], pages: list[_Page]) -> None:
+    sources = SourceMap(draft.edited().sources)
+    added = [sources.seeds[url].source for url in seeds]
+    # A page of no source goes to one of its own kind, so that a local file stays private.
+    by_kind = {source.seeds[0].startswith("file:"): source for source in reversed(added)}
+    names, kept = {source.name for source in added}, dict[str, list[str]]()
+    for page in pages:
+        if sources.refusal(page.url, depth=page.depth):
+            owner = sources.owner(page.url)
+            nearby = [owner.source] if owner else sources.sources_on_site(page.url)
+            source = nearby[0] if nearby else by_kind.get(page.url.startswith("file:"))
+            if source and source.name in names:
+                kept.setdefault(source.name, []).append(page.url)
+    for name, urls in kept.items():
+        draft.change(name, {"keep": sorted(urls)})
+    if kept:
+        logger.warning(
+            "The rules leave out %s that the earlier crawl stored. They are listed under keep in "
+            "their sources. To hide them, delete those lists.",
+            counted(sum(map(len, kept.values())), "page"),
+        )
