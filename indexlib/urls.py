@@ -15,6 +15,7 @@ _SESSION = r"jsessionid|phpsessid|aspsessionid\w*|asp\.net_sessionid|cfid|cftoke
 # `?sid=12` is often a story's number and `?session_id=4` a talk's: only a token counts.
 _MAYBE_SESSION = r"sess(?:ion)?[_-]?id=[\w.%,-]{8,}|(?:sid|session)=[0-9a-f]{32}"
 _NOISE_PARAMETER = re.compile(rf"(?:{_TRACKING}|{_SESSION})(?:=[^;]*)?|{_MAYBE_SESSION}", re.I)
+_FILE_NAME = re.compile(r"\.[a-z]\w{0,7}$", re.I)
 _SESSION_IN_PATH = re.compile(
     rf";(?:{_SESSION}|sessionid|sid)=[^/;]*|/\(S\([a-z0-9]{{24}}\)\)(?=/)", re.I
 )
@@ -70,6 +71,13 @@ def site_of(url: str) -> str:
     """The host of a canonical URL, with its port unless that is the default; "" if it has none."""
     authority = _AUTHORITY.match(url)
     return authority[2] if authority else ""
+
+
+def folder_of(url: str) -> str:
+    """The folder that a seed stands for: `/docs` and `/docs/a.html` both give `/docs/`."""
+    path = url.partition("://")[2].removeprefix(site_of(url))
+    parent, _, name = path.partition("?")[0].rpartition("/")
+    return f"{parent}/" if not name or _FILE_NAME.search(name) else f"{parent}/{name}/"
 
 
 def document_key(document_id: str) -> int:

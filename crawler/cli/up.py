@@ -24,7 +24,7 @@ from crawler.cli.scrapy_options import (
 from crawler.cli.supervisor import Supervisor
 from crawler.frontier.contract import Table
 from crawler.frontier.opening import open_frontier
-from indexlib.cli.serve import add_server_arguments, server_options
+from indexlib.cli.serve import add_server_arguments, announce, server_options
 from indexlib.corpus.folders import list_chunks
 from indexlib.errors import UsageError
 from indexlib.maintenance.demo import DEMO_FOLDER, MANUAL_PATH, discard_old_demo
@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
         options = replace(options, data=data)
         server = stoppable_server(create_app(Service(options), manual.ROUTES), options)
         supervisor = Supervisor(options.data, crawl, address, watches)
-        print(f"Serving at {address}/", flush=True)
+        announce(address, options)
         supervisor.start()
         try:
             server.run([listener])

@@ -11,6 +11,7 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from crawler.protocols.responses import make_response
+from indexlib.storage.local import FolderStore, make_folders
 
 _SECRET_HEADERS = (b"Set-Cookie", b"Authentication-Info", b"Proxy-Authentication-Info")
 
@@ -19,6 +20,7 @@ class CacheStorage:
     """Keeps nothing of a request but its fingerprint, so that no credentials reach the disk."""
 
     def __init__(self, settings: BaseSettings) -> None:
+        self._data = FolderStore(settings["DATA_DIR"])
         self._folder = Path(settings["DATA_DIR"], Path(settings["HTTPCACHE_DIR"]).expanduser())
         self._lifetime = settings.getint("HTTPCACHE_EXPIRATION_SECS")
         self._is_gzipped = settings.getbool("HTTPCACHE_GZIP")
@@ -53,7 +55,8 @@ class CacheStorage:
         ]
         data = msgpack.packb((time.time(), response.status, headers, response.body))
         path = self._path(spider, request)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        self._data.make_root()
+        make_folders(path.parent)
         # Only its owner can read a temporary file, which suits a page from behind a login.
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
             file.write(gzip.compress(data) if self._is_gzipped else data)

@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import sys
+from dataclasses import replace
 
 from indexlib.errors import UsageError
 from indexlib.server.app import create_app
@@ -17,6 +18,7 @@ from indexlib.server.running import (
     run_workers,
     stoppable_server,
 )
+from indexlib.sources.current import CurrentConfig
 
 SHORTEST_TOKEN = 16
 
@@ -82,7 +84,7 @@ def server_options(
         raise UsageError("--workers and --replicas must be at least 1")
     if workers > 1 and (cluster or "").startswith("local:"):
         raise UsageError("each of --workers would start its own local cluster; use one of the two")
-    return ServerOptions(
+    options = ServerOptions(
         data=arguments.data,
         workers=workers,
         prefix=_prefix(arguments.prefix),
@@ -93,15 +95,26 @@ def server_options(
         deadline=arguments.deadline,
         cluster=cluster,
         replicas=replicas,
-        admin_token=_admin_token(),
     )
+    if token := _admin_token():
+        return replace(options, admin_token=token)
+    return replace(options, has_sign_in_link=True)
+
+
+def announce(address: str, options: ServerOptions) -> None:
+    """Print where the server is and, if no admin token was set, how to sign in."""
+    print(f"Serving at {address}/", flush=True)
+    if options.has_sign_in_link:
+        link = f"{address}/status/sign-in?token={options.admin_token}"
+        print(f"Sign in as the operator, to see private pages too: {link}", flush=True)
 
 
 def run(arguments: argparse.Namespace) -> int:
     options = server_options(arguments, arguments.workers, arguments.cluster, arguments.replicas)
+    CurrentConfig(options.data).checked()
     with listen(arguments.host, arguments.port) as listener:
         service = open_service(options)
-        print(f"Serving at {address_of(listener, options.prefix)}/", flush=True)
+        announce(address_of(listener, options.prefix), options)
         if not service.has_index:
             print(
                 f"There is no index in {options.data} yet. The server takes it up as soon as "

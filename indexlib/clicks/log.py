@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from indexlib.clicks.tables import LogKind
-from indexlib.storage.local import write_atomically
+from indexlib.storage.local import FolderStore, write_atomically
 from indexlib.storage.store import unique_stem
 
 WRITE_EVERY_SECONDS = 1.0
@@ -34,6 +34,7 @@ class Log:
 
     def __init__(self, data: str | Path, kind: LogKind, on_lost: Callable[[int], None]) -> None:
         self._folder = kind.folder(data)
+        self._data = FolderStore(data)
         self._schema = kind.schema
         self._on_lost = on_lost
         self._waiting: deque[dict[str, object]] = deque()
@@ -76,6 +77,7 @@ class Log:
         try:
             if not len(self._written):
                 self._drop_old_files()
+            self._data.make_root()
             write_atomically(self._path, [encoded.getvalue()])
         except OSError as error:
             if not self._failing:

@@ -1,7 +1,9 @@
 """Authenticates the operator, by the admin token or by a session that was started with it."""
 
 import asyncio
+import hashlib
 import hmac
+from collections.abc import Sequence
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -14,7 +16,6 @@ from indexlib.server.security import pseudonym, refuse_other_sites
 from indexlib.server.sessions import Sessions
 
 SESSION_COOKIE = "freshdex_admin"
-NO_TOKEN = "administration is off; set FRESHDEX_ADMIN_TOKEN and start the server again"
 _USER = "admin"
 
 
@@ -23,23 +24,21 @@ class SignInRequiredError(Exception):
 
 
 class AdminAuth:
-    """The checks behind each level of `Access`. Without a token, all of them refuse."""
+    """The admin token, the sessions, and the slowing of guesses at the token and at keys."""
 
     def __init__(self, options: ServerOptions) -> None:
-        self._token = (options.admin_token or "").encode(errors="surrogateescape")
+        self.token = options.admin_token.encode(errors="surrogateescape")
         self._pseudonym_key = options.pseudonym_key
-        self._sessions = Sessions(options.data, self._token)
+        self._sessions = Sessions(options.data, self.token)
         folder = options.workers_folder
         self._limiter = RateLimiter(f"{folder}/guesses" if folder else ":memory:")
 
-    @property
-    def enabled(self) -> bool:
-        return bool(self._token)
-
-    async def accepts(self, request: Request, token: bytes) -> bool:
-        """Whether this is the token. After wrong guesses it waits first, or raises a 429."""
-        if not (self.enabled and token):
-            return False
+    async def place_among(
+        self, request: Request, token: bytes, secrets: Sequence[bytes]
+    ) -> int | None:
+        """Which of the secrets `token` is. After wrong guesses it waits first, or raises a 429."""
+        if not token:
+            return None
         client = pseudonym(request, self._pseudonym_key)
         wait = self._limiter.reserve(client)
         if wait is None:
@@ -47,28 +46,17 @@ class AdminAuth:
             raise HTTPException(429, reason, {"Retry-After": f"{LONGEST_WAIT:.0f}"})
         if wait:
             await asyncio.sleep(wait)
-        if is_right := hmac.compare_digest(token, self._token):
-            self._limiter.record_success(client)
-        return is_right
+        # Digests have one length, so the time taken tells nothing about any secret.
+        digest = hashlib.sha256(token).digest()
+        matches = [hmac.compare_digest(digest, hashlib.sha256(each).digest()) for each in secrets]
+        if not any(matches):
+            return None
+        self._limiter.record_success(client)
+        return matches.index(True)
 
-    async def _has_token(self, request: Request) -> bool:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
-            return False
-        return await self.accepts(request, token.strip().encode("latin-1"))
-
-    async def require_token(self, request: Request) -> None:
-        """Raise a 401 unless the request has the bearer token, or a 403 if none is set."""
-        if not self.enabled:
-            raise HTTPException(403, NO_TOKEN)
-        if not await self._has_token(request):
-            reason = "send the admin token as the header `Authorization: Bearer TOKEN`"
-            raise HTTPException(401, reason, {"WWW-Authenticate": "Bearer"})
-
-    async def require_sign_in(self, request: Request) -> None:
-        """Raise SignInRequiredError unless the request has a session or the bearer token."""
-        if not (await self._has_session(request) or await self._has_token(request)):
-            raise SignInRequiredError
+    async def accepts(self, request: Request, token: str) -> bool:
+        """Whether this is the admin token."""
+        return await self.place_among(request, token.strip().encode(), [self.token]) is not None
 
     async def start_session(self) -> str:
         """Returns the value for SESSION_COOKIE."""
@@ -77,24 +65,29 @@ class AdminAuth:
     async def end_session(self, request: Request) -> None:
         await run_in_threadpool(self._sessions.end, _cookie(request))
 
-    async def _has_session(self, request: Request) -> bool:
-        user = await run_in_threadpool(self._sessions.user, _cookie(request))
-        return self.enabled and user == _USER
+    async def has_session(self, request: Request) -> bool:
+        cookie = _cookie(request)
+        return bool(cookie) and await run_in_threadpool(self._sessions.user, cookie) == _USER
 
     def csrf_token(self, request: Request) -> str:
         """A hidden field for this session's forms, which no other site can know."""
-        return hmac.new(self._token, f"form:{_cookie(request)}".encode(), "sha256").hexdigest()
+        return hmac.new(self.token, f"form:{_cookie(request)}".encode(), "sha256").hexdigest()
 
     async def require_own_form(self, request: Request) -> None:
         """Raise a 403 unless the request has a session, and its form that session's CSRF token."""
         refuse_other_sites(request)
         sent = (await read_form(request)).text("csrf_token")
         is_ours = hmac.compare_digest(sent.encode(), self.csrf_token(request).encode())
-        if not (await self._has_session(request) and is_ours):
+        if not (await self.has_session(request) and is_ours):
             raise HTTPException(403, "sign in on the status page, and try again")
 
     def close(self) -> None:
         self._limiter.close()
+
+
+def bearer_token(request: Request) -> bytes | None:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip().encode("latin-1") if scheme.lower() == "bearer" else None
 
 
 def _cookie(request: Request) -> str:

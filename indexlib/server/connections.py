@@ -13,6 +13,8 @@ from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+# The key in a request's scope for the address of the connection's other end.
+PEER = "freshdex.peer"
 MAX_HEAD_BYTES = 128 * 1024
 # For a whole request, with its body, to arrive.
 REQUEST_SECONDS = 10.0
@@ -70,6 +72,11 @@ class Connection(HttpToolsProtocol):
             self.send_400_response(f"A request's head may have {MAX_HEAD_BYTES:,} bytes at most.")
         else:
             super().data_received(data)
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        # The scope's `client` is later replaced with what X-Forwarded-For says.
+        self.scope[PEER] = self.client[0] if self.client else ""  # type: ignore[literal-required]
 
     def on_headers_complete(self) -> None:
         self._head_bytes, self._in_head = 0, False

@@ -5,17 +5,19 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from indexlib.parameters import Parameter
+from indexlib.server.auth import SignInRequiredError, bearer_token
 from indexlib.server.service import Service
 
 
 class Access(Enum):
     """Who may use an endpoint."""
 
-    PUBLIC = auto()
+    PUBLIC = auto()  # anyone, who gets only the pages that they may read
     ADMIN_TOKEN = auto()  # the bearer token alone, so that no other site can use a browser's cookie
     ADMIN_PAGE = auto()  # the bearer token or a session; others get the sign-in page
     ADMIN_FORM = auto()  # a session, with its CSRF token in the form
@@ -31,14 +33,17 @@ class Endpoint:
     access: Access
 
     async def respond(self, request: Request) -> Response:
-        """Check access, and then call the handler."""
-        auth = Service.of(request).auth
-        if self.access is Access.ADMIN_TOKEN:
-            await auth.require_token(request)
-        elif self.access is Access.ADMIN_PAGE:
-            await auth.require_sign_in(request)
-        elif self.access is Access.ADMIN_FORM:
-            await auth.require_own_form(request)
+        """Identify the reader, check access, and then call the handler."""
+        service = Service.of(request)
+        reader = request.state.reader = await service.readers.identify(request)
+        has_admin_token = reader.is_operator and bearer_token(request) is not None
+        if self.access is Access.ADMIN_TOKEN and not has_admin_token:
+            reason = "send the admin token as the header `Authorization: Bearer TOKEN`"
+            raise HTTPException(401, reason, {"WWW-Authenticate": "Bearer"})
+        if self.access is Access.ADMIN_PAGE and not reader.is_operator:
+            raise SignInRequiredError
+        if self.access is Access.ADMIN_FORM:
+            await service.auth.require_own_form(request)
         return await self._call(request)
 
     async def _call(self, request: Request) -> Response:
@@ -71,5 +76,4 @@ class Operation(Endpoint):
             return answer
         if not isinstance(answer, dict):
             answer = answer.to_json() if hasattr(answer, "to_json") else answer._asdict()
-        # A takedown acts at once, so no cache may answer in our place.
-        return JSONResponse(answer, headers={"Cache-Control": "no-cache"})
+        return JSONResponse(answer)

@@ -1,6 +1,6 @@
 """The ASGI middleware that every request passes through."""
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -38,6 +38,9 @@ class SiteMiddleware:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_HEADERS]
+                if not scope["path"].startswith(f"{self._prefix}/static/"):
+                    # Answers depend on the reader, and on takedowns that act at once.
+                    MutableHeaders(scope=message).setdefault("Cache-Control", "private, no-cache")
                 route = scope["route"].path if "route" in scope else "other"
                 self._metrics.requests.labels(route, message["status"]).inc()
             await send(message)

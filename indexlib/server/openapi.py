@@ -22,14 +22,17 @@ Json = dict[str, Any]
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 _ERRORS = {
     400: "A parameter or the query is wrong",
-    401: "The token is missing or wrong",
-    403: "No admin token is set, or another site's page sent this",
+    401: "The key or the admin token is wrong, or the admin token is missing",
+    403: "Another site's page sent this",
     404: "There is no such page",
     421: "The server doesn't answer to this host name",
     429: "Too many wrong tokens are being tried",
     503: "The server is overloaded, or has no usable index",
 }
-_ADMIN_SCHEME = {"type": "http", "scheme": "bearer", "description": "FRESHDEX_ADMIN_TOKEN's value"}
+_SCHEMES = {
+    "admin": {"type": "http", "scheme": "bearer", "description": "FRESHDEX_ADMIN_TOKEN's value"},
+    "key": {"type": "http", "scheme": "bearer", "description": "A key's secret, for private pages"},
+}
 
 
 class Error(TypedDict):
@@ -52,15 +55,14 @@ def openapi_document(endpoints: Iterable[Endpoint], prefix: str) -> Json:
         "info": {"title": "Freshdex", "version": "1", "description": about},
         "servers": [{"url": prefix or "/"}],
         "paths": paths,
-        "components": {"securitySchemes": {"admin": _ADMIN_SCHEME}, "schemas": schemas},
+        "components": {"securitySchemes": _SCHEMES, "schemas": schemas},
     }
 
 
 def _operation(operation: Operation, schemas: Json) -> Json:
     needs_token = operation.access is Access.ADMIN_TOKEN
-    errors = {421, *operation.errors}
+    errors = {401, 421, 429, *operation.errors}
     errors |= {400} if operation.parameters else set()
-    errors |= {401, 403, 429} if needs_token else set()
     media = {"application/json": operation.answer} if operation.answer else {}
     content = _content({**media, **operation.other_media}, schemas)
     responses: Json = {"204": {"description": "Done"}}
@@ -69,7 +71,7 @@ def _operation(operation: Operation, schemas: Json) -> Json:
     return {
         "operationId": operation.name,
         "summary": operation.summary,
-        "security": [{"admin": []}] if needs_token else [],
+        "security": [{"admin": []}] if needs_token else [{}, {"key": []}, {"admin": []}],
         "parameters": [
             {
                 "name": parameter.name,

@@ -19,6 +19,7 @@ class ServerOptions:
     deadline: float = 2.0
     cluster: str | None = None
     replicas: int = 1
-    admin_token: str | None = field(default=None, repr=False)
+    admin_token: str = field(default_factory=lambda: secrets.token_hex(24), repr=False)
+    has_sign_in_link: bool = False  # the operator set no token, so this one lasts for one run
     # Lives in memory alone, so nobody can work an address out of a logged pseudonym.
     pseudonym_key: bytes = field(default_factory=lambda: secrets.token_bytes(32), repr=False)

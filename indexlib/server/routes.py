@@ -139,6 +139,7 @@ ROUTES: tuple[Endpoint, ...] = (
     Endpoint("POST", "/preferences", preference_forms.save, Access.PUBLIC),
     Endpoint("POST", "/preferences/site", preference_forms.rate_site, Access.PUBLIC),
     Endpoint("GET", "/status", admin.status, Access.ADMIN_PAGE),
+    Endpoint("GET", "/status/sign-in", admin.sign_in_by_link, Access.PUBLIC),
     Endpoint("POST", "/status/sign-in", admin.sign_in, Access.PUBLIC),
     Endpoint("POST", "/status/sign-out", admin.sign_out, Access.PUBLIC),
     Endpoint("GET", "/status/takedowns", admin.back_to_status, Access.PUBLIC),

@@ -20,6 +20,7 @@ from indexlib.server.auth import AdminAuth
 from indexlib.server.directory import Directory
 from indexlib.server.metrics import Metrics
 from indexlib.server.options import ServerOptions
+from indexlib.server.readers import Readers
 from indexlib.urls import document_key
 
 # A query is expensive if it reads more postings than the index has documents, and more than this.
@@ -37,6 +38,7 @@ class Service:
     def __init__(self, options: ServerOptions) -> None:
         self.options = options
         self.auth = AdminAuth(options)
+        self.readers = Readers(options.data, self.auth)
         self.metrics = Metrics()
         self.directory = Directory(options.data)
         cores = max(2, (os.cpu_count() or 1) // options.workers)

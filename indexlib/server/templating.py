@@ -23,10 +23,9 @@ STATIC = Path(__file__).parent / "static"
 
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
-    base = request.app.state.prefix
-    html = "".join(deadline.checked(TEMPLATES.get_template(template).generate(base=base, **values)))
-    # A page depends on the cookie, and on takedowns that act at once.
-    return HTMLResponse(html, status, {"Cache-Control": "private, no-cache"})
+    values |= {"base": request.app.state.prefix, "reader": getattr(request.state, "reader", None)}
+    html = "".join(deadline.checked(TEMPLATES.get_template(template).generate(**values)))
+    return HTMLResponse(html, status)
 
 
 def redirect(request: Request, path: str, **parameters: object) -> Response:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from indexlib.errors import DamagedError
+from indexlib.storage.modes import close_to_others, folder_mode, private_opener
 from indexlib.storage.store import DataFolder, FileReference, Part, StorageError, Store
 
 _UNFINISHED = ".unfinished"
@@ -61,7 +62,20 @@ class FolderStore(Store):
         """Local files are read where they are."""
 
     def write(self, name: str, parts: Sequence[Part]) -> None:
+        self.make_root()
         write_atomically(self.root / name, parts)
+
+    def make_root(self) -> None:
+        """Make the data folder, or close an existing one to other users. Call it before writing."""
+        try:
+            if self.root.is_dir():
+                close_to_others(self.root)
+            else:
+                make_folders(self.root)
+                with suppress(PermissionError):  # some mounted file systems have no modes
+                    self.root.chmod(0o700)
+        except OSError as error:
+            raise _storage_error("write", self.root, error) from error
 
     def delete(self, name: str) -> None:
         path = self.root / name
@@ -92,9 +106,9 @@ class FolderStore(Store):
     @contextmanager
     def lock(self, name: str) -> Iterator[Callable[[], bool]]:
         path = self.root / f".{name}.lock"
+        self.make_root()
         try:
-            _make_folders(self.root)
-            file = path.open("ab")
+            file = open(path, "ab", opener=private_opener)  # noqa: SIM115
         except OSError as error:
             raise _storage_error("write", path, error) from error
         with file:
@@ -112,7 +126,7 @@ class Disk:
     """Every call that changes the local disk. Fault tests put their own in place of `disk`."""
 
     def write(self, path: Path, parts: Iterable[Part]) -> None:
-        with path.open("wb") as file:
+        with open(path, "wb", opener=private_opener) as file:
             file.writelines(parts)
 
     def sync(self, path: Path) -> None:
@@ -123,7 +137,7 @@ class Disk:
             os.close(descriptor)
 
     def make_folder(self, path: Path) -> None:
-        path.mkdir(exist_ok=True)
+        path.mkdir(folder_mode(path), exist_ok=True)
 
     def rename(self, source: Path, target: Path) -> None:
         source.replace(target)
@@ -139,7 +153,7 @@ def write_atomically(path: Path, parts: Iterable[Part]) -> None:
     """Replace a local file, durably. Readers and crashes see all of the old or all of the new."""
     draft = path.with_name(f".{os.urandom(8).hex()}{_UNFINISHED}")
     try:
-        _make_folders(path.parent)
+        make_folders(path.parent)
         try:
             disk.write(draft, parts)
             disk.sync(draft)
@@ -153,9 +167,10 @@ def write_atomically(path: Path, parts: Iterable[Part]) -> None:
         raise _storage_error("write", path, error) from error
 
 
-def _make_folders(path: Path) -> None:
+def make_folders(path: Path) -> None:
+    """Make a folder and those above it, durably, and closed to other users."""
     if not path.is_dir():
-        _make_folders(path.parent)
+        make_folders(path.parent)
         disk.make_folder(path)
         disk.sync(path.parent)
 

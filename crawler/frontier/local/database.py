@@ -1,12 +1,15 @@
 """The SQLite file of the embedded frontier: its tables, its lock and its errors."""
 
 import fcntl
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from indexlib.errors import DamagedError, FreshdexError
+from indexlib.storage.local import FolderStore, make_folders
+from indexlib.storage.modes import private_opener
 from indexlib.storage.store import refuse_newer
 
 FORMAT_VERSION = 1
@@ -72,8 +75,9 @@ class Database:
 
     @staticmethod
     def _lock(folder: Path, resources: ExitStack) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = resources.enter_context((folder / "lock").open("w"))
+        FolderStore(folder.parent).make_root()
+        make_folders(folder)
+        lock = resources.enter_context(open(folder / "lock", "w", opener=private_opener))  # noqa: SIM115
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -85,6 +89,9 @@ class Database:
     def _connect(self, read_only: bool) -> sqlite3.Connection:
         if read_only and not self.path.exists():
             return _empty_database()
+        if not (read_only or self.path.exists()):
+            # SQLite gives its journal files the mode of this one.
+            os.close(private_opener(self.path, os.O_CREAT))
         address = f"{self.path.absolute().as_uri()}?mode={'rw' if read_only else 'rwc'}"
         return sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
 

@@ -59,10 +59,24 @@ def _count_visible(service: Service) -> int:
 
 async def sign_in(request: Request) -> Response:
     refuse_other_sites(request)
-    auth = Service.of(request).auth
-    if not await auth.accepts(request, (await read_form(request)).text("token").strip().encode()):
+    if not await Service.of(request).auth.accepts(
+        request, (await read_form(request)).text("token")
+    ):
         return sign_in_page(request, wrong=True)
-    response = redirect(request, "/status")
+    return await _start_session(request, "/status")
+
+
+async def sign_in_by_link(request: Request) -> Response:
+    """Always redirects, so that no token stays in the address bar or the history."""
+    service, token = Service.of(request), Form(request.query_params).text("token")
+    # A token that the operator set lasts, so it must never be sent in a URL.
+    if service.options.has_sign_in_link and await service.auth.accepts(request, token):
+        return await _start_session(request, "/")
+    return redirect(request, "/status")
+
+
+async def _start_session(request: Request, next_path: str) -> Response:
+    auth, response = Service.of(request).auth, redirect(request, next_path)
     set_cookie(request, response, SESSION_COOKIE, await auth.start_session(), SESSION_SECONDS)
     return response
 
@@ -97,9 +111,7 @@ async def back_to_status(request: Request) -> Response:
 
 
 def sign_in_page(request: Request, *, wrong: bool = False) -> Response:
-    enabled = Service.of(request).auth.enabled
-    response = render(
-        request, "sign_in.html", 401 if enabled else 403, enabled=enabled, wrong=wrong
-    )
+    has_link = Service.of(request).options.has_sign_in_link
+    response = render(request, "sign_in.html", 401, has_link=has_link, wrong=wrong)
     response.headers["WWW-Authenticate"] = "Bearer"
     return response

@@ -23,9 +23,9 @@ def test_without_an_index_it_says_so_and_then_takes_one_up(tmp_path):
         assert server.found("kite") == ["one"]
         assert "ping=" not in server.get("/", q="kite").text
         for headers in ({}, {"Authorization": "Bearer "}, ADMIN):
-            assert server.get("/status", headers=headers).status == 403
-            assert server.get("/api/documents", method="DELETE", headers=headers).status == 403
-        assert server.post("/status/sign-in", form={"token": ""}).status == 403
+            assert server.get("/status", headers=headers).status == 401
+            assert server.get("/api/documents", method="DELETE", headers=headers).status == 401
+        assert server.post("/status/sign-in", form={"token": ""}).status == 401
     assert server.process.returncode == 0
     assert not (tmp_path / "logs").exists()
 
