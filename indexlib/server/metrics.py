@@ -1,6 +1,7 @@
 """Prometheus metrics, summed over the worker processes where there are several."""
 
 import os
+from collections.abc import Iterator
 
 from prometheus_client import (
     CollectorRegistry,
@@ -11,6 +12,10 @@ from prometheus_client import (
     generate_latest,
     multiprocess,
 )
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from indexlib.server.supervision import SupervisorStatus
 
 # prometheus_client reads this when it is imported, and then keeps its values in that folder.
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
@@ -37,7 +42,11 @@ class Metrics:
         self.version = self._gauge("index_version", "The index version being served")
         self.documents = self._gauge("index_documents", "Documents that a search can find")
 
-    def exposition(self) -> bytes:
+    def exposition(self, supervisor: SupervisorStatus | None = None) -> bytes:
+        supervised = generate_latest(_SupervisorCollector(supervisor)) if supervisor else b""
+        return self._of_server() + supervised
+
+    def _of_server(self) -> bytes:
         if SHARED_FOLDER_VARIABLE not in os.environ:
             return generate_latest(self._registry)
         shared = CollectorRegistry()
@@ -51,3 +60,35 @@ class Metrics:
         return Gauge(
             f"freshdex_{name}", meaning, registry=self._registry, multiprocess_mode="mostrecent"
         )
+
+
+class _SupervisorCollector(Collector):
+    """The same figures from every worker, since all read one status."""
+
+    def __init__(self, status: SupervisorStatus) -> None:
+        self._status = status
+
+    def collect(self) -> Iterator[Metric]:
+        status, labels = self._status, ["task"]
+        healthy = GaugeMetricFamily(
+            "freshdex_task_healthy", "0 from a failure until the task works again", labels=labels
+        )
+        failures = CounterMetricFamily(
+            "freshdex_task_failures", "Times that the task died or hung", labels=labels
+        )
+        successes = GaugeMetricFamily(
+            "freshdex_task_last_success_timestamp_seconds",
+            "When the task last worked",
+            labels=labels,
+        )
+        for name, task in status.tasks.items():
+            healthy.add_metric([name], not (task.failure or status.is_stale))
+            failures.add_metric([name], task.failures)
+            successes.add_metric([name], task.last_success or 0)
+        yield from (healthy, failures, successes)
+        for metric, meaning, value in (
+            ("crawl_running", "1 while a crawl runs", status.crawl.is_running),
+            ("ready", "1 once the first crawl is searchable", status.is_ready),
+            ("config_valid", "0 while freshdex.toml has a mistake", not status.config_error),
+        ):
+            yield GaugeMetricFamily(f"freshdex_{metric}", meaning, value)

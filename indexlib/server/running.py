@@ -6,9 +6,9 @@ import os
 import signal
 import socket
 import tempfile
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from types import FrameType
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -58,32 +58,49 @@ def open_service(options: ServerOptions) -> Service:
     return service
 
 
-def stoppable_server(app: ASGIApp, options: ServerOptions) -> uvicorn.Server:
+def on_stop_signal(stop: Callable[[], None]) -> None:
+    """From now on call `stop` at SIGINT and SIGTERM, and at SIGHUP unless that is ignored."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: stop())
+
+
+def stoppable_server(
+    app: ASGIApp, options: ServerOptions, on_signal: Callable[[], None] = lambda: None
+) -> uvicorn.Server:
     """From now on SIGINT or SIGTERM makes its `run` finish the open requests, and return."""
     server = uvicorn.Server(_config(app, options))
 
     # uvicorn raises the signal again once it has stopped, which would skip the caller's clean-up.
-    def stop(_: int, __: FrameType | None) -> None:
+    def stop() -> None:
         server.should_exit = True
+        on_signal()
 
-    for stopping in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stopping, stop)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, stop)
+    on_stop_signal(stop)
     return server
 
 
-def run_workers(options: ServerOptions, listener: socket.socket) -> None:
-    """Serve in `options.workers` processes until stopped; one that dies is replaced."""
+@contextmanager
+def worker_pool(
+    options: ServerOptions,
+    listener: socket.socket,
+    make_app: Callable[[Service], ASGIApp] = create_app,
+) -> Iterator[Multiprocess]:
+    """Its `run` serves in `options.workers` processes until stopped, and replaces one that dies."""
     with tempfile.TemporaryDirectory(prefix="freshdex-workers-") as folder:
         options = replace(options, workers_folder=folder)
-        config = _config(functools.partial(_worker_app, options), options, factory=True)
+        config = _config(functools.partial(_worker_app, options, make_app), options, factory=True)
         os.environ[SHARED_FOLDER_VARIABLE] = folder
-        Multiprocess(config, sockets=[listener]).run()
+        yield Multiprocess(config, sockets=[listener])
 
 
-def _worker_app(options: ServerOptions) -> ASGIApp:
-    return create_app(open_service(options))
+def run_workers(options: ServerOptions, listener: socket.socket) -> None:
+    with worker_pool(options, listener) as pool:
+        pool.run()
+
+
+def _worker_app(options: ServerOptions, make_app: Callable[[Service], ASGIApp]) -> ASGIApp:
+    return make_app(open_service(options))
 
 
 def _config(
