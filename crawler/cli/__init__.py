@@ -10,6 +10,7 @@ from indexlib import cli
 COMMANDS: cli.Commands = {
     "up": ("crawler.cli.up", "Crawl, build and serve, all at once"),
     "crawl": ("crawler.cli.crawl", "Fetch sites into the corpus"),
+    "sources": ("crawler.cli.sources", "List the sources, with their pages and problems"),
     "report": ("crawler.cli.report", "Show what the crawl found, and how fresh it is"),
     "why": ("crawler.cli.why", "Say why a page is, or is not, in the index"),
     "analysis": (

@@ -1,6 +1,10 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from indexlib.sources.file import ConfigError, load_config
+from indexlib.sources.model import Credentials, Embedding, Key, Login, Proxy, Source
 
 HEAD = '# Ours.\n[[source]]\nname = "a"\nseeds = ["https://a.example/"]\n'  # four lines
 SECOND = '[[source]]\nname = "b"\n'
@@ -124,3 +128,18 @@ def test_a_default_of_everyone_opens_no_private_source(tmp_path):
     assert [source.groups for source in sources] == [{"everyone"}, set(), set()]
     assert sources[2].seeds == ("https://c.example/",)
     assert sources[2].credentials.basic == "ann:${WORD}"
+
+
+def test_the_manual_has_every_key_and_its_example_loads(tmp_path):
+    manual = (Path(__file__).parents[3] / "docs/sources.md").read_text("utf-8")
+    of_sources, _, rest = manual.partition("### Defaults")
+    assert re.findall(r"(?m)^\| `(\w+)` \|", of_sources) == list(Source.__struct_fields__)
+    assert all(f"`{key}`" in of_sources for key in fields_of(Login, Credentials))
+    others = re.findall(r"(?m)^\|(?: `\[.*\]`)? \| `(\w+)` \|", rest)
+    assert others == fields_of(Key, Proxy, Embedding)
+    config = load(tmp_path, re.search(r"```toml\n(.*?)```", manual, re.S)[1])
+    assert [source.groups for source in config.sources] == [{"everyone"}, {"staff"}, {"staff"}]
+
+
+def fields_of(*models):
+    return [name for model in models for name in model.__struct_fields__]
