@@ -3,11 +3,9 @@
 import struct
 from typing import NamedTuple, Self
 
-import numpy as np
-
-from indexlib.sketches import SKETCH
-
 _FIELDS = struct.Struct("<6H")
+# The start of an `indexlib.sketches.SKETCH`, with the low 16 bits of each band and of the title.
+_SKETCH = struct.Struct("<" + "H2x" * 4 + "H6xI")
 # In a shorter text, a site's template can outweigh all that the page itself says.
 _LEAST_FEATURES = 200
 _LEAST_KEPT = 0.9
@@ -20,8 +18,8 @@ class Gist(NamedTuple):
 
     @classmethod
     def of(cls, sketch: bytes) -> Self:
-        bands, title, size, _ = np.frombuffer(sketch, SKETCH)[0].item()
-        return cls(title & 0xFFFF, min(size, 0xFFFF), tuple((bands & 0xFFFF).tolist()))
+        *bands, title, size = _SKETCH.unpack_from(sketch)
+        return cls(title, min(size, 0xFFFF), tuple(bands))
 
     def encode(self) -> str:
         return _FIELDS.pack(self.title, self.size, *self.bands).hex()

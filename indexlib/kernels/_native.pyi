@@ -71,6 +71,12 @@ class Node:
         """
 
     def first(self, tags: str = "", having: str = "") -> Node | None: ...
+    def find_named(self, tags: str, prefixes: Sequence[str], /) -> list[Node]:
+        """Those of `find(tags)` with a word in their class or id that starts with a prefix."""
+
+    def anchors(self) -> list[tuple[Node, str, str, str]]:
+        """Each link within it, even a removed one, with its `href`, its `line` and its `rel`."""
+
     def among(self, mem_ids: Sequence[int], /) -> list[Node]:
         """The page's remaining elements that stand for these nodes of the parser, in order."""
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "bindings.hpp"
 #include "converting.hpp"
 #include "element_tree.hpp"
@@ -76,6 +78,45 @@ void bind_structure(nb::class_<Node>& type) {
   });
 }
 
+// Whether a run of ASCII letters in the text begins with the prefix, which is in lower case.
+bool has_word_starting(std::string_view text, std::string_view prefix) {
+  auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
+  auto same = [](char lower, char c) { return lower == (c | 0x20); };
+  for (size_t at = 0; at + prefix.size() <= text.size(); ++at) {
+    if (!std::equal(prefix.begin(), prefix.end(), text.begin() + at, same)) continue;
+    if (at == 0 || !is_letter(text[at - 1])) return true;
+  }
+  return false;
+}
+
+std::vector<Node> find_named(const Node& node, Names tags,
+                             const std::vector<std::string>& prefixes) {
+  std::vector<Node> found;
+  for (u32 element : node.tree->find(node.number, {tags, "class id"})) {
+    auto classes = node.tree->attribute(element, "class").value_or("");
+    auto id = node.tree->attribute(element, "id").value_or("");
+    auto matches = [&](const std::string& prefix) {
+      return has_word_starting(classes, prefix) || has_word_starting(id, prefix);
+    };
+    if (std::any_of(prefixes.begin(), prefixes.end(), matches))
+      found.push_back({node.tree, element});
+  }
+  return found;
+}
+
+nb::list anchors(const Node& node) {
+  nb::list found;
+  ElementTree& tree = *node.tree;
+  for (u32 element : tree.find(node.number, {"a area", "href", true})) {
+    auto reference = tree.attribute(element, "href").value_or("");
+    if (reference.empty()) continue;
+    found.append(nb::make_tuple(Node{node.tree, element}, reference,
+                                join_blocks(tree.text(element), ' '),
+                                tree.attribute(element, "rel").value_or("")));
+  }
+  return found;
+}
+
 void bind_finding(nb::class_<Node>& type) {
   auto find = [](const Node& node, Names tags, Names having, bool with_removed) {
     return node.others(node.tree->find(node.number, {tags, having, with_removed}));
@@ -85,6 +126,7 @@ void bind_finding(nb::class_<Node>& type) {
     return node.other(found.empty() ? ElementTree::kNone : found[0]);
   };
   type.def("find", find, "tags"_a = "", "having"_a = "", "with_removed"_a = false);
+  type.def("find_named", &find_named).def("anchors", &anchors);
   type.def("first", first, "tags"_a = "", "having"_a = "");
   type.def("among", [](const Node& node, std::vector<std::uintptr_t> addresses) {
     return node.others(node.tree->find(std::move(addresses)));

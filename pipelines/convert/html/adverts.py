@@ -10,13 +10,14 @@ _ADVERT_NAME = re.compile(
     r"(?<![a-z])(?:ads?|advert[a-z]*|adsbygoogle|ad(?:box|slot|unit)|sponsor(?:ed)?|promo)(?![a-z])",
     re.I,
 )
+_ADVERT_PREFIXES = ("ad", "sponsor", "promo")
 _LINKING = f"a area {FRAMES}"
 
 
 def find_advert_links(tree: Tree) -> set[Node]:
     """The links and frames within elements that are named as adverts, and sponsored links."""
     found = {node for node in tree.root.find("a", having="rel") if "sponsored" in node.get("rel")}
-    for node in tree.root.find(f"div aside section p ins a {FRAMES}", having="class id"):
+    for node in tree.root.find_named(f"div aside section p ins a {FRAMES}", _ADVERT_PREFIXES):
         if _names_advert(node.get("class")) or _names_advert(node.get("id")):
             found.update(node.find(_LINKING))
     return found

@@ -15,11 +15,7 @@ _PERMALINK_CLASS = re.compile(r"headerlink|permalink|hash-link|skip")
 def read_anchors(tree: Tree, links: LinkCollector) -> list[tuple[Node, int]]:
     """Collect the links and remove permalink signs. Gives each link with its text's length."""
     sizes = []
-    for node in tree.root.find("a area", having="href", with_removed=True):
-        reference = node.get("href")
-        if not reference:
-            continue
-        text = node.line()
+    for node, reference, text, relation in tree.root.anchors():
         # Some sites make a whole heading its own permalink, so the class alone isn't enough.
         if "#" in reference and (
             text in _PERMALINK_SIGNS
@@ -31,7 +27,6 @@ def read_anchors(tree: Tree, links: LinkCollector) -> list[tuple[Node, int]]:
         if node.touches_twin:
             node.put_after(" ")  # links in a row are spaced by a style sheet
         if reference[0] != "#":
-            relation = node.get("rel")
             nofollow = relation != "" and _NOFOLLOW.search(relation) is not None
             links.add(reference, text or _label(node), nofollow)
     for node in tree.root.find(FRAMES, with_removed=True):
