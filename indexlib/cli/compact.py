@@ -1,4 +1,4 @@
-"""`compact`: drop superseded records from the corpus."""
+"""`compact`: drop superseded records from the corpus, and trim the logs."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -26,5 +26,7 @@ def run(arguments: Namespace) -> int:
         f"{counted(done.chunks_before, 'chunk')} ({size(done.bytes_before)}) to "
         f"{done.chunks_after:,} ({size(done.bytes_after)})."
     )
+    if done.trimmed_fetches:
+        line += f" Trimmed {counted(done.trimmed_fetches, 'old row')} from the fetch log."
     report(arguments, done._asdict(), [line])
     return 0

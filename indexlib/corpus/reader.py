@@ -110,11 +110,13 @@ def scan_fetches(
     given: set[str] = set()
     waiting = deque(list_chunks(store, FETCHES_FOLDER))
     while waiting:
+        if (name := waiting.popleft()) in given:
+            continue
         try:
-            with ParquetChunk(store, name := waiting.popleft()) as chunk:
+            with ParquetChunk(store, name) as chunk:
                 table = chunk.read(wanted)
         except FileNotFoundError:
-            waiting = deque(n for n in list_chunks(store, FETCHES_FOLDER) if n not in given)
+            waiting = deque(list_chunks(store, FETCHES_FOLDER))
             continue
         except DamagedChunkError as damage:
             on_damage(damage)

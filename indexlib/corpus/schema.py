@@ -87,6 +87,7 @@ FETCHES = pa.schema(
         ("last_modified", pa.string()),
         ("worker", pa.string()),
         ("sequence", pa.int64()),  # the order in which rows were written; see RecordClock
+        ("trimmed_visits", pa.int32()),  # the URL's visits just before this one that were dropped
     ]
 )
 

@@ -1,4 +1,4 @@
-"""Dropping the corpus's superseded records, joining small chunks, and erasing takedowns.
+"""Dropping the corpus's superseded records, joining small chunks, trimming logs, and purging.
 
 A chunk is deleted only once its replacement is durable, and chunks that appear meanwhile are left
 alone. So a crash leaves at worst a second copy of some records, and a crawl can go on beside it.
@@ -6,11 +6,14 @@ alone. So a crash leaves at worst a second copy of some records, and a crawl can
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
-from indexlib.corpus.chunks import ParquetChunk, write_parquet
+from indexlib.clicks.retention import drop_old_files
+from indexlib.clicks.tables import CLICKS, QUERIES
+from indexlib.corpus.chunks import ParquetChunk
 from indexlib.corpus.folders import (
     FETCHES_FOLDER,
     KEYS_FOLDER,
@@ -24,7 +27,9 @@ from indexlib.corpus.writer import CHUNK_BYTES, write_pages
 from indexlib.errors import FreshdexError
 from indexlib.indexing.arrays import Numbers
 from indexlib.indexing.build import EmptyCorpusError, build
+from indexlib.maintenance.fetch_log import trim_fetch_log
 from indexlib.storage import open_store
+from indexlib.storage.local import FolderStore
 from indexlib.storage.store import DataFolder, Store
 from indexlib.takedowns.following import prepare_for_compaction
 from indexlib.takedowns.log import FOLDER as TAKEDOWNS_FOLDER
@@ -36,8 +41,6 @@ from indexlib.versions.manifest import FILES_FOLDER, list_manifests, read_manife
 _SMALL_BYTES = CHUNK_BYTES // 4
 _ABANDONED_SECONDS = 600  # an unfinished file this old has no writer
 
-T = TypeVar("T")
-
 
 class CompactionReport(NamedTuple):
     dropped: int  # superseded records
@@ -47,6 +50,7 @@ class CompactionReport(NamedTuple):
     bytes_before: int
     bytes_after: int
     warnings: list[str]
+    trimmed_fetches: int = 0  # rows of the fetch log
 
 
 class _Shape(NamedTuple):
@@ -55,7 +59,7 @@ class _Shape(NamedTuple):
 
 
 def compact(data: DataFolder, *, purge: bool = False) -> CompactionReport:
-    """Drop superseded records from the corpus, and join its small chunks.
+    """Drop superseded records from the corpus, join its small chunks, and trim the logs.
 
     With `purge`, also erase the pages that are taken down. The index is then rebuilt, and its
     earlier versions are deleted.
@@ -73,7 +77,7 @@ def compact(data: DataFolder, *, purge: bool = False) -> CompactionReport:
         _rewrite_pages(store, kept, shapes)
         update_locator(store)
         damaged_pages = len(damage)
-        _join_fetches(store, _intact(store, FETCHES_FOLDER, damage))
+        trimmed_fetches = _trim_logs(data, store, Takedowns(store), damage)
         for folder in (PAGES_FOLDER, FETCHES_FOLDER, KEYS_FOLDER, TAKEDOWNS_FOLDER, RECORDS_FOLDER):
             store.sweep(folder, _ABANDONED_SECONDS)
         after = list_chunks(store)
@@ -90,6 +94,7 @@ def compact(data: DataFolder, *, purge: bool = False) -> CompactionReport:
         bytes_before=sum(before.values()),
         bytes_after=sum(after.values()),
         warnings=[*map(str, damage)],
+        trimmed_fetches=trimmed_fetches,
     )
 
 
@@ -142,31 +147,23 @@ def _rewrite_pages(store: Store, winners: list[ChunkWinners], shapes: dict[str, 
             store.delete(chunk.name)
 
 
-def _join_fetches(store: Store, shapes: dict[str, _Shape]) -> None:
+def _trim_logs(
+    data: DataFolder, store: Store, takedowns: Takedowns, damage: list[DamagedChunkError]
+) -> int:
+    """Apply each log's retention. Returns the number of rows dropped from the fetch log."""
+    for log in (QUERIES, CLICKS):
+        drop_old_files(log.folder(Path(data)))
+        FolderStore(data).sweep(f"logs/{log.name}", _ABANDONED_SECONDS)
+    shapes = _intact(store, FETCHES_FOLDER, damage)
     joined = {part for shape in shapes.values() for part in shape.parts}
-    for name in joined & shapes.keys():
+    for name in joined & shapes.keys():  # left by a compaction that crashed
         store.delete(name)
-    sizes = [
-        (name, shape.size)
-        for name, shape in shapes.items()
-        if shape.size < _SMALL_BYTES and not shape.parts and name not in joined
-    ]
-    for names in _filling_chunks(sizes):
-        if len(names) > 1:
-            tables = {name: _read(store, name, None) for name in names}
-            write_parquet(
-                store,
-                FETCHES_FOLDER,
-                pa.concat_tables(tables.values()),
-                notes={"parts": {name: len(table) for name, table in tables.items()}},
-                stem=names[0].rpartition("/")[2].rpartition("-")[0],  # keeps its place in time
-            )
-            for name in names:
-                store.delete(name)
+    sizes = {name: shape.size for name, shape in shapes.items() if name not in joined}
+    return trim_fetch_log(store, sizes, takedowns.purged)
 
 
-def _filling_chunks(sizes: list[tuple[T, int]]) -> Iterator[list[T]]:
-    batch: list[T] = []
+def _filling_chunks(sizes: list[tuple[ChunkWinners, int]]) -> Iterator[list[ChunkWinners]]:
+    batch: list[ChunkWinners] = []
     total = 0
     for item, size in sizes:
         if batch and total + size > CHUNK_BYTES:
@@ -178,9 +175,9 @@ def _filling_chunks(sizes: list[tuple[T, int]]) -> Iterator[list[T]]:
         yield batch
 
 
-def _read(store: Store, name: str, rows: Numbers | None) -> pa.Table:
+def _read(store: Store, name: str, rows: Numbers) -> pa.Table:
     with ParquetChunk(store, name) as chunk:
-        return chunk.read() if rows is None else chunk.take(rows, None)
+        return chunk.take(rows, None)
 
 
 def _purge_index(data: DataFolder, store: Store) -> None:
