@@ -18,9 +18,11 @@ from scrapy.spiders import Spider
 
 from crawler.config.checks import check_log_level, check_mappings, checked_settings
 from crawler.config.options import check_connection_settings
+from crawler.reporting.heartbeat import Heartbeat
 from crawler.reporting.progress import ProgressLine
 from crawler.reporting.summary import outage_error, seeds_error, summary
 from crawler.spiders.web import WebSpider
+from crawler.supervisor.channel import report
 from indexlib.errors import FreshdexError, UsageError
 from indexlib.maintenance.demo import discard_old_demo
 from indexlib.terminal import printable
@@ -46,6 +48,7 @@ def reporting_errors(command: ScrapyCommand) -> Iterator[None]:
     try:
         yield
     except FreshdexError as error:
+        report.error = str(error)
         _say(f"error: {error}")
         command.exitcode = 2 if isinstance(error, UsageError) else 1
 
@@ -116,7 +119,7 @@ def _run_web_spider(
     gc.set_threshold(20_000, 10, 20)
     # Arrow's own allocator gives its memory back after each chunk, and faults it in again.
     pa.set_memory_pool(pa.system_memory_pool())
-    with ProgressLine(crawler, sys.stderr):
+    with ProgressLine(crawler, sys.stderr), Heartbeat(crawler):
         task = process.crawl(crawler, **arguments)
         process.start()
     task.result()

@@ -26,6 +26,7 @@ class CrawlStats:
     failed_seeds: dict[str, str] = field(default_factory=dict)  # URL -> why
     requests: int = 0
     queued: int = 0
+    revisits_in_a_row: int = 0  # since the last first visit to a URL
     opens_in: int = 0  # seconds until CRAWL_HOURS begin
     removed: int = 0
     need_javascript: int = 0
@@ -58,6 +59,7 @@ class CrawlStats:
             self.failed_seeds[meta.seed] = where + (detail or outcome.meaning.rstrip("."))
 
     def count_rows(self, visit: Visit, result: VisitResult) -> None:
+        self.revisits_in_a_row = self.revisits_in_a_row + 1 if visit.record else 0
         for row in result.rows:
             had_page = visit.record is not None and visit.record.is_page
             self.removed += had_page and (row.deleted or row.noindex)

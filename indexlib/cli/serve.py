@@ -26,9 +26,6 @@ SHORTEST_TOKEN = 16
 def configure(parser: argparse.ArgumentParser) -> None:
     add_server_arguments(parser)
     parser.add_argument(
-        "--workers", type=int, default=1, metavar="N", help="server processes (default: 1)"
-    )
-    parser.add_argument(
         "--cluster", metavar="ADDRESS", help="search on a Dask scheduler's workers, or local:N"
     )
     parser.add_argument(
@@ -41,6 +38,7 @@ def add_server_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
     add("--port", type=int, help=f"the port (default: {DEFAULT_PORT}, or the next free one)")
+    add("--workers", type=int, default=1, metavar="N", help="server processes (default: 1)")
     add(
         "--allowed-hosts",
         action="append",
@@ -74,8 +72,9 @@ def add_server_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def server_options(
-    arguments: argparse.Namespace, workers: int = 1, cluster: str | None = None, replicas: int = 1
+    arguments: argparse.Namespace, cluster: str | None = None, replicas: int = 1
 ) -> ServerOptions:
+    workers = arguments.workers
     if arguments.port is not None and not 0 <= arguments.port <= 65535:
         raise UsageError("--port must be from 0 to 65535")
     if not 0 < arguments.deadline <= 3600:
@@ -110,7 +109,7 @@ def announce(address: str, options: ServerOptions) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options = server_options(arguments, arguments.workers, arguments.cluster, arguments.replicas)
+    options = server_options(arguments, arguments.cluster, arguments.replicas)
     CurrentConfig(options.data).checked()
     with listen(arguments.host, arguments.port) as listener:
         service = open_service(options)

@@ -9,12 +9,12 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from indexlib.clicks.retention import drop_old_files
 from indexlib.clicks.tables import LogKind
 from indexlib.storage.local import FolderStore, write_atomically
 from indexlib.storage.store import unique_stem
@@ -22,8 +22,6 @@ from indexlib.storage.store import unique_stem
 WRITE_EVERY_SECONDS = 1.0
 FILE_BYTES = 1 << 20  # before compression
 FILE_SECONDS = 3600
-KEEP_SECONDS = 90 * 86400
-KEEP_BYTES = 1 << 30
 MAX_WAITING_ROWS = 20_000
 
 logger = logging.getLogger(__name__)
@@ -76,7 +74,7 @@ class Log:
         pq.write_table(table, encoded, compression="zstd", write_page_checksum=True)
         try:
             if not len(self._written):
-                self._drop_old_files()
+                drop_old_files(self._folder)
             self._data.make_root()
             write_atomically(self._path, [encoded.getvalue()])
         except OSError as error:
@@ -86,12 +84,3 @@ class Log:
             self._on_lost(len(rows))
         else:
             self._written, self._failing = table.combine_chunks(), False
-
-    def _drop_old_files(self) -> None:
-        kept = 0
-        for path in sorted(self._folder.glob("*.parquet"), reverse=True):
-            with suppress(FileNotFoundError):  # Another worker was quicker.
-                stat = path.stat()
-                kept += stat.st_size
-                if kept > KEEP_BYTES or time.time() - stat.st_mtime > KEEP_SECONDS:
-                    path.unlink()

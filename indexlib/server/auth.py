@@ -29,7 +29,7 @@ class AdminAuth:
     def __init__(self, options: ServerOptions) -> None:
         self.token = options.admin_token.encode(errors="surrogateescape")
         self._pseudonym_key = options.pseudonym_key
-        self._sessions = Sessions(options.data, self.token)
+        self._sessions = Sessions(options.home, self.token)
         folder = options.workers_folder
         self._limiter = RateLimiter(f"{folder}/guesses" if folder else ":memory:")
 

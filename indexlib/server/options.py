@@ -3,6 +3,8 @@
 import secrets
 from dataclasses import dataclass, field
 
+from indexlib.server.supervision import SharedStatus
+
 
 @dataclass(frozen=True)
 class ServerOptions:
@@ -19,7 +21,15 @@ class ServerOptions:
     deadline: float = 2.0
     cluster: str | None = None
     replicas: int = 1
+    supervisor: SharedStatus | None = None  # under `freshdex up`
+    # While `data` is the demo's folder: the user's own, in which a source is added.
+    own_data: str | None = None
     admin_token: str = field(default_factory=lambda: secrets.token_hex(24), repr=False)
     has_sign_in_link: bool = False  # the operator set no token, so this one lasts for one run
     # Lives in memory alone, so nobody can work an address out of a logged pseudonym.
     pseudonym_key: bytes = field(default_factory=lambda: secrets.token_bytes(32), repr=False)
+
+    @property
+    def home(self) -> str:
+        """The data folder for the sessions and for edits to the sources, even during the demo."""
+        return self.own_data or self.data

@@ -13,6 +13,8 @@ from indexlib.sources.tables import MistakeError, read_config
 from indexlib.textfiles import read_text
 
 CONFIG_VARIABLE = "FRESHDEX_CONFIG"
+# Set for the children of `up`, which reports a mistake in the file itself and carries on.
+SUPERVISED_VARIABLE = "FRESHDEX_SUPERVISED"
 LONGEST_FILE = 64 * 1024 * 1024
 
 _SYNTAX_REMEDIES = [

@@ -1,30 +1,40 @@
 """The health check and the Prometheus metrics. Both bypass the queue of searches."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 
 from indexlib.errors import FreshdexError, NoIndexError
 from indexlib.server.service import Service
+from indexlib.server.supervision import SupervisorStatus
 
 
 class Health(TypedDict):
-    """The server runs. `waiting` means that there is no index yet."""
+    """The server runs. `waiting` means that there is no index yet.
 
-    status: Literal["ok", "waiting"]
+    `failing` comes with a 503 and an `error`: `up` has stopped crawling, building or compacting.
+    """
+
+    status: Literal["ok", "waiting", "failing"]
     version: int | None
     documents: int
+    error: NotRequired[str]
 
 
-async def health(request: Request) -> Health:
+async def health(request: Request) -> Health | Response:
+    service = Service.of(request)
     try:
-        version, documents = await run_in_threadpool(_version_and_size, Service.of(request))
+        version, documents = await run_in_threadpool(_version_and_size, service)
+        answer = Health(status="ok", version=version, documents=documents)
     except NoIndexError:
-        return Health(status="waiting", version=None, documents=0)
-    return Health(status="ok", version=version, documents=documents)
+        answer = Health(status="waiting", version=None, documents=0)
+    if (supervisor := _supervisor(service)) and (problems := supervisor.problems):
+        answer["status"], answer["error"] = "failing", " ".join(problems)
+        return JSONResponse(answer, 503, {"Cache-Control": "no-cache"})
+    return answer
 
 
 async def metrics(request: Request) -> Response:
@@ -36,7 +46,13 @@ async def metrics(request: Request) -> Response:
     service.metrics.version.set(version)
     service.metrics.documents.set(documents)
     service.metrics.waiting.set(service.admission.waiting)
-    return Response(service.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+    exposition = service.metrics.exposition(_supervisor(service))
+    return Response(exposition, media_type=CONTENT_TYPE_LATEST)
+
+
+def _supervisor(service: Service) -> SupervisorStatus | None:
+    shared = service.options.supervisor
+    return shared.read() if shared else None
 
 
 def _version_and_size(service: Service) -> tuple[int, int]:

@@ -1,9 +1,7 @@
-import os
-
 import pyarrow.dataset
 import pytest
 
-from indexlib.clicks import log
+from indexlib.clicks import log, retention
 from indexlib.clicks.popularity import Popularity
 from indexlib.clicks.scoring import popularity_from_logs
 from indexlib.clicks.tables import CLICKS, read_log
@@ -98,7 +96,8 @@ def test_damaged_and_newer_popularity_is_refused(tmp_path):
 def test_logs_rotate_and_old_files_go(tmp_path, monkeypatch):
     write(tmp_path, clicks(9, [0]))
     (expired,) = CLICKS.folder(tmp_path).iterdir()
-    os.utime(expired, (0, 0))
+    expired.rename(expired.with_name("20200101T000000.parquet"))
+    monkeypatch.setattr(retention, "KEEP_DAYS", 1)
     monkeypatch.setattr(log, "WRITE_EVERY_SECONDS", 0.01)
     monkeypatch.setattr(log, "FILE_BYTES", 1000)
     writer = log.Log(tmp_path, CLICKS, pytest.fail)

@@ -1,0 +1,98 @@
+"""Decides when to build and when to compact. They take turns, as both need the index's lock."""
+
+import math
+import time
+
+from crawler.supervisor import maintenance
+from crawler.supervisor.task import Ending, Task, tell
+from indexlib.corpus.folders import FETCHES_FOLDER, list_chunks
+from indexlib.sources.model import Config
+from indexlib.storage import Store
+
+# Builds take at most a third of the time, and compactions a twentieth.
+REST_PER_BUILD_SECOND = 2
+REST_PER_COMPACTION_SECOND = 19
+# While watching, clicks and takedowns reach the index this often even if no page changes.
+CLICKS_SECONDS = 600
+# A compaction is due after so many new small chunks, and otherwise daily.
+COMPACT_AFTER_CHUNKS = 50
+SMALL_CHUNK_BYTES = 1 << 20
+FIRST_COMPACTION_SECONDS, COMPACTION_SECONDS = 3600, 86_400
+
+
+class Indexing:
+    def __init__(
+        self, build: Task, compaction: Task, data: str, store: Store, watches: bool
+    ) -> None:
+        self.build, self.compaction = build, compaction
+        self.corpus_bytes = 0
+        self.built_from = -math.inf
+        """The index has all that the corpus had at this time, on the monotonic clock."""
+        self.has_build_error = False
+        """Whether the latest build ended with an error of its own, and was not killed."""
+        self._data, self._store, self._watches = data, store, watches
+        self._built: object = None  # the inputs of the latest build that succeeded
+        self._building: tuple[object, float] = (None, 0.0)
+        self._build_at = self._compact_at = -math.inf
+        self._compaction_due_at = time.monotonic() + FIRST_COMPACTION_SECONDS
+        self._small_chunks: int | None = 0  # that the latest compaction left; None until counted
+        self._warnings: set[str] = set()
+
+    def poll(self) -> None:
+        now = time.monotonic()
+        if ending := self.build.poll():
+            self.has_build_error = ending.status > 0
+            if self._record(self.build, ending):
+                self._built, self.built_from = self._building
+                self._build_at = now + REST_PER_BUILD_SECOND * ending.seconds
+        if (ending := self.compaction.poll()) and self._record(self.compaction, ending):
+            self._small_chunks = None
+            self._compact_at = now + REST_PER_COMPACTION_SECOND * ending.seconds
+            self._compaction_due_at = now + COMPACTION_SECONDS
+
+    def skip_rest(self) -> None:
+        """Let the next build start at once."""
+        self._build_at = -math.inf
+
+    def start_if_due(self, config: Config, *, may_compact: bool) -> None:
+        if self.build.child or self.compaction.child or not self.build.can_start:
+            return
+        now = time.monotonic()
+        try:
+            pages, fetches = list_chunks(self._store), list_chunks(self._store, FETCHES_FOLDER)
+        except OSError as error:
+            self.build.fail("the corpus can't be read", str(error))
+            return
+        self.corpus_bytes = sum(pages.values())
+        inputs = (pages, config.sources, self._watches and now // CLICKS_SECONDS)
+        is_built = not self.build.status.failure and (inputs == self._built or not pages)
+        if is_built:
+            self.built_from = now
+        sizes = [*pages.values(), *fetches.values()]
+        if may_compact and self._is_compaction_due(sizes, now):
+            self._start(self.compaction, "compact")
+        elif not is_built and now >= self._build_at:
+            self._building = inputs, now
+            self._start(self.build, "build")
+
+    def _is_compaction_due(self, sizes: list[int], now: float) -> bool:
+        small = sum(size < SMALL_CHUNK_BYTES for size in sizes)
+        self._small_chunks = small if self._small_chunks is None else min(small, self._small_chunks)
+        is_needed = small >= self._small_chunks + COMPACT_AFTER_CHUNKS
+        is_needed |= now >= self._compaction_due_at or bool(self.compaction.status.failure)
+        return is_needed and now >= self._compact_at and self.compaction.can_start
+
+    def _start(self, task: Task, job: str) -> None:
+        task.start(maintenance.__name__, [job, self._data], self.corpus_bytes)
+
+    def _record(self, task: Task, ending: Ending) -> bool:
+        """Record how a job ended, and return whether it succeeded."""
+        for warning in sorted({*ending.report.warnings} - self._warnings):
+            self._warnings.add(warning)
+            tell(f"warning: {warning}")
+        if ending.status:
+            task.fail(ending.cause, ending.report.error)
+        else:
+            task.succeed()
+            task.reset_backoff()
+        return not ending.status
