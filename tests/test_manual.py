@@ -72,3 +72,11 @@ def test_the_python_examples_run(tmp_path, monkeypatch, capsys):
     tokens = tokens_of(ROOT / "docs/python.md")
     exec("\n".join(token.content for token in tokens if token.info == "python"), {})
     assert "Red kite" in capsys.readouterr().out
+
+
+def test_the_architecture_page_names_files_that_exist():
+    text = (ROOT / "docs/architecture.md").read_text()
+    folders = ("", "crawler", "crawler/worker", "pipelines", "indexlib")
+    names = re.findall(r"`([\w/]+(?:/|\.py|\.[ch]pp))`", text)
+    assert len(names) > 100
+    assert [name for name in names if not any((ROOT / f / name).exists() for f in folders)] == []
