@@ -44,7 +44,6 @@ _SHOWN = {
     "pipelines.items": {"PageItem": PAGES.names},
 }
 _MADE_BY_USERS = {"Context", "Planner"}
-_UNLISTED_METHODS = {"count_visible"}
 
 # Their keys are data, not fields.
 _MAPS = {"explanation", "analysis", "headers", "outcomes", "status_codes", "mime_types", "sizes"}
@@ -80,7 +79,7 @@ def _uses(name, thing, shown):
         return
     members = {*dir(thing), *getattr(thing, "__dataclass_fields__", ())}
     if shown is None:
-        own = {*vars(thing), *members.difference(dir(tuple))} - _UNLISTED_METHODS
+        own = {*vars(thing), *members.difference(dir(tuple))}
         shown = [member for member in own if not re.match("_(?!_(len|enter|exit)__)", member)]
     for member in members.intersection(shown):
         yield f"{name}.{member}"
