@@ -14,9 +14,9 @@ from indexlib.query import deadline
 from indexlib.search.options import search_keywords
 from indexlib.search.reloader import SECONDS_BETWEEN_LOOKS
 from indexlib.search.results import Answer, Document
-from indexlib.server.directory import Site
 from indexlib.server.security import pseudonym, refuse_other_sites
 from indexlib.server.service import Service
+from indexlib.server.sites import Site
 from indexlib.storage import open_store
 from indexlib.storage.store import DataFolder
 

@@ -82,7 +82,7 @@ def test_a_total_is_a_lower_bound_unless_it_is_exact(sites):
 
 def test_facets_count_every_match(sites):
     assert sites.search("harbour", facets=True).facets == {
-            "source": {},
+        "source": {},
         "site": {"a.example": 1200, "b.example": 30, "www.b.example": 2},
         "lang": {"en": 821, "de": 411},
         "filetype": {"html": 1232},

@@ -93,7 +93,7 @@ def test_the_directory_lists_seeds_and_can_be_searched(world, server):
     assert listing() == {"Nature": [world.birds], "Toys & games": [world.shop]}
     assert listing("CREMERIE raptor") == {"Nature": [world.birds]}
     server.get("/api/documents", method="DELETE", headers=ADMIN, url=world.shop)
-    assert list(listing()) == ["Nature"]
+    assert listing("sail") == {} and list(listing()) == ["Nature", "Toys & games"]
     server.post("/api/documents/restore", headers=ADMIN, url=world.shop)
 
 
