@@ -22,7 +22,7 @@ from indexlib.errors import UsageError
 from indexlib.sources.current import keep, read_kept
 from indexlib.sources.file import ConfigError, config_path, parse_config, read_config_text
 from indexlib.sources.layout import statements
-from indexlib.sources.model import IMPORTED, Config, Source
+from indexlib.sources.model import IMPORTED, Config
 from indexlib.sources.values import as_list, seed_url
 from indexlib.storage import DataFolder, FolderStore, open_store
 from indexlib.storage.local import write_atomically
@@ -33,7 +33,6 @@ Table = Mapping[str, Any]
 _HEADING = "# What Freshdex searches, and who may read it. The manual's page is sources.md.\n"
 _COMMENTS_AT_END = re.compile(r"(?:^[ \t]*#.*\n)*\Z", re.M)
 _PLAIN_TEXT = re.compile(r"[ !#-\[\]-~]*")
-_BLANK_SOURCE = msgspec.to_builtins(Source(name="blank"))
 
 
 class Draft:
@@ -175,7 +174,7 @@ def _as_name(text: str) -> str:
 
 def _restored(draft: Draft, kept: Config) -> str:
     for source in msgspec.to_builtins(kept.sources):
-        draft.add({key: value for key, value in source.items() if value != _BLANK_SOURCE[key]})
+        draft.add(source)
     defaults = {"readers": kept.defaults.readers} if kept.defaults.readers is not None else None
     others = (
         {"defaults": defaults, "key": kept.keys, "proxy": kept.proxy}

@@ -24,7 +24,7 @@ class Credentials(Struct, frozen=True, forbid_unknown_fields=True):
     cookie: Secret | None = None
 
 
-class Source(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Source(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """One `[[source]]`, with `[defaults]` filled in. One with no seeds is for imported rows."""
 
     name: Name
