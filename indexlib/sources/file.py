@@ -83,5 +83,7 @@ def _syntax_mistake(text: str, error: str) -> tuple[int, str]:
     line = min(int(position[1]), len(lines)) if position else len(lines)
     if re.search(r"=\s*\[?\s*[“”‘’„]", lines[line - 1]):
         return line, 'this has curly quotes. Write straight ones: "text".'
+    if re.search(r"(?:^|=)\s*\xa0|\xa0\s*=", lines[line - 1]):
+        return line, "this has a no-break space, as text from a web page may. Type a plain one."
     remedies = (remedy for cause, remedy in _SYNTAX_REMEDIES if re.search(cause, error))
     return line, next(remedies, 'this is not valid TOML. Write [[source]], or key = "value".')

@@ -27,6 +27,7 @@ def load(tmp_path, text):
         ('name = "b"\n', 5, "given twice"),
         ('deny = [\n"a"\n"b"]', 7, "lacks a comma"),
         ("[[source]\n", 5, "header isn't closed"),
+        ("depth =\xa01", 5, "no-break space"),
         ("dney = []", 5, "Did you mean deny?"),
         ("exclude = []", 5, "Did you mean deny?"),
         ("\n[defualts]", 6, "Did you mean defaults?"),
