@@ -31,7 +31,7 @@ class Child:
             # In a group of its own, or Ctrl-C would reach it twice: from the terminal and from us.
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, module, *words],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 env=environment,
                 process_group=0,
             )

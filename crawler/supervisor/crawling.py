@@ -8,7 +8,7 @@ from crawler.supervisor.channel import Report
 from crawler.supervisor.task import Ending, Task
 from crawler.worker.requests import requested_refreshes
 from indexlib.sources.model import Source
-from indexlib.storage import Store
+from indexlib.storage.store import Store
 
 # A restarted crawl counts as working once it has stored a page, caught up, or run for this long.
 PROBATION_SECONDS = 30.0

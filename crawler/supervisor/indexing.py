@@ -7,7 +7,7 @@ from crawler.supervisor import maintenance
 from crawler.supervisor.task import Ending, Task, tell
 from indexlib.corpus.folders import FETCHES_FOLDER, list_chunks
 from indexlib.sources.model import Config
-from indexlib.storage import Store
+from indexlib.storage.store import Store
 
 # Builds take at most a third of the time, and compactions a twentieth.
 REST_PER_BUILD_SECOND = 2

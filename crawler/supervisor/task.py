@@ -46,7 +46,7 @@ class Task:
         self.status = status
         self.environment = dict(environment)
         self.child: Child | None = None
-        self._name = name
+        self.name = name
         self._retry_at = -math.inf
         self._retry_seconds = FIRST_RETRY_SECONDS
         self._stuck_seconds = STUCK_SECONDS
@@ -90,7 +90,7 @@ class Task:
         detail = detail and printable(detail, keep_lines=True)[:LONGEST_DETAIL]
         if (cause, detail) != (status.failure, status.detail):
             tell(
-                f"The {self._name} has stopped: {cause}. It is tried again in {wait:.0f} s, and "
+                f"The {self.name} has stopped: {cause}. It is tried again in {wait:.0f} s, and "
                 "what is indexed is still served."
                 + (f"\n{detail}" if detail and not is_told else "")
             )
@@ -101,7 +101,7 @@ class Task:
 
     def succeed(self) -> None:
         if self.status.failure:
-            tell(f"The {self._name} works again.")
+            tell(f"The {self.name} works again.")
         self.clear_failure()
         self.status.last_success = time.time()
 

@@ -107,7 +107,7 @@ def _rows_of(table: pa.Table, purged: pa.Array) -> _Rows:
 
 def _hashes(column: pa.ChunkedArray) -> Hashes:
     encoded = column.fill_null("").combine_chunks().dictionary_encode()
-    return np.asarray(keys_of(encoded.dictionary), np.uint64)[encoded.indices.to_numpy()]
+    return keys_of(encoded.dictionary)[np.asarray(encoded.indices)]
 
 
 def _retention(rows: _Rows) -> tuple[Flags, Counts]:
