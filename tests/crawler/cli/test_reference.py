@@ -21,18 +21,18 @@ def test_the_reference_has_every_option(command, capsys):
 
 def test_an_option_before_the_command_is_explained(capsys):
     with pytest.raises(SystemExit, match="2"):
-        main(["--config", "--data", "data", "status"])
+        main(["--data", "data", "status"])
     assert "give the command first" in capsys.readouterr().err
 
 
 def test_an_empty_data_folder_is_not_taken_for_the_current_one(capsys):
-    assert main(["status", "--config", "--data", ""]) == 2
+    assert main(["status", "--data", ""]) == 2
     assert "name is empty" in capsys.readouterr().err
 
 
 def test_the_next_step_names_the_data_folder(tmp_path, capsys):
     (tmp_path / "rows.jsonl").write_text('{"id": "1", "text": "A wren."}')
-    assert main(["import", str(tmp_path / "rows.jsonl"), "--config", "--data", str(tmp_path)]) == 0
+    assert main(["import", str(tmp_path / "rows.jsonl"), "--data", str(tmp_path)]) == 0
     assert f"Next: freshdex build --data {tmp_path}" in capsys.readouterr().out
 
 
