@@ -24,6 +24,8 @@ from indexlib.urls import site_of
 
 logger = logging.getLogger(__name__)
 
+_SAVED_LOGIN = re.compile(r"\$\{(FRESHDEX_LOGIN_\w+)\}")
+
 
 def record_seeds(data: Path, seeds: Sequence[Seed], rules: Table | None = None) -> None:
     """Save the seeds, and the rules in their sources. With no seeds, the rules go to all.
@@ -40,8 +42,8 @@ def replace_seed(data: Path, old: str, new: str) -> None:
     with editing(data) as draft:
         is_known = any(new in source.seeds for source in draft.config.sources)
         for source in draft.config.sources:
-            if old in source.seeds and not is_known:
-                draft.change_seeds(source.name, add=[new], remove={old})
+            if old in source.seeds and (new in source.seeds or not is_known):
+                draft.change_seeds(source.name, add=[] if is_known else [new], remove={old})
 
 
 def add_seeds(
@@ -98,7 +100,14 @@ class _Plan:
             for url in source.seeds:
                 self._put(url, entry)
         for seed in seeds:
-            self._put(seed.url, entry := self._entry_for(seed))
+            plain = "http" + seed.url.removeprefix("https")
+            if seed.is_scheme_guessed and plain in self._by_seed:
+                seed = seed._replace(url=plain)
+            entry = self._entry_for(seed)
+            # A source's credentials go to all of its sites.
+            if seed.login and not entry.login and _would_share_login(seed, entry):
+                entry = self._copy(seed._replace(category=entry.category), entry)
+            self._put(seed.url, entry)
             entry.is_given, entry.login = True, seed.login or entry.login
 
     def _put(self, url: str, entry: _Entry) -> None:
@@ -135,7 +144,7 @@ class _Plan:
         )
 
     def _copy(self, seed: Seed, of: _Entry) -> _Entry:
-        key = site_of(seed.url), seed.category, of.source and of.source.name
+        key = site_of(seed.url), seed.category, of.source.name if of.source else None
         if key not in self._copies:
             self._copies[key] = self._new(seed, of.source)
         return self._copies[key]
@@ -150,13 +159,18 @@ class _Plan:
         return entry
 
 
+def _would_share_login(seed: Seed, entry: _Entry) -> bool:
+    has_credentials = entry.source is not None and entry.source.credentials is not None
+    return not has_credentials and any(site_of(url) != site_of(seed.url) for url in entry.seeds)
+
+
 def _write(draft: Draft, entry: _Entry, rules: Table) -> None:
     source = entry.source
     changes = dict(rules)
     if entry.category != (source and source.category):
         changes["category"] = entry.category or ""
-    if entry.login and not (source and source.credentials):
-        changes["credentials"] = {"basic": _variable_for(entry.name, entry.login)}
+    if entry.login:
+        changes |= _use_login(draft, entry, entry.login)
     if source is None or entry.is_new:
         copied: dict[str, Any] = draft.table(source.name) if source else {}
         own = {"name": entry.name, "seeds": [draft.spelling(url) for url in entry.seeds]}
@@ -171,20 +185,21 @@ def _write(draft: Draft, entry: _Entry, rules: Table) -> None:
     )
 
 
-def _variable_for(name: str, login: str) -> str:
-    """Keep a typed `user:password` in this process's environment, and give what names it."""
-    variable = f"FRESHDEX_LOGIN_{re.sub(r'[^A-Z0-9]', '_', name.upper())}"
-    while variable in os.environ and os.environ[variable] != _basic(login):
+def _use_login(draft: Draft, entry: _Entry, login: str) -> Table:
+    """Put a typed `user:password` in this process's environment, and give the keys that name it."""
+    login = unquote(login if ":" in login else f"{login}:")
+    if entry.source and (credentials := entry.source.credentials):
+        if saved := _SAVED_LOGIN.fullmatch(credentials.basic or ""):
+            os.environ[saved[1]] = login
+        return {}
+    variable = f"FRESHDEX_LOGIN_{re.sub(r'[^A-Z0-9]', '_', entry.name.upper())}"
+    while f"${{{variable}}}" in draft.text:
         variable += "_"
-    os.environ[variable] = _basic(login)
+    os.environ[variable] = login
     logger.warning(
-        "The source %s is private, and its password is not saved. For later runs, set %s to "
-        "user:password.",
-        name,
+        "The password of the source %s is not saved. For later runs, set %s to user:password. "
+        "Its pages are private, unless it names readers.",
+        entry.name,
         variable,
     )
-    return f"${{{variable}}}"
-
-
-def _basic(login: str) -> str:
-    return unquote(login if ":" in login else f"{login}:")
+    return {"credentials": {"basic": f"${{{variable}}}"}}

@@ -21,7 +21,7 @@ import tomlkit
 from indexlib.errors import UsageError
 from indexlib.sources.current import keep, read_kept
 from indexlib.sources.file import ConfigError, config_path, parse_config, read_config_text
-from indexlib.sources.layout import statements
+from indexlib.sources.layout import ARRAYS, statements
 from indexlib.sources.model import IMPORTED, Config
 from indexlib.sources.values import as_list, seed_url
 from indexlib.storage import DataFolder, FolderStore, open_store
@@ -32,6 +32,7 @@ Table = Mapping[str, Any]
 
 _HEADING = "# What Freshdex searches, and who may read it. The manual's page is sources.md.\n"
 _COMMENTS_AT_END = re.compile(r"(?:^[ \t]*#.*\n)*\Z", re.M)
+_UNUSUAL_HEADER = re.compile(r"\[ *sources\b|(?<!\[)\[ *source *\]")
 _PLAIN_TEXT = re.compile(r"[ !#-\[\]-~]*")
 
 
@@ -41,6 +42,7 @@ class Draft:
     def __init__(self, text: str, path: Path) -> None:
         self.config = parse_config(text, path)
         self._path = path
+        text = _with_usual_headers(text) if _UNUSUAL_HEADER.search(text) else text
         self._blocks = [text if text.endswith("\n") else f"{text}\n" if text else _HEADING]
         self._places: dict[str, int] | None = None  # each source's block, once the text is split
         self._added: dict[str, str] = {}
@@ -197,17 +199,24 @@ def _split(text: str) -> tuple[list[str], list[int]]:
             above = end + comments.start() if comments and end else statement.start
             blocks += [text[start:end], text[end:above]]
             start = above
-            if statement.keys[0] in ("source", "sources"):
+            if statement.keys[0] == "source":
                 places.append(len(blocks))
         end = statement.end
     blocks += [text[start:end], text[end:]]
-    for place in places:
-        blocks[place] = _with_source_header(blocks[place])
     return blocks, places
 
 
-def _with_source_header(block: str) -> str:
-    return re.sub(r"(?m)^([ \t]*)\[+ *sources? *\]+", r"\1[[source]]", block, count=1)
+def _with_usual_headers(text: str) -> str:
+    """`[source]` and `[[sources]]` are understood, but no `[[source]]` may follow them."""
+    pieces, end = [], 0
+    for statement in statements(text):
+        if statement.is_header and ARRAYS.get(statement.keys[0]) == "source":
+            name = ".".join(("source", *statement.keys[1:]))
+            header = "[[source]]" if name == "source" else f"[{name}]"
+            line = re.sub(r"\[[^\]]*\]+", header, text[statement.start : statement.end], count=1)
+            pieces += [text[end : statement.start], line]
+            end = statement.end
+    return "".join([*pieces, text[end:]])
 
 
 def _with_value(block: str, key: str, value: Any) -> str:

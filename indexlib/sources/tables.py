@@ -171,12 +171,18 @@ def _check_source(source: Source, place: Place) -> None:
             (*place, "render"),
             "this release can't render pages in a browser yet. Leave render out.",
         )
-    is_secure = not any(seed.startswith("http:") for seed in source.seeds)
-    if source.login and source.login.url.startswith("http:") and source.seeds and is_secure:
+    if source.login and _is_downgrade(source.login.url, source.seeds):
         raise MistakeError(
             (*place, "login", "url"),
             "the login's url is http, so the password would be sent in clear. Write it as https.",
         )
+
+
+def _is_downgrade(url: str, seeds: tuple[str, ...]) -> bool:
+    """Whether the URL is http, for an https site. An http seed shows that a host has no more."""
+    plain_sites = {site_of(seed) for seed in seeds if seed.startswith("http:")}
+    is_plain = url.startswith("http:") and site_of(url) not in plain_sites
+    return is_plain and any(seed.startswith("https:") for seed in seeds)
 
 
 def _read_key(table: Any, place: Place) -> Key:
@@ -191,13 +197,8 @@ def _read_key(table: Any, place: Place) -> Key:
 
 
 def _check_unique(sources: list[Source], keys: list[Key]) -> None:
-    for table, entries in (("source", sources), ("key", keys)):
-        names: set[str] = set()
-        for at, entry in enumerate(entries):
-            if entry.name.casefold() in names:
-                message = f"an earlier [[{table}]] is named {entry.name} too. Rename one."
-                raise MistakeError((table, at, "name"), message)
-            names.add(entry.name.casefold())
+    _check_names("source", [source.name for source in sources])
+    _check_names("key", [key.name for key in keys])
     owners: dict[str, str] = {}
     for at, source in enumerate(sources):
         for number, seed in enumerate(source.seeds):
@@ -208,6 +209,14 @@ def _check_unique(sources: list[Source], keys: list[Key]) -> None:
         if (owner := owners.setdefault(key.secret, key.name)) != key.name:
             message = f"the key {owner} has the same secret. Give each key its own."
             raise MistakeError(("key", at, "secret"), message)
+
+
+def _check_names(table: str, names: list[str]) -> None:
+    first: dict[str, int] = {}
+    for at, name in enumerate(names):
+        if first.setdefault(name.casefold(), at) != at:
+            message = f"an earlier [[{table}]] is named {name} too. Rename one."
+            raise MistakeError((table, at, "name"), message)
 
 
 def _read(model: type[Model], table: Any, place: Place) -> Model:

@@ -5,6 +5,8 @@ import os
 from indexlib.storage.local import FolderStore
 from indexlib.storage.store import DataFolder, Store
 
+__all__ = ["DataFolder", "FolderStore", "Store", "default_data_folder", "open_store"]
+
 
 def default_data_folder() -> str:
     """The data folder of a command or a crawl that names none."""

@@ -68,6 +68,24 @@ def test_a_typed_password_is_never_written(tmp_path, monkeypatch, caplog):
     assert "set FRESHDEX_LOGIN_A_EXAMPLE to user:password" in caplog.text
     assert not any(b"ann:" in each.read_bytes() for each in tmp_path.rglob("*.*"))
 
+    record_seeds(tmp_path, read_seeds("https://ann:new@a.example/", ["https"]))
+    assert reveal(source.credentials.basic) == "ann:new"
+
+
+def test_a_typed_password_goes_to_no_other_site(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    (tmp_path / "freshdex.toml").write_text(f"[source]\nname = 'both'\nseeds = ['{A}', '{B}']")
+    record_seeds(tmp_path, [Seed(A, login="ann:hush")])
+    both, own = sources(tmp_path).values()
+    assert (both.seeds, both.credentials) == ((B,), None)
+    assert (own.seeds, reveal(own.credentials.basic)) == ((A,), "ann:hush")
+
+
+def test_a_seed_without_a_scheme_is_the_one_that_was_found_to_be_http(tmp_path):
+    record_seeds(tmp_path, [Seed("http://a.example/")])
+    record_seeds(tmp_path, read_seeds("a.example", ["https"]))
+    assert outline(tmp_path) == {"a.example": (("http://a.example/",), None)}
+
 
 def test_default_credentials_go_to_no_site_that_a_command_adds(tmp_path):
     (tmp_path / "freshdex.toml").write_text("[defaults]\ncredentials.cookie = '${COOKIE}'")
