@@ -40,10 +40,13 @@ def time_planning(pages: int) -> None:
     distinct = [_history(rate, now, rng).to_bytes() for rate in typical_web(10_000)]
     histories = rng.choices(distinct, k=pages)
     hosts = [f"host{number}.test" for number in np.arange(pages) % max(pages // 100, 1)]
-    settings = RevisitSettings(budget=pages / 7, host_delay=1)
+    settings = RevisitSettings(budget=pages / 7)
     print(f"\n{pages:,} pages")
     for name, work in [
-        ("plan a round", lambda: Planner(settings).plan(Pages.of(histories, hosts), now)),
+        (
+            "plan a round",
+            lambda: Planner(settings).plan(Pages.of(histories, hosts, host_delay=1), now),
+        ),
         ("the report's figures", lambda: outlook(Pages.of(histories, hosts), settings, now)),
     ]:
         wall, cpu = time.perf_counter(), time.process_time()

@@ -198,9 +198,9 @@ class FrontierScheduler(BaseScheduler):
         wanted = self._room(worker)
         reply = client.step(wanted)
         self._status.stats.queued = reply.queued
-        worker.discovery.add_pushed_seeds(reply.seeds)
-        if client.is_definition_outdated and worker.startup.reload_definition():
-            worker.mode.start()
+        worker.follow_sources(reply.seeds)
+        if worker.startup.has_links_to_queue:
+            self._flush_store(worker)
         for lease in reply.leases:
             self._start(worker, lease)
         self._try_poison_alone(worker)
@@ -243,15 +243,18 @@ class FrontierScheduler(BaseScheduler):
     def _when_idle(self, worker: Worker, reply: Reply) -> None:
         """With nothing to fetch, close the store's chunk. Once no lease is out anywhere, end."""
         if worker.acks:
-            is_due = worker.mode.ends or time.monotonic() > self._flushed_at + _BETWEEN_IDLE_FLUSHES
-            if is_due and (self._store_flush is None or self._store_flush.done()):
-                self._flushed_at = time.monotonic()
-                self._store_flush = asyncio.create_task(worker.flush_store())
-        elif not reply.leased and not worker.client.has_pending:
+            if worker.mode.ends or time.monotonic() > self._flushed_at + _BETWEEN_IDLE_FLUSHES:
+                self._flush_store(worker)
+        elif not (reply.leased or worker.client.has_pending or worker.startup.has_links_to_queue):
             if worker.discovery.queue_cut_links(is_last_chance=worker.mode.ends):
                 self._step_soon()
             elif worker.mode.ends:
                 self._close_if_idle(worker)
+
+    def _flush_store(self, worker: Worker) -> None:
+        if self._store_flush is None or self._store_flush.done():
+            self._flushed_at = time.monotonic()
+            self._store_flush = asyncio.create_task(worker.flush_store())
 
     def _close_if_idle(self, worker: Worker) -> None:
         """As in Scrapy, a receiver of `spider_idle` can keep the spider open, or give a reason."""

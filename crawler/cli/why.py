@@ -24,7 +24,12 @@ def run(arguments: argparse.Namespace) -> int:
     with open_crawl(arguments) as (options, frontier):
         story = tell_story(options, frontier, arguments.url, warn)
     if arguments.json:
-        fields = {"url": story.url, **story.verdict._asdict(), "fetches": story.fetches}
+        fields: dict[str, object] = {
+            "url": story.url,
+            "source": story.source,
+            **story.verdict._asdict(),
+        }
+        fields["fetches"] = story.fetches
         print(json.dumps(fields, indent=2, default=datetime.isoformat))
     else:
         print("\n".join(map(printable, _lines(story))))
@@ -36,6 +41,8 @@ def _lines(story: Story) -> list[str]:
     if other:
         verdict += f" {'of' if verdict == Outcome.DUPLICATE else 'to'} {other}"
     lines = [f"{story.url}: {verdict}", f"  {reason}"]
+    if story.source:
+        lines.append(f"  Source: {story.source}")
     for fetch in story.fetches[-FETCHES_SHOWN:]:
         facts = [fetch["outcome"], fetch["status"] and f"HTTP {fetch['status']}", fetch["detail"]]
         when = f"{fetch['fetched_at']:%Y-%m-%d %H:%M:%S} UTC"

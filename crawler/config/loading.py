@@ -1,9 +1,19 @@
 """Imports what a setting names. `freshdex up` uses this to start serving, so it needs no Scrapy."""
 
+from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 from indexlib.errors import UsageError
+
+
+def load_url_filter(path: Any, setting: str = "url_filters") -> Callable[[str], bool]:
+    """The function at this path, or an instance of the class."""
+    loaded = checked_import(setting, path)
+    accepts = loaded() if isinstance(loaded, type) else loaded
+    if not callable(accepts):
+        raise UsageError(f"{setting}: {path} is no function or class that takes a URL.")
+    return cast(Callable[[str], bool], accepts)
 
 
 def checked_import(setting: str, path: Any) -> Any:

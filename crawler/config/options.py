@@ -15,7 +15,7 @@ from crawler.config.checks import (
     checked_settings,
     is_from_command_line,
 )
-from crawler.config.loading import checked_import
+from crawler.config.loading import load_url_filter
 from crawler.config.model import CrawlSettings
 from crawler.config.seeds import Seed, read_seeds
 from crawler.policy.addresses import AddressRule
@@ -26,6 +26,7 @@ from crawler.policy.scope import SCOPES, SkipExtensions, UrlFilter
 from crawler.protocols.sessions import check_bind_address
 from crawler.protocols.tls import tls_context
 from indexlib.errors import UsageError
+from pipelines.document import Selectors
 
 ARGUMENTS = ("seeds", "scope", "allow", "deny", "mode")
 MODES = ("discover", "refresh", "watch", "walk")
@@ -47,14 +48,15 @@ class WalkOptions(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """An argument that was left out is None or absent: the crawl then keeps what it had."""
+    """The command line's seeds and `rules` are saved in sources. All else holds for this run."""
 
     seeds: list[Seed]
     mode: str | None
-    rules: dict[str, str]  # of scope, allow and deny
+    rules: dict[str, Any]  # as a source's keys; None removes one
     data: Path
     schemes: frozenset[str]
-    filters: list[UrlFilter]
+    filters: list[UrlFilter]  # for all sources
+    selectors: Selectors  # for a source that has none
     addresses: AddressRule
     politeness: Politeness
     hours: CrawlHours | None
@@ -64,7 +66,7 @@ class Options:
     retries: int
     retry_statuses: frozenset[int]
     max_redirects: int
-    max_depth: int
+    max_depth: int  # for all sources; 0 is no limit
     max_url_length: int
     max_pages_per_host: int
     trap_barren_pages: int
@@ -72,6 +74,7 @@ class Options:
     longest_outage: float
     concurrency: int
     lease_seconds: float
+    has_shared_frontier: bool
     has_own_pace: bool  # rather than that of the workers that it joins
     follows_redirects: bool
     follows_meta_refresh: bool
@@ -89,15 +92,20 @@ class Options:
         schemes = frozenset(scheme for scheme, handler in handlers.items() if handler)
         hours = typed.CRAWL_HOURS
         mode = arguments.get("mode")
+        rules = _rules(arguments, settings, typed)
         return cls(
             seeds=read_seeds(arguments.get("seeds", ""), schemes),
             mode=None if mode is None else checked_choice("mode", mode, MODES),
-            rules=_rules(arguments),
+            rules=rules,
             data=typed.data_folder,
             schemes=schemes,
-            filters=_filters(typed),
+            filters=_filters(typed, rules),
+            selectors=Selectors(
+                "" if "content_selector" in rules else typed.CONTENT_SELECTOR or "",
+                "" if "boilerplate_selector" in rules else typed.BOILERPLATE_SELECTOR or "",
+            ),
             addresses=_addresses(typed),
-            politeness=_politeness(typed),
+            politeness=_politeness(typed, is_from_command_line(settings, "DOWNLOAD_DELAY")),
             hours=CrawlHours.parse(hours) if hours else None,
             revisits=_revisits(typed),
             robots_token=typed.robot_name if typed.ROBOTSTXT_OBEY else None,
@@ -105,7 +113,7 @@ class Options:
             retries=typed.RETRY_TIMES if typed.RETRY_ENABLED else 0,
             retry_statuses=frozenset(typed.RETRY_HTTP_CODES),
             max_redirects=typed.REDIRECT_MAX_TIMES,
-            max_depth=typed.DEPTH_LIMIT,
+            max_depth=0 if "depth" in rules else typed.DEPTH_LIMIT,
             max_url_length=typed.URLLENGTH_LIMIT,
             max_pages_per_host=typed.MAX_PAGES_PER_HOST,
             trap_barren_pages=typed.TRAP_BARREN_PAGES,
@@ -113,6 +121,7 @@ class Options:
             longest_outage=typed.REMOVE_AFTER_OUTAGE_DAYS * DAY,
             concurrency=typed.CONCURRENT_REQUESTS or 10_000,
             lease_seconds=typed.FRONTIER_LEASE_SECONDS,
+            has_shared_frontier=bool(settings.get("REDIS_URL") or settings.get("FRONTIER")),
             has_own_pace=any(is_from_command_line(settings, name) for name in _PACE_SETTINGS),
             follows_redirects=typed.REDIRECT_ENABLED,
             follows_meta_refresh=typed.METAREFRESH_ENABLED,
@@ -138,7 +147,26 @@ def check_connection_settings(settings: BaseSettings, typed: CrawlSettings) -> N
     check_bind_address(typed.DOWNLOAD_BIND_ADDRESS)
 
 
-def _rules(arguments: Mapping[str, str]) -> dict[str, str]:
+def _rules(
+    arguments: Mapping[str, str], settings: BaseSettings, typed: CrawlSettings
+) -> dict[str, Any]:
+    """A settings module's are not among them, since those hold for every run."""
+    rules: dict[str, Any] = {
+        name: value if name == "scope" else (value,) if value else None
+        for name, value in _rule_arguments(arguments).items()
+    }
+    for setting, key, value in [
+        ("DEPTH_LIMIT", "depth", typed.DEPTH_LIMIT),
+        ("URL_FILTERS", "url_filters", tuple(typed.URL_FILTERS)),
+        ("CONTENT_SELECTOR", "content_selector", typed.CONTENT_SELECTOR),
+        ("BOILERPLATE_SELECTOR", "boilerplate_selector", typed.BOILERPLATE_SELECTOR),
+    ]:
+        if is_from_command_line(settings, setting):
+            rules[key] = value or None
+    return rules
+
+
+def _rule_arguments(arguments: Mapping[str, str]) -> dict[str, str]:
     rules = {name: arguments[name] for name in ("scope", "allow", "deny") if name in arguments}
     checked_choice("scope", rules.get("scope", "prefix"), SCOPES)
     for name in ("allow", "deny"):
@@ -152,12 +180,9 @@ def _rules(arguments: Mapping[str, str]) -> dict[str, str]:
     return rules
 
 
-def _filters(typed: CrawlSettings) -> list[UrlFilter]:
-    filters: list[UrlFilter] = [SkipExtensions(typed.SKIP_EXTENSIONS)]
-    for path in typed.URL_FILTERS:
-        loaded = checked_import("URL_FILTERS", path)
-        filters.append(loaded() if isinstance(loaded, type) else loaded)
-    return filters
+def _filters(typed: CrawlSettings, rules: Mapping[str, Any]) -> list[UrlFilter]:
+    loaded = [load_url_filter(path, "URL_FILTERS") for path in typed.URL_FILTERS]
+    return [SkipExtensions(typed.SKIP_EXTENSIONS), *([] if "url_filters" in rules else loaded)]
 
 
 def _addresses(typed: CrawlSettings) -> AddressRule:
@@ -169,7 +194,7 @@ def _addresses(typed: CrawlSettings) -> AddressRule:
         ) from None
 
 
-def _politeness(typed: CrawlSettings) -> Politeness:
+def _politeness(typed: CrawlSettings, overrules_sources: bool) -> Politeness:
     is_throttled = typed.AUTOTHROTTLE_ENABLED
     target = typed.AUTOTHROTTLE_TARGET_CONCURRENCY
     return Politeness(
@@ -178,6 +203,7 @@ def _politeness(typed: CrawlSettings) -> Politeness:
         longest_crawl_delay=typed.CRAWL_DELAY_MAX,
         target_concurrency=target if is_throttled else None,
         longest_throttle=typed.AUTOTHROTTLE_MAX_DELAY,
+        overrules_sources=overrules_sources,
     )
 
 
@@ -186,5 +212,4 @@ def _revisits(typed: CrawlSettings) -> RevisitSettings:
         policy=typed.REVISIT_POLICY,
         budget=typed.REVISIT_BUDGET,
         longest_interval=typed.REVISIT_MAX_INTERVAL,
-        host_delay=typed.DOWNLOAD_DELAY,
     )

@@ -80,8 +80,9 @@ class Settlement(NamedTuple):
 class Table(StrEnum):
     """Maps from text to bytes that all workers share."""
 
-    CRAWL = "crawl"  # scope, filters and the state of the run
-    SEEDS = "seeds"  # URL -> category
+    CRAWL = "crawl"  # where seeds lead, and the state of the run
+    SOURCES = "sources"  # the crawl's copy of its sources
+    SEEDS = "seeds"  # URL -> category; only format 1 wrote it
     ROBOTS = "robots"  # origin -> its robots.txt
     SITES = "sites"  # what was learnt of an origin: its soft 404s, what it mirrors
     HINTS = "hints"  # URL -> when a sitemap or a feed says it was modified

@@ -5,7 +5,7 @@ links to is queued. Both are harmless to repeat, so several workers may rebuild 
 the chunks that it has.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ from crawler.frontier.records import LISTINGS, Kind, PageRecord, UrlMeta
 from crawler.outcomes import Outcome
 from crawler.policy.freshness import History
 from crawler.policy.mirrors import Owner
+from crawler.policy.scope import roots_after_redirect, roots_of_landing, scheme_of
 from indexlib.corpus.reader import scan_fetches
 from indexlib.interchange.headers import parse_headers
 from indexlib.takedowns.visible import scan_corpus
@@ -22,26 +23,43 @@ from pipelines.change import CONTENT_COLUMNS, content_key
 
 Row = dict[str, Any]
 Item = TypeVar("Item")
-Admits = Callable[[str, bool], bool]  # given a URL, and whether it is a sitemap or a feed
+Wants = Callable[[str, UrlMeta], bool]  # whether the rules let in a URL that was reached so
 
 _BATCH = 1000
-_RECORD_COLUMNS = ["sequence", "category", "sketch", "fingerprint", *CONTENT_COLUMNS]
+_RECORD_COLUMNS = ["sequence", "category", "seed", "sketch", "fingerprint", *CONTENT_COLUMNS]
 _LINK_COLUMNS = ["links", "canonical", "redirect_to"]
 _CHANGED = (Outcome.STORED, Outcome.DUPLICATE, Outcome.NOINDEX)
 _ABSENT = (Outcome.NOT_FOUND, Outcome.SOFT_404, Outcome.REFUSED, Outcome.TOO_LARGE)
 
 
-def recover_seeds(data: Path) -> dict[str, str | None]:
-    """The stored pages that were seeds, or where seeds redirected to, with their categories."""
-    rows = _crawled_rows(data, ["category", "deleted", "filetype"])
-    return {
-        row["url"]: row["category"]
-        for row in rows
-        if row["depth"] == 0 and not row["deleted"] and row["filetype"] not in LISTINGS
-    }
+def roots_of_seeds(data: Path, seeds: Collection[str]) -> dict[str, list[str]]:
+    """The seeds that led to a stored page, each with the roots that its redirects bring in."""
+    redirects: dict[str, str] = {}
+    pages: set[str] = set()
+    for row in _crawled_rows(data, ["deleted", "redirect_to"]):
+        if not row["depth"] and row["redirect_to"]:
+            redirects[row["url"]] = row["redirect_to"]
+        elif not row["depth"] and not row["deleted"]:
+            pages.add(row["url"])
+    roots: dict[str, list[str]] = {}
+    seeds_by_landing: dict[str, list[str]] = {}
+    for seed in seeds:
+        chain = [seed]
+        while (target := redirects.get(chain[-1])) and target not in chain:
+            chain.append(target)
+        if chain[-1] in pages:
+            hops = [url for url in chain[1:] if scheme_of(url) != "file"]
+            roots[seed] = [root for url in hops for root in roots_after_redirect(seed, url)]
+            if hops:
+                seeds_by_landing.setdefault(hops[-1], []).append(seed)
+    for row in _crawled_rows(data, ["links"]) if seeds_by_landing else ():
+        for seed in seeds_by_landing.get(row["url"], ()):
+            links = (link["target"] for link in row["links"] or ())
+            roots[seed] += roots_of_landing(seed, row["url"], links)
+    return roots
 
 
-def rebuild(frontier: Frontier, worker: str, data: Path, admits: Admits, max_depth: int) -> int:
+def rebuild(frontier: Frontier, worker: str, data: Path, wants: Wants) -> int:
     """Returns the number of pages recovered."""
     log = _Log(data)
     pages = 0
@@ -50,7 +68,7 @@ def rebuild(frontier: Frontier, worker: str, data: Path, admits: Admits, max_dep
         for row in rows:
             if row["filetype"] in LISTINGS:
                 log.listings[row["url"]] = UrlMeta(
-                    row["depth"], row["category"], kind=row["filetype"]
+                    row["depth"], _found_by(row), kind=row["filetype"]
                 )
                 continue
             step.known.append((row["url"], _record(row, log.histories.get(row["url"])).encode()))
@@ -62,21 +80,34 @@ def rebuild(frontier: Frontier, worker: str, data: Path, admits: Admits, max_dep
         frontier.step(Step(worker, known=known))
     # What sitemaps and feeds listed is not kept, so they are read again.
     # One on another host is left until a robots.txt names it again.
-    listings = (note.task(url) for url, note in log.listings.items() if admits(url, True))
+    listings = (note.task(url) for url, note in log.listings.items() if wants(url, note))
     for tasks in _batches(listings):
         frontier.step(Step(worker, adds=tasks))
-    for tasks in _batches(_link_targets(data, {}, max_depth)):
-        frontier.step(Step(worker, adds=[task for task in tasks if admits(task.url, False)]))
+    queue_links(frontier, worker, data, wants)
     return pages
 
 
-def queue_by_shortest_paths(
-    frontier: Frontier, worker: str, data: Path, admits: Admits, max_depth: int
-) -> None:
-    """Queue the links that are within `max_depth` by a shorter path than the crawl took."""
-    if shorter := _shorter_depths(data):
-        for tasks in _batches(_link_targets(data, shorter, max_depth)):
-            frontier.step(Step(worker, adds=[task for task in tasks if admits(task.url, False)]))
+def queue_links(frontier: Frontier, worker: str, data: Path, wants: Wants) -> None:
+    """Queue the stored links that the rules let in, and that the frontier has not seen."""
+    for tasks in _batches(_link_targets(data, {}, wants)):
+        frontier.step(Step(worker, adds=tasks))
+
+
+def queue_by_shortest_paths(frontier: Frontier, worker: str, data: Path, wants: Wants) -> None:
+    """Let in the URLs that are within their depth by a shorter path than the crawl took."""
+    if not (shorter := _shorter_depths(data)):
+        return
+    for tasks in _batches(_link_targets(data, shorter, wants)):
+        frontier.step(Step(worker, adds=tasks))
+    # Only the records of pages that seem too deep are replaced, since no visit is changing those.
+    records = ((url, PageRecord.decode(each)) for url, each in frontier.records() if url in shorter)
+    corrected = [
+        (url, record._replace(depth=shorter[url]).encode())
+        for url, record in records
+        if shorter[url] < record.depth and not wants(url, UrlMeta(record.depth, record.found_by))
+    ]
+    for batch in _batches(corrected):
+        frontier.step(Step(worker, records=batch))
 
 
 def update_records(frontier: Frontier, worker: str, data: Path, since: int) -> None:
@@ -147,7 +178,7 @@ class _Log:
 def _record(row: Row, history: History | None) -> PageRecord:
     moment = row["fetched_at"].timestamp()
     history = history or History.first(moment)
-    record = PageRecord(history, row["depth"], row["category"], sequence=row["sequence"])
+    record = PageRecord(history, row["depth"], _found_by(row), sequence=row["sequence"])
     if row["deleted"] and not row["redirect_to"]:
         return record._replace(history=history.gone(max(moment, history.tried_at)))
     headers = parse_headers(row["headers"])
@@ -185,24 +216,37 @@ def _links(row: Row, depths: dict[str, int]) -> Iterator[tuple[str, int]]:
     yield from ((link["target"], depth + 1) for link in row["links"] or () if not link["nofollow"])
 
 
-def _link_targets(data: Path, depths: dict[str, int], max_depth: int) -> Iterator[Task]:
+def _link_targets(data: Path, depths: dict[str, int], wants: Wants) -> Iterator[Task]:
+    """The wanted links of the pages that are wanted themselves."""
     recent: set[str] = set()  # most links are a site's menu
-    for row in _crawled_rows(data, ["category", *_LINK_COLUMNS]):
+    for row in _crawled_rows(data, ["category", "seed", *_LINK_COLUMNS]):
+        found_by = _found_by(row)
+        if not wants(row["url"], UrlMeta(depths.get(row["url"], int(row["depth"])), found_by)):
+            continue
         for target, depth in _links(row, depths):
-            if target not in recent and not 0 < max_depth < depth:
+            if target not in recent and wants(target, meta := UrlMeta(depth, found_by)):
                 recent.add(target)
-                yield UrlMeta(depth, row["category"]).task(target)
+                yield meta.task(target)
         if len(recent) > 100 * _BATCH:
             recent.clear()
 
 
+def _found_by(row: Row) -> str | None:
+    """A row of release 0.1.0 has no seed, and is told by its category."""
+    found_by: str | None = row["seed"] or row["category"]
+    return found_by
+
+
 def _crawled_rows(data: Path, columns: list[str], since: int = 0) -> Iterator[Row]:
     """Each URL's latest row. Imported rows, which have no depth, are no part of the crawl."""
-    for table in scan_corpus(
-        data, ["url", "depth", *columns], tombstones=True, taken_down=True, since=since
-    ):
+    columns = list(dict.fromkeys(["url", "depth", "deleted", "excluded", *columns]))
+    for table in scan_corpus(data, columns, tombstones=True, taken_down=True, since=since):
         for batch in table.to_batches(_BATCH):
-            yield from (row for row in batch.to_pylist() if row["url"] and row["depth"] is not None)
+            for row in batch.to_pylist():
+                if row["url"] and row["depth"] is not None:
+                    # A page that the rules hide is still stored, and comes back with them.
+                    row["deleted"] = row["deleted"] and not row["excluded"]
+                    yield row
 
 
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:

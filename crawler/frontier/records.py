@@ -35,7 +35,8 @@ class UrlMeta(NamedTuple):
     """How a URL was reached."""
 
     depth: int = 0
-    category: str | None = None
+    # Under scope=web the seed that led here, else empty. Format 1 has that seed's category.
+    found_by: str | None = None
     after_barren: bool = False  # linked from a page that had no new content
     seed: str | None = None  # the seed that it is, or that redirects to it
     kind: str = Kind.PAGE
@@ -73,7 +74,7 @@ class PageRecord(NamedTuple):
 
     history: History
     depth: int = 0
-    category: str | None = None
+    found_by: str | None = None  # as in UrlMeta
     kind: str = Kind.PAGE
     # Identifies the corpus's latest row for the URL; None if that is no row, or a plain tombstone.
     content: int | None = None
@@ -127,8 +128,9 @@ class PageRecord(NamedTuple):
             return history._replace(failing_time=-1.0).gone(now)
         return history.visited(now, changed)
 
-    def revisit(self, url: str, priority: int = 1) -> Task:
-        return Task(url, priority, UrlMeta(self.depth, self.category, kind=self.kind).encode())
+    def revisit(self, url: str, priority: int = 1, *, afresh: bool = False) -> Task:
+        meta = UrlMeta(self.depth, self.found_by, kind=self.kind, afresh=afresh)
+        return Task(url, priority, meta.encode())
 
 
 def unsettled_entry(worker: str) -> tuple[Table, str]:

@@ -1,7 +1,8 @@
 """How soon a host may be asked again, and when to leave it alone."""
 
 import struct
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple, Self
@@ -73,6 +74,19 @@ class Politeness:
     # A host rests for its latency divided by this. None: slow answers add no delay.
     target_concurrency: float | None = 1.0
     longest_throttle: float = 30.0
+    overrules_sources: bool = False  # `least_delay` was given on the command line
+
+    def for_host(self, delays: Iterable[float | None]) -> Self:
+        """For a host whose sources have these delays. It is one server, so the longest holds.
+
+        None stands for this run's delay. Where all say 0, slow answers add no delay either.
+        """
+        asked = set(delays)
+        if self.overrules_sources or asked <= {None}:
+            return self
+        if asked == {0}:
+            return replace(self, least_delay=0.0, target_concurrency=None)
+        return replace(self, least_delay=max(self.least_delay if d is None else d for d in asked))
 
     def delay(self, pace: Pace, crawl_delay: float = 0.0) -> float:
         """The seconds from one answer to the next request."""

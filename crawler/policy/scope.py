@@ -1,9 +1,9 @@
-"""Which URLs belong to a crawl."""
+"""The parts of URLs that scopes go by: sites, domains and folders."""
 
 import functools
 import os
 import re
-from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Generic, TypeVar
 from urllib.parse import unquote_to_bytes
@@ -56,7 +56,12 @@ def roots_after_redirect(seed: str, target: str) -> list[str]:
     return [target, origin_of(target) + folder_of(seed)] if is_same_site else [target]
 
 
-def root_of_landing_page(seed: str, url: str, links: Iterable[str]) -> str:
+def roots_of_landing(seed: str, url: str, links: Iterable[str]) -> list[str]:
+    """The same for the page that a seed's redirects end at, which has these links."""
+    return [*roots_after_redirect(seed, url), _root_of_landing_page(seed, url, links)]
+
+
+def _root_of_landing_page(seed: str, url: str, links: Iterable[str]) -> str:
     """The folder to crawl where a seed's redirects end at `url`, a page with these links.
 
     `/manual/intro` may be a page in `/manual/`, or a folder itself. Its links tell which.
@@ -85,12 +90,11 @@ class Folders(Generic[Value]):
     def closest(self, url: str) -> Value | None:
         """The value of the deepest folder that holds the URL. `/docs/` also holds `/docs`."""
         folders = self._by_place.get(place_of(url), {})
-        path = path_of(url).partition("?")[0] + "/"
-        end = len(path)
-        while folders and (end := path.rfind("/", 0, end)) >= 0:
-            if (folder := path[: end + 1]) in folders:
-                return folders[folder]
-        return None
+        return folders.get(_closest(folders, url))
+
+    def closest_folder(self, url: str) -> str:
+        """The path of that folder, which is empty if there is none."""
+        return _closest(self._by_place.get(place_of(url), {}), url)
 
     def exactly(self, url: str) -> Value | None:
         """The value of the folder that the URL stands for."""
@@ -100,76 +104,13 @@ class Folders(Generic[Value]):
         return next(iter(self._by_place.get(place_of(url), {}).values()), None)
 
 
-class Scope:
-    """`roots` are the seeds and where they redirect to. `sitemaps` may be read on any host."""
-
-    def __init__(
-        self,
-        kind: str = "prefix",
-        roots: Iterable[str] = (),
-        *,
-        allow: str = "",
-        deny: str = "",
-        schemes: Collection[str] = (*WEB_SCHEMES, "file"),
-        filters: Sequence[UrlFilter] = (),
-        sitemaps: Container[str] = (),
-    ) -> None:
-        self.kind = kind
-        self._allow = re.compile(allow) if allow else None
-        self._deny = re.compile(deny) if deny else None
-        self._schemes = schemes
-        self._filters = filters
-        self._sitemaps = sitemaps
-        self._folders: Folders[str] = Folders()
-        self._domains: set[str] = set()
-        for root in roots:
-            self.add_root(root)
-
-    def add_root(self, url: str) -> None:
-        self._folders.add(url, folder_of(url))
-        if self.kind == "domain":
-            self._domains.add(domain_of(url))
-
-    def refusal(self, url: str, *, is_listing: bool = False) -> str | None:
-        """Why a canonical URL is left out, or None if it belongs.
-
-        A sitemap or a feed only has to be on a host of the crawl, and not denied.
-        """
-        scheme = scheme_of(url)
-        if scheme not in self._schemes:
-            return f"{scheme}: URLs are not crawled"
-        if not self.has_host(url) and not (is_listing and url in self._sitemaps):
-            return f"its host is outside scope={self.kind}"
-        stays_in_folders = scheme == "file" or (self.kind == "prefix" and not is_listing)
-        if stays_in_folders and not self._folders.closest(url):
-            return "it is outside the seeds' folders (scope=prefix)"
-        if self._deny and self._deny.search(url):
-            return f"it matches deny={self._deny.pattern}"
-        if is_listing:
-            return None
-        if self._allow and not self._allow.search(url):
-            return f"it does not match allow={self._allow.pattern}"
-        for accepts in self._filters:
-            if not accepts(url):
-                return f"the filter {getattr(accepts, '__name__', accepts)} refuses it"
-        return None
-
-    def covers(self, url: str) -> bool:
-        """Is the URL within the scope and not denied, whatever `allow` and the filters say?"""
-        if not self.has_host(url) or self.refusal(url, is_listing=True):
-            return False
-        return self.kind != "prefix" or bool(self._folders.closest(url))
-
-    def source_of(self, url: str) -> str:
-        """The closest seed's folder that holds the URL, or else its whole origin."""
-        return origin_of(url) + (self._folders.closest(url) or "/")
-
-    def has_host(self, url: str) -> bool:
-        if self._folders.first_on_site(url):
-            return True
-        if scheme_of(url) not in WEB_SCHEMES:
-            return False
-        return self.kind == "web" or (self.kind == "domain" and domain_of(url) in self._domains)
+def _closest(folders: Mapping[str, object], url: str) -> str:
+    path = path_of(url).partition("?")[0] + "/"
+    end = len(path)
+    while folders and (end := path.rfind("/", 0, end)) >= 0:
+        if (folder := path[: end + 1]) in folders:
+            return folder
+    return ""
 
 
 class SkipExtensions:

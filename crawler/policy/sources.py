@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from crawler.policy.scope import (
@@ -10,9 +10,10 @@ from crawler.policy.scope import (
     Folders,
     UrlFilter,
     domain_of,
+    origin_of,
     place_of,
-    root_of_landing_page,
     roots_after_redirect,
+    roots_of_landing,
     scheme_of,
 )
 from indexlib.sources.model import EVERYONE, Source
@@ -27,7 +28,7 @@ class Ownership(NamedTuple):
     seed: str
 
 
-def _accept_all(path: str) -> UrlFilter:
+def accept_all(path: str) -> UrlFilter:
     return lambda url: True
 
 
@@ -35,35 +36,39 @@ class SourceMap:
     """Maps canonical URLs to sources. A lookup costs the same however many seeds there are.
 
     `via` is the seed that brought in the page that links to a URL: the `seed` of a stored row.
-    It decides only under scope=web. A listing is a sitemap or a feed.
+    It decides only under scope=web; empty, it is no source's, and None, it is unknown.
+    A listing is a sitemap or a feed.
     """
 
     def __init__(
         self,
         sources: Iterable[Source] = (),
         *,
-        load_filter: Callable[[str], UrlFilter] = _accept_all,
+        load_filter: Callable[[str], UrlFilter] = accept_all,
         filters: Sequence[UrlFilter] = (),
         schemes: Collection[str] | None = None,
-        sitemaps: Container[str] = (),
+        sitemaps: Mapping[str, Collection[str]] | None = None,
     ) -> None:
         """`load_filter` imports one of a source's `url_filters`. `filters` hold for all sources.
 
-        `schemes` are those that can be fetched, and `sitemaps` may be read on any host.
+        `schemes` are those that can be fetched, and `sitemaps` maps a sitemap on another host to
+        the origins that it is read for.
         """
         self.seeds: dict[str, Ownership] = {}
         self._schemes = schemes
         self._filters = filters
-        self._sitemaps = sitemaps
+        self._sitemaps = {} if sitemaps is None else sitemaps
         self._roots: set[str] = set()
         self._folders: Folders[Ownership] = Folders()
         self._on_site: dict[str, dict[str, Ownership]] = {}  # by place, then by source name
+        self._delays: dict[str, set[float | None]] = {}  # by place
         self._hosts: dict[str, Ownership] = {}  # by place, for scopes wider than prefix
         self._domains: dict[str, Ownership] = {}
         self._kept: dict[str, Ownership] = {}
         self._web: Ownership | None = None
         self._loaded: dict[str, UrlFilter] = {}
-        for source in sorted(sources, key=_openness):  # the first to claim something keeps it
+        # The first to claim something keeps it.
+        for source in sorted(sources, key=lambda each: (_openness(each), each.name)):
             for path in source.url_filters:
                 if path not in self._loaded:
                     self._loaded[path] = load_filter(path)
@@ -71,6 +76,11 @@ class SourceMap:
                 self._claim(seed, self.seeds.setdefault(seed, Ownership(source, seed)))
             for url in source.keep if source.seeds else ():
                 self._kept.setdefault(url, Ownership(source, source.seeds[0]))
+
+    @property
+    def follows_any_link(self) -> bool:
+        """Whether a source has scope=web."""
+        return self._web is not None
 
     def add_root(self, root: str, seed: str) -> None:
         """Add the folder of a URL that a seed redirects to. Does nothing for a dropped seed."""
@@ -80,9 +90,11 @@ class SourceMap:
 
     def add_redirect(self, seed: str, target: str, links: Iterable[str] | None = None) -> None:
         """Add the roots for one step of a seed's redirects. The last one is a page with `links`."""
-        roots = roots_after_redirect(seed, target)
-        if links is not None:
-            roots.append(root_of_landing_page(seed, target, links))
+        roots = (
+            roots_after_redirect(seed, target)
+            if links is None
+            else roots_of_landing(seed, target, links)
+        )
         for root in roots:
             if scheme_of(root) != "file":
                 self.add_root(root, seed)
@@ -101,17 +113,23 @@ class SourceMap:
         is_web = scheme_of(url) in WEB_SCHEMES
         if is_web and self._domains and (owner := self._domains.get(domain_of(url))):
             return owner
-        linking = self.seeds.get(via) if via else self._web
+        linking = self.seeds.get(via) if via is not None else self._web
         if is_listing and (on_site := self._on_site.get(place)):
             # A site's sitemap serves all of its sources, so one source's `deny` can't withhold it.
             willing = (each for each in on_site.values() if not _denial(each.source, url))
             return next(willing, None) or next(iter(on_site.values()))
-        if is_listing and url in self._sitemaps:
-            return self.seeds.get(via or "") or next(iter(self.seeds.values()), None)
+        for origin in sorted(self._sitemaps.get(url, ())) if is_listing else ():
+            if owner := self.owner(f"{origin}/", via, is_listing=origin != origin_of(url)):
+                return owner
         return linking if is_web and linking and linking.source.scope == "web" else None
 
     def refusal(
-        self, url: str, via: str | None = None, *, depth: int = 1, is_listing: bool = False
+        self,
+        url: str,
+        via: str | None = None,
+        *,
+        depth: int | None = None,
+        is_listing: bool = False,
     ) -> str | None:
         """Why the URL is left out, or None if it belongs. The rules never refuse a seed.
 
@@ -120,7 +138,7 @@ class SourceMap:
         scheme = scheme_of(url)
         if self._schemes is not None and scheme not in self._schemes:
             return f"{scheme}: URLs are not crawled"
-        if url in self.seeds or (not depth and url in self._roots):
+        if url in self.seeds or (depth == 0 and url in self._roots):
             return None
         if (owner := self.owner(url, via, is_listing=is_listing)) is None:
             return self._why_unowned(url)
@@ -128,7 +146,7 @@ class SourceMap:
         if url in self._kept and self._kept[url].source is source:
             return None
         reason = _denial(source, url) or (None if is_listing else self._page_refusal(source, url))
-        if reason is None and source.depth is not None and depth > source.depth:
+        if reason is None and source.depth is not None and (depth or 0) > source.depth:
             reason = f"it is more than depth={source.depth} links from a seed"
         return reason and f"{reason} (source {source.name})"
 
@@ -151,6 +169,14 @@ class SourceMap:
         """Whether any page of the URL's site may belong to a source."""
         return place_of(url) in self._on_site or self.owner(url, via) is not None
 
+    def folder_of(self, url: str) -> str:
+        """The closest folder of a seed or a root that holds the URL, or else its whole origin."""
+        return origin_of(url) + (self._folders.closest_folder(url) or "/")
+
+    def delays_on_site(self, url: str) -> Collection[float | None]:
+        """The `delay` of each source that has a seed or a root on the URL's site."""
+        return self._delays.get(place_of(url), ())
+
     def sources_on_site(self, url: str) -> list[Source]:
         """The sources that have a seed or a root on the URL's site."""
         return [each.source for each in self._on_site.get(place_of(url), {}).values()]
@@ -159,6 +185,7 @@ class SourceMap:
         source, place = owner.source, place_of(root)
         self._folders.add(root, _more_private(self._folders.exactly(root), owner))
         self._on_site.setdefault(place, {}).setdefault(source.name, owner)
+        self._delays.setdefault(place, set()).add(source.delay)
         if source.scope == "prefix" or scheme_of(root) == "file":
             return
         self._hosts[place] = _more_private(self._hosts.get(place), owner)

@@ -43,7 +43,7 @@ def context_of(request: Request) -> RequestContext:
     context: RequestContext | None = request.meta.get(CONTEXT_KEY)
     if context is None:
         first_url = request.meta.get("redirect_urls", [request.url])[0]
-        provenance = Provenance("host")
+        provenance = Provenance()
         if not first_url.startswith("file:") or request.meta.get("depth", 0) == 0:
             provenance.add_seed(first_url)
         context = RequestContext(provenance, [first_url])

@@ -1,23 +1,26 @@
 """Why one URL is, or is not, in the index: from the index, the corpus, the log and the frontier."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
+from crawler.config.loading import load_url_filter
 from crawler.config.options import Options
 from crawler.frontier.contract import Frontier
-from crawler.frontier.definition import load_definition
-from crawler.frontier.records import Kind
+from crawler.frontier.definition import Definition, load_definition
+from crawler.frontier.records import Kind, UrlMeta
 from crawler.outcomes import Outcome
+from crawler.policy.sources import accept_all
 from indexlib import open_index
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import latest_record, scan_fetches
-from indexlib.errors import NoIndexError
+from indexlib.errors import NoIndexError, UsageError
 from indexlib.indexing.graph.ranks import load_ranks
 from indexlib.maintenance.removal import how_hidden, spellings
+from indexlib.sources.current import CurrentConfig
 from indexlib.takedowns.following import current_takedowns
 from indexlib.takedowns.visible import scan_corpus
 from indexlib.urls import typed_url
@@ -25,7 +28,11 @@ from indexlib.urls import typed_url
 Row = dict[str, Any]
 
 _FETCH_COLUMNS = ["url", "fetched_at", "outcome", "detail", "status", "redirect_to"]
-_RECORD_COLUMNS = ["id", "deleted", "redirect_to", "noindex", "problem"]
+_RECORD_COLUMNS = [
+    *("id", "deleted", "redirect_to", "noindex", "problem"),
+    *("depth", "source", "seed", "excluded"),
+]
+_LINKING_COLUMNS = ["id", "depth", "seed"]
 _VERDICTS = {Outcome.TRAP: "trapped", Outcome.POSTPONED: "failed"}
 
 
@@ -39,6 +46,7 @@ class Story(NamedTuple):
     url: str
     verdict: Verdict
     fetches: list[Row]  # oldest first
+    source: str | None = None  # the name of the one that owns it
 
 
 def tell_story(options: Options, frontier: Frontier, typed: str, on_damage: OnDamage) -> Story:
@@ -48,9 +56,21 @@ def tell_story(options: Options, frontier: Frontier, typed: str, on_damage: OnDa
     record = next(filter(None, records), None)
     url = record["id"] if record else fetches[-1]["url"] if fetches else typed_url(typed) or typed
     fetches = [fetch for fetch in fetches if fetch["url"] == url]
+    definition = _definition(options, frontier)
+    is_imported = record is not None and record["depth"] is None
+    meta = UrlMeta(record["depth"] or 0, record["seed"]) if record else UrlMeta()
+    owner = None if is_imported else definition.owner(url, meta)
+    source = owner.source.name if owner else record["source"] if record else None
+    is_stored = record is not None and (not record["deleted"] or record["excluded"])
+    is_judged = definition.sources and not is_imported and (is_stored or _is_waiting(fetches))
+    refusal = definition.refusal(url, meta) if is_judged else None
     if how := how_hidden(current_takedowns(data), [url, *names]):
         verdict = Verdict("taken down", f"It was {how}; `freshdex restore` undoes that.")
-    elif record and not record["deleted"]:
+    elif record and is_stored and (refusal or record["excluded"]):
+        verdict = _of_excluded(refusal, record["excluded"], is_imported or not definition.sources)
+    elif refusal and not record:
+        verdict = Verdict(Outcome.OUT_OF_SCOPE, f"It is not crawled, as {refusal}.")
+    elif record and is_stored:
         verdict = _of_stored(data, url, record)
         if fetches and fetches[-1]["outcome"] == Outcome.OUTAGE:
             outage = (
@@ -62,8 +82,41 @@ def tell_story(options: Options, frontier: Frontier, typed: str, on_damage: OnDa
     elif record and record["redirect_to"]:
         verdict = Verdict(Outcome.REDIRECTED, Outcome.REDIRECTED.meaning, record["redirect_to"])
     else:
-        verdict = _of_unfetched(options, frontier, url, on_damage)
-    return Story(url, verdict, fetches)
+        verdict = _of_unfetched(options, definition, frontier, url, on_damage)
+    return Story(url, verdict, fetches, source)
+
+
+def _definition(options: Options, frontier: Frontier) -> Definition:
+    """By the file's sources, which may be newer than the last crawl's."""
+    stored, written = load_definition(frontier), CurrentConfig(options.data).config.sources
+    definition = Definition(schemes=options.schemes, filters=options.filters)
+    sources = {source.name: source for source in written if source.seeds}
+    if not sources or not all(_can_import(source.url_filters) for source in sources.values()):
+        definition.load_filter = accept_all
+    definition.adopt(stored, sources or stored.sources)
+    return definition
+
+
+def _can_import(url_filters: Sequence[str]) -> bool:
+    with suppress(UsageError):
+        return all(map(load_url_filter, url_filters))
+    return False
+
+
+def _is_waiting(fetches: list[Row]) -> bool:
+    """Whether a URL with no stored page has never been requested."""
+    return all(fetch["outcome"] == Outcome.OUT_OF_SCOPE for fetch in fetches)
+
+
+def _of_excluded(refusal: str | None, excluded: str | None, is_unjudged: bool) -> Verdict:
+    """`refusal` is what the rules say now, and `excluded` what they said at the last build."""
+    if not excluded:
+        reason = f"It is stored, but {refusal}. `freshdex build` hides it."
+    elif refusal or is_unjudged:
+        reason = f"It is stored but hidden, as {refusal or excluded}. Undo that to bring it back."
+    else:
+        reason = f"The last build hid it, as {excluded}. If that has changed, build again."
+    return Verdict("excluded", reason)
 
 
 def _fetches_of(data: Path, urls: list[str], on_damage: OnDamage) -> list[Row]:
@@ -98,30 +151,38 @@ def _of_fetch(fetch: Row) -> Verdict:
     return Verdict(_VERDICTS.get(outcome, outcome), outcome.meaning + detail, fetch["redirect_to"])
 
 
-def _of_unfetched(options: Options, frontier: Frontier, url: str, on_damage: OnDamage) -> Verdict:
-    if frontier.has_seen(url):
+def _of_unfetched(
+    options: Options, definition: Definition, frontier: Frontier, url: str, on_damage: OnDamage
+) -> Verdict:
+    if frontier.has_seen(url) or url in definition.scope.seeds:
         return Verdict("queued", "It was found and waits for its turn; `freshdex crawl` goes on.")
-    rules = replace(load_definition(frontier), schemes=options.schemes, filters=options.filters)
-    if refusal := rules.scope.refusal(url):
-        return Verdict(Outcome.OUT_OF_SCOPE, f"It is not crawled, as {refusal}.")
     remedy = "To fetch it, give it as a seed."
     if not (link := _link_to(options.data, url, on_damage)):
         return Verdict("never linked", f"No stored page or sitemap leads to it. {remedy}")
-    source, is_nofollow = link
-    cause = "with nofollow" if is_nofollow else "but DEPTH_LIMIT or a rule of that run kept it out"
-    return Verdict("not followed", f"{source} links to it, {cause}. {remedy}")
+    if link.is_nofollow:
+        cause = "with nofollow"
+    elif refusal := definition.refusal(url, link.meta):
+        cause = f"but {refusal}"
+    else:
+        cause = "but DEPTH_LIMIT or a rule of that run kept it out"
+    return Verdict("not followed", f"{link.page} links to it, {cause}. {remedy}")
 
 
-def _link_to(data: Path, url: str, on_damage: OnDamage) -> tuple[str, bool] | None:
-    """A page that links to `url`, and whether every link to it is nofollow."""
-    nofollow = None
-    for pages in scan_corpus(data, ["id", "links"], on_damage=on_damage):
+class _Link(NamedTuple):
+    page: str
+    is_nofollow: bool
+    meta: UrlMeta  # that the link gives its target
+
+
+def _link_to(data: Path, url: str, on_damage: OnDamage) -> _Link | None:
+    """The link to `url` that a crawl is likeliest to follow."""
+    found = []
+    for pages in scan_corpus(data, ["links", *_LINKING_COLUMNS], on_damage=on_damage):
         lists = pages["links"].combine_chunks()
-        links = lists.flatten()
-        sources = lists.value_parent_indices()
+        links, rows = lists.flatten(), lists.value_parent_indices()
         for at in pc.indices_nonzero(pc.equal(links.field("target"), url)).to_pylist():
-            source = pages["id"][sources[at].as_py()].as_py()
-            if not links[at]["nofollow"].as_py():
-                return source, False
-            nofollow = source, True
-    return nofollow
+            page, depth, seed = (pages[name][rows[at].as_py()].as_py() for name in _LINKING_COLUMNS)
+            found.append(
+                _Link(page, links[at]["nofollow"].as_py(), UrlMeta((depth or 0) + 1, seed))
+            )
+    return min(found, key=lambda link: (link.is_nofollow, link.meta.depth), default=None)

@@ -1,14 +1,11 @@
 """Queues the URLs that seeds, pages, redirects, sitemaps and feeds lead to."""
 
-import logging
 import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from crawler.config.options import Options
-from crawler.config.seeds import Seed
-from crawler.frontier.contract import Table
 from crawler.frontier.definition import Definition
 from crawler.frontier.rebuild import queue_by_shortest_paths
 from crawler.frontier.records import Kind, UrlMeta
@@ -16,8 +13,8 @@ from crawler.outcomes import Outcome
 from crawler.policy.scope import (
     WEB_SCHEMES,
     origin_of,
-    root_of_landing_page,
     roots_after_redirect,
+    roots_of_landing,
     scheme_of,
 )
 from crawler.policy.walls import leads_to_a_wall
@@ -26,10 +23,8 @@ from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.pending_acks import PendingAcks
 from crawler.worker.stats import CrawlStats
 from crawler.worker.visit import Redirect, Visit, VisitResult
-from indexlib.urls import canonical_url, site_of, typed_url
+from indexlib.urls import canonical_url, site_of
 from pipelines.items import PageItem
-
-logger = logging.getLogger(__name__)
 
 _REMEMBERED_URLS = 200_000
 _REMEMBERED_REDIRECTS = 10_000
@@ -46,6 +41,7 @@ class Discovery:
     log: FetchLog
     stats: CrawlStats
     on_hint: Callable[[str, float], None]  # given a URL, and when a listing says it was modified
+    replace_seed: Callable[[str, str], None]
 
     def __post_init__(self) -> None:
         self._guessed = {seed.url for seed in self.options.seeds if seed.is_scheme_guessed}
@@ -53,8 +49,7 @@ class Discovery:
         self._offered: set[str] = set()
         self._offered_as_listings: set[str] = set()
         self._redirecting: set[str] = set()  # pages that have turned into redirects in this run
-        # An earlier run may have been stopped before it checked.
-        self._has_cut_links = bool(self.options.max_depth)
+        self._has_cut_links = False
         self._depth_check_at = -math.inf
 
     def forget(self) -> None:
@@ -62,48 +57,36 @@ class Discovery:
         self._offered.clear()
         self._offered_as_listings.clear()
 
-    def add_seeds(self, seeds: Iterable[Seed]) -> None:
-        definition, step = self.definition, self.client.pending
-        for url, category, *_ in seeds:
-            meta = UrlMeta(category=category, seed=url)
-            is_new = url not in definition.seeds
-            if is_new or category not in (None, definition.seeds[url]):
-                definition.add_seed(url, category, step)
-            step.adds.append(meta.task(url))
-            if is_new:  # it may have been fetched as a mere page, whose redirect widens no scope
-                step.revisits.append(meta._replace(afresh=True).task(url))
-        self.forget()
+    def check_depths(self) -> None:
+        """Have `queue_cut_links` look again: the sources are new to this worker."""
+        has_limit = any(each.depth is not None for each in self.definition.sources.values())
+        self._has_cut_links = has_limit or bool(self.options.max_depth)
+        self._depth_check_at = -math.inf
 
-    def add_pushed_seeds(self, texts: Sequence[str]) -> None:
-        for text in texts:
-            url = typed_url(text)
-            if url and scheme_of(url) in self.options.schemes - {"file"}:
-                self.add_seeds([Seed(url)])
-            else:
-                logger.warning("The pushed seed %.200r is no URL that can be crawled.", text)
+    def add_seeds(self, seeds: Iterable[str]) -> None:
+        self.client.pending.adds += [UrlMeta(seed=url).task(url) for url in seeds]
 
     def try_plain_http(self, visit: Visit) -> bool:
         """Replace a seed that was typed without a scheme, and say whether it was one."""
         if visit.url not in self._guessed:
             return False
         plain = canonical_url("http" + visit.url.removeprefix("https")) or visit.url
-        category = self.definition.seeds.pop(visit.url, None)
-        self.client.pending.puts.append((Table.SEEDS, visit.url, None))
         self.stats.seeds = (self.stats.seeds - {visit.url}) | {plain}
-        self.add_seeds([Seed(plain, category)])
+        self.replace_seed(visit.url, plain)
+        self.client.is_definition_outdated = True
         return True
 
     def add_sitemaps(self, visit: Visit, named: Sequence[str]) -> None:
         """Those that a robots.txt names, or else the one at the usual place."""
-        origin = origin_of(visit.url)
-        if not self.definition.scope.has_host(origin):
+        origin, scope, found_by = origin_of(visit.url), self.definition.scope, visit.meta.found_by
+        if not scope.has_host(origin, found_by):
             return  # the host only serves another's sitemap
-        meta = UrlMeta(visit.meta.depth, visit.meta.category, kind=Kind.SITEMAP)
+        meta = UrlMeta(visit.meta.depth, found_by, kind=Kind.SITEMAP)
         urls = (canonical_url(url, origin) for url in named)
         self._offer_sitemaps(visit, filter(None, urls), meta, {origin})
         usual = f"{origin}/sitemap.xml"
         guesses = self.options.guesses_sitemap and not named
-        if guesses and origin.startswith("http") and self.definition.scope.covers(usual):
+        if guesses and origin.startswith("http") and scope.covers(usual, found_by):
             self._offer(visit, [usual], meta._replace(kind=Kind.PROBE))
 
     def follow(self, visit: Visit, result: VisitResult) -> None:
@@ -116,25 +99,30 @@ class Discovery:
                 self._follow_links(visit, result.page, result.is_barren)
 
     def queue_cut_links(self, *, is_last_chance: bool) -> bool:
-        """Check the links that DEPTH_LIMIT cut, when the crawl is idle. Says whether it did.
+        """Check the links that a depth limit cut, when the crawl is idle. Says whether it did.
 
         A page may have been reached by a long path first, and by a short one later.
         """
         started = time.monotonic()
         if not self._has_cut_links or (not is_last_chance and started < self._depth_check_at):
             return False
-        frontier, worker, options = self.client.frontier, self.client.worker, self.options
-        queue_by_shortest_paths(frontier, worker, options.data, self.admits, options.max_depth)
+        frontier, worker = self.client.frontier, self.client.worker
+        queue_by_shortest_paths(frontier, worker, self.options.data, self.wants)
         self._has_cut_links, ended = False, time.monotonic()
         self._depth_check_at = ended + max(_BETWEEN_DEPTH_CHECKS, 20 * (ended - started))
         return True
 
-    def admits(self, url: str, is_listing: bool = False) -> bool:
-        scope = self.definition.scope
-        return not self._is_too_long(url) and scope.refusal(url, is_listing=is_listing) is None
+    def admits(self, url: str) -> bool:
+        """Whether the rules let in a page, at whatever depth."""
+        return not self._is_too_long(url) and self.definition.scope.refusal(url, depth=None) is None
+
+    def wants(self, url: str, meta: UrlMeta) -> bool:
+        """Whether to queue a URL that was reached in this way."""
+        is_past_a_limit = self._is_too_long(url) or 0 < self.options.max_depth < meta.depth
+        return not is_past_a_limit and self.definition.refusal(url, meta) is None
 
     def _follow_links(self, visit: Visit, page: PageItem, is_barren: bool) -> None:
-        meta = UrlMeta(visit.meta.depth + 1, visit.meta.category, is_barren)
+        meta = UrlMeta(visit.meta.depth + 1, visit.meta.found_by, is_barren)
         targets = [link.target for link in page.links if not link.nofollow]
         self._offer(visit, [*targets, page.canonical] if page.canonical else targets, meta)
         if not is_barren:
@@ -143,15 +131,15 @@ class Discovery:
     def _follow_listing(self, visit: Visit, page: PageItem) -> None:
         if not page.listed:
             return
-        depth, category, via = visit.meta.depth, visit.meta.category, visit.meta.via
+        depth, found_by, via = visit.meta.depth, visit.meta.found_by, visit.meta.via
         origins, listed = self._origins_served(visit), page.listed
         if self._is_outside(visit.url, visit.meta):
             sites = set(map(site_of, origins))
             listed = [entry for entry in listed if entry.is_sitemap or site_of(entry.url) in sites]
         pages = [entry for entry in listed if not entry.is_sitemap]
-        self._offer(visit, [entry.url for entry in pages], UrlMeta(depth + 1, category))
+        self._offer(visit, [entry.url for entry in pages], UrlMeta(depth + 1, found_by))
         if len(via) < _DEEPEST_SITEMAP_INDEX:
-            meta = UrlMeta(depth, category, kind=Kind.SITEMAP, via=(*via, visit.url))
+            meta = UrlMeta(depth, found_by, kind=Kind.SITEMAP, via=(*via, visit.url))
             nested = [entry.url for entry in listed if entry.is_sitemap]
             self._offer_sitemaps(visit, nested, meta, origins)
         for entry in listed:
@@ -192,23 +180,17 @@ class Discovery:
         """The page that a seed's redirects end at brings its folder into the scope."""
         if (seed := visit.meta.seed) and visit.meta.via:
             links = (link.target for link in page.links)
-            root = root_of_landing_page(seed, visit.url, links)
-            self._widen_scope(seed, [*roots_after_redirect(seed, visit.url), root])
+            self._widen_scope(seed, roots_of_landing(seed, visit.url, links))
 
     def _widen_scope(self, seed: str, roots: Iterable[str]) -> None:
-        definition = self.definition
+        step = self.client.pending
         for root in roots:
-            # A new root makes every worker read all seeds again, so none is added in vain.
-            is_known = (
-                definition.roots.get(root) or definition.provenance.seed_holding(root) == seed
-            )
-            if not is_known and scheme_of(root) != "file":
-                definition.add_root(root, seed, self.client.pending)
+            if scheme_of(root) != "file" and self.definition.add_root(root, seed, step):
                 self.forget()
 
     def _is_outside(self, url: str, meta: UrlMeta) -> bool:
         """Is this a sitemap on a host outside the scope, such as a CDN?"""
-        return meta.kind != Kind.PAGE and not self.definition.scope.has_host(url)
+        return meta.kind != Kind.PAGE and not self.definition.scope.has_host(url, meta.found_by)
 
     def _origins_served(self, visit: Visit) -> set[str]:
         """The origins on whose behalf a sitemap is read."""
@@ -227,7 +209,7 @@ class Discovery:
                 self._offer(visit, [url], meta)
                 continue
             is_new = definition.add_sitemap(url, origins, self.client.pending)
-            if definition.scope.refusal(url, is_listing=True) is None:
+            if definition.refusal(url, meta) is None:
                 self.client.pending.adds.append(meta.task(url))
                 if is_new:
                     self.acks.revisit(meta._replace(afresh=True).task(url))
@@ -243,7 +225,7 @@ class Discovery:
             return
         if len(offered) > _REMEMBERED_URLS:
             offered.clear()
-        scope = self.definition.scope
+        scope, via = self.definition.scope, meta.found_by
         task = meta.task("")
         for url in dict.fromkeys(fresh):
             if url.startswith("file:") and not visit.url.startswith("file:"):
@@ -251,9 +233,13 @@ class Discovery:
             if self._is_too_long(url):
                 result = VisitResult(Outcome.LIMIT, "it is longer than URLLENGTH_LIMIT")
                 self.log.add(url[: self.options.max_url_length], meta, result)
-            elif scope.refusal(url, is_listing=is_listing) is None:
+            elif scope.refusal(url, via, depth=meta.depth, is_listing=is_listing) is None:
                 self.client.pending.adds.append(task._replace(url=url))
-            elif scope.has_host(url) and not scope.covers(url):
+            elif scope.refusal(url, depth=None, is_listing=is_listing) is None:
+                # A shorter path may lead to it, or a page of a source with scope=web.
+                self._has_cut_links |= scope.is_too_deep(url, via, meta.depth)
+                continue
+            elif scope.has_host(url, via) and not scope.covers(url, via):
                 self.stats.beside_the_scope += 1
             offered.add(url)
 

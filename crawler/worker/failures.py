@@ -61,7 +61,7 @@ def gone(visit: Visit, outcome: Outcome, detail: str | None = None) -> VisitResu
         return VisitResult(outcome, detail, Fate.PARKED if meta.seed else Fate.FINISHED)
     history = record.history if record else History.first(now)
     result = VisitResult(outcome, detail)
-    result.record = PageRecord(history.gone(now), meta.depth, meta.category, meta.kind)
+    result.record = PageRecord(history.gone(now), meta.depth, meta.found_by, meta.kind)
     if record and record.kind == Kind.PAGE and record.content is not None:
         result.tombstone = visit.tombstone()
     return result
@@ -73,6 +73,8 @@ def skipped(visit: Visit, outcome: Outcome, detail: str | None, options: Options
     if record is None:
         is_final = outcome is Outcome.SET_ASIDE or visit.meta.kind == Kind.PROBE
         return VisitResult(outcome, detail, Fate.FINISHED if is_final else Fate.PARKED)
+    if outcome is Outcome.OUT_OF_SCOPE:
+        return VisitResult(outcome, detail)  # the rule may be undone, so nothing counts against it
     if outcome is Outcome.FORBIDDEN:
         return gone(visit, outcome, detail)
     if outcome is Outcome.POSTPONED:

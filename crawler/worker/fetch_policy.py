@@ -2,7 +2,6 @@
 
 from crawler.config.options import Options
 from crawler.frontier.definition import Definition
-from crawler.frontier.records import Kind
 from crawler.outcomes import Outcome
 from crawler.policy.scope import origin_of
 from crawler.policy.traps import Patterns, endless_shape
@@ -53,10 +52,9 @@ class FetchPolicy:
 
     def _check_scope(self, visit: Visit) -> None:
         """The rules may have changed since the URL was queued."""
-        if not visit.meta.seed:
-            is_listing = visit.meta.kind != Kind.PAGE
-            if refusal := self._definition.scope.refusal(visit.url, is_listing=is_listing):
-                raise Skip(Outcome.OUT_OF_SCOPE, refusal)
+        is_from_seed = visit.meta.seed in self._definition.scope.seeds
+        if not is_from_seed and (refusal := self._definition.refusal(visit.url, visit.meta)):
+            raise Skip(Outcome.OUT_OF_SCOPE, refusal)
 
     async def _count_try_alone(self, visit: Visit) -> None:
         """Counted before the request, since a worker that dies of it can't count afterwards."""

@@ -69,13 +69,13 @@ class Fetcher:
     def context_for_own_request(self, request: Request) -> RequestContext:
         """For a request that a user's component has made. Under scope=web it is no seed."""
         definition = self._definition
-        seeds = [] if definition.scope.kind == "web" else [request.url]
+        seeds = [] if definition.scope.follows_any_link else [request.url]
         seeds += definition.provenance.seeds_of_site(request.url)
         return RequestContext(definition.provenance, seeds, self._first_zone)
 
     def _prepare(self, visit: Visit, request: Request, *, is_side_request: bool) -> Download:
         download = Download(visit, request, is_side_request)
-        seeds = self._definition.seeds_behind(visit.url, is_page=not is_side_request)
+        seeds = self._definition.seeds_behind(visit.url, visit.owner, is_page=not is_side_request)
         request.meta["verbatim_url"] = True
         request.meta[DOWNLOAD_KEY] = download
         request.meta[CONTEXT_KEY] = RequestContext(

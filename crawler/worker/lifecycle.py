@@ -40,6 +40,7 @@ class Lifecycle:
         """Take charge of a lease. Pass the visit to `start` or to `requeue`."""
         visit = Visit.of(lease, epoch)
         visit.meta = self.definition.current_meta(visit.url, visit.meta, visit.record)
+        visit.owner = self.definition.owner(visit.url, visit.meta)
         self.throttle.acquire(visit)
         self.acks.open(visit)
         return visit

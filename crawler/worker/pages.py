@@ -15,9 +15,11 @@ from crawler.worker.redirects import read_redirect
 from crawler.worker.visit import Visit, VisitResult
 from indexlib.corpus.reader import latest_record
 from indexlib.interchange.headers import parse_headers
+from indexlib.sources.model import Source
 from indexlib.takedowns.log import Takedowns
 from pipelines.change import content_key
 from pipelines.convert.converter import Converter
+from pipelines.document import Selectors
 from pipelines.items import PageItem
 
 _ROBOTS_TAG = "x-robots-tag"
@@ -29,6 +31,13 @@ class Converted(NamedTuple):
     page: PageItem
     row: dict[str, Any]
     content: int
+
+
+def selectors_of(source: Source | None, options: Options) -> Selectors:
+    content, boilerplate = options.selectors
+    if source is None:
+        return options.selectors
+    return Selectors(source.content_selector or content, source.boilerplate_selector or boilerplate)
 
 
 async def convert(converter: Converter, page: PageItem) -> Converted:
@@ -51,14 +60,8 @@ class PageReader:
         meta = visit.meta
         if meta.robots_tag:
             headers = {**headers, _ROBOTS_TAG: meta.robots_tag}
-        page = PageItem(
-            url=url,
-            status=status,
-            headers=headers,
-            body=body,
-            depth=meta.depth,
-            category=meta.category,
-        )
+        page = visit.new_row(url, status=status, headers=headers, body=body)
+        page.selectors = selectors_of(visit.source, self.options)
         converted = await convert(self.converter, page)
         if page.refresh_to and not self.options.follows_meta_refresh:
             page.links = [link for link in page.links if link.target != page.refresh_to]

@@ -50,6 +50,14 @@ class PendingAcks:
     def open(self, visit: Visit) -> None:
         self._open[visit] = self._by_url[visit.url] = _OpenLease(visit.lease.token)
 
+    def next_sequence(self) -> int:
+        """A number above that of every row so far."""
+        return self._clock.next()
+
+    def is_durable_before(self, sequence: int) -> bool:
+        """Whether all of this worker's rows with a lower sequence are in the corpus."""
+        return not any(0 < (lease.sequence or 0) < sequence for lease in self._open.values())
+
     def number_rows(self, visit: Visit, rows: Sequence[PageItem]) -> None:
         """Give the rows a sequence above that of the URL's last row, wherever that was written."""
         if rows:

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 
 from indexlib.errors import UsageError
 from indexlib.sources.current import CurrentConfig
-from indexlib.storage import DataFolder, Store, open_store
+from indexlib.storage import open_store
+from indexlib.storage.store import DataFolder, Store
 
 FOLDER = "refreshes"
 

@@ -56,7 +56,7 @@ class Soft404Detector:
         async with origin.lock:
             is_suspect = is_copy or is_error or signature in origin.soft_404s
             if is_suspect and signs.isdisjoint(origin.soft_404s):
-                await self._probe(visit, origin)
+                await self._probe(visit, page, origin)
         if signs.isdisjoint(origin.soft_404s):
             return False
         # The first showing of the error page was stored as a page. A second visit removes it.
@@ -65,8 +65,8 @@ class Soft404Detector:
             self.revisit(meta._replace(afresh=True).task(url))
         return True
 
-    async def _probe(self, visit: Visit, origin: Origin) -> None:
-        url = self._probe_url(visit.url, origin)
+    async def _probe(self, visit: Visit, page: PageItem, origin: Origin) -> None:
+        url = self._probe_url(visit, origin)
         if url is None or url in origin.probed or len(origin.probed) >= _PROBES_PER_ORIGIN:
             return
         try:
@@ -76,18 +76,20 @@ class Soft404Detector:
         origin.probed.add(url)
         self.log.add_side_request(download, Kind.PROBE)
         if download.status == 200:
-            shown = await self.converter.convert_async(Source(url, download.body, download.headers))
+            raw = Source(url, download.body, download.headers, page.selectors)
+            shown = await self.converter.convert_async(raw)
             signature = soft404.signature(url, shown.title, shown.text)
             origin.soft_404s |= {signature, soft404.sign_beside(url, signature)}
             signatures = json.dumps(sorted(origin.soft_404s)).encode()
             self.client.pending.puts.append((*origin.soft_404_entry, signatures))
 
-    def _probe_url(self, page_url: str, origin: Origin) -> str | None:
+    def _probe_url(self, visit: Visit, origin: Origin) -> str | None:
         """An unknown address beside the page, or else below it, that the crawl may fetch."""
-        path = path_of(page_url).partition("?")[0].rstrip("/")
+        path = path_of(visit.url).partition("?")[0].rstrip("/")
         for folder in (path.rpartition("/")[0], path):
             url = soft404.probe_url(f"{origin.url}{folder}/")
-            if self.definition.scope.covers(url) and origin.robots and origin.robots.allows(url):
+            is_covered = self.definition.scope.covers(url, visit.meta.found_by)
+            if is_covered and origin.robots and origin.robots.allows(url):
                 return url
         return None
 

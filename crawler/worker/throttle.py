@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from scrapy.http import Response
 
 from crawler.frontier.contract import Release
+from crawler.frontier.definition import Definition
 from crawler.policy.politeness import Pace, Politeness, retry_after
 from crawler.protocols.errors import BrokenAnswerError, TooLargeError
 from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.poison_urls import tries_alone
 from crawler.worker.run import Run
 from crawler.worker.visit import Requeue, Visit
+from indexlib.sources.model import Source
 from indexlib.urls import site_of
 from pipelines.stages import response_headers
 
@@ -45,7 +47,14 @@ class _Host:
 class Throttle:
     """Knows the visits that hold a connection to their host. The frontier spaces the visits."""
 
-    def __init__(self, client: FrontierClient, run: Run, is_stopping: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        definition: Definition,
+        client: FrontierClient,
+        run: Run,
+        is_stopping: Callable[[], bool],
+    ) -> None:
+        self._definition = definition
         self._client = client
         self._now = client.frontier.now
         self._run = run
@@ -60,12 +69,19 @@ class Throttle:
     def __contains__(self, visit: Visit) -> bool:
         return visit in self._by_visit
 
+    def politeness(self, url: str, source: Source | None) -> Politeness:
+        """That of the URL's host, which its source may share with others."""
+        if not site_of(url):
+            return self._local_disk
+        delays = self._definition.scope.delays_on_site(url)
+        return self._run.politeness.for_host({*delays, source.delay} if source else delays)
+
     def acquire(self, visit: Visit) -> None:
         name = site_of(visit.url)
-        host = self._by_name.get(name)
+        politeness, host = self.politeness(visit.url, visit.source), self._by_name.get(name)
         if host is None:
-            politeness = self._run.politeness if name else self._local_disk
             host = self._by_name[name] = _Host(name, politeness, Pace.decode(visit.lease.pace))
+        host.politeness = politeness  # the file may have been edited
         host.visits += 1
         self._by_visit[visit] = host
 

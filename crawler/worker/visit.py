@@ -13,6 +13,8 @@ from crawler.frontier.contract import Fate, Lease
 from crawler.frontier.records import LISTINGS, PageRecord, UrlMeta
 from crawler.outcomes import Outcome
 from crawler.policy.freshness import History
+from crawler.policy.sources import Ownership
+from indexlib.sources.model import Source
 from indexlib.urls import canonical_url
 from pipelines.items import PageItem
 
@@ -31,11 +33,30 @@ class Visit:
     record: PageRecord | None  # None until the URL has been answered once
     epoch: int = 0  # of the frontier client, when the lease was taken
     is_alone: bool = False  # a suspected poison URL, tried while nothing else is in flight
+    owner: Ownership | None = None  # None if it belongs to no source any more
+    is_private: bool = False  # its request carried a credential
 
     @classmethod
     def of(cls, lease: Lease, epoch: int) -> Self:
         record = PageRecord.decode(lease.record) if lease.record else None
         return cls(lease, lease.task.url, UrlMeta.decode(lease.task.note), record, epoch)
+
+    @property
+    def source(self) -> Source | None:
+        return self.owner.source if self.owner else None
+
+    def new_row(self, url: str, **fields: Any) -> PageItem:
+        """A row for the corpus, which says where in the crawl the URL belongs."""
+        source, seed = self.owner or (None, None)
+        return PageItem(
+            url=url,
+            depth=self.meta.depth,
+            category=(source and source.category) or None,
+            source=source.name if source else None,
+            seed=seed,
+            is_private=self.is_private,
+            **fields,
+        )
 
     def is_unchanged(self, content: int) -> bool:
         """Whether the corpus has this content for the URL already."""
@@ -55,18 +76,13 @@ class Visit:
         if modified == headers.get("date"):
             modified = None  # an edit within the same second would go unnoticed for good
         return PageRecord(
-            history, self.meta.depth, self.meta.category, kind, content, etag, modified
+            history, self.meta.depth, self.meta.found_by, kind, content, etag, modified
         )
 
     def tombstone(self, redirect_to: str | None = None) -> PageItem:
         """The row that removes the URL's page from the corpus."""
-        return PageItem(
-            url=(self.record and self.record.row_url) or self.url,
-            deleted=True,
-            redirect_to=redirect_to,
-            depth=self.meta.depth,
-            category=self.meta.category,
-        )
+        url = (self.record and self.record.row_url) or self.url
+        return self.new_row(url, deleted=True, redirect_to=redirect_to)
 
     def retry(self, detail: str, **changes: Any) -> "VisitResult":
         """The result that queues the URL for another attempt, with these changes to its meta."""

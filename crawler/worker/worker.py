@@ -2,6 +2,7 @@
 
 import resource
 import tempfile
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 
@@ -11,7 +12,9 @@ from crawler.config.options import Options
 from crawler.frontier.contract import Frontier, FrontierAwayError
 from crawler.frontier.definition import Definition
 from crawler.frontier.opening import open_frontier
+from crawler.frontier.records import PageRecord
 from crawler.signals import send_robots_parsed
+from crawler.sources.source_file import SourceFile
 from crawler.worker.content import ContentJudge
 from crawler.worker.discovery import Discovery
 from crawler.worker.fetch_log import FetchLog
@@ -27,7 +30,7 @@ from crawler.worker.modes.watch import Watch
 from crawler.worker.outages.asker import WitnessAsker
 from crawler.worker.outages.detector import Outages
 from crawler.worker.outages.witnesses import Witnesses
-from crawler.worker.pages import PageReader
+from crawler.worker.pages import PageReader, selectors_of
 from crawler.worker.pending_acks import PendingAcks
 from crawler.worker.responses import ResponseReader
 from crawler.worker.robots_cache import RobotsCache
@@ -42,6 +45,7 @@ from indexlib.corpus.writer import FetchWriter
 from indexlib.errors import FreshdexError
 from indexlib.storage import open_store
 from indexlib.takedowns.log import Takedowns
+from pipelines.document import Selectors
 from pipelines.stages import StorePipeline, converter_of, rows_durable, store_failed
 
 _MODES = {"discover": Discover, "refresh": Refresh, "watch": Watch, "walk": Walk}
@@ -54,6 +58,9 @@ class Worker:
         """Open the frontier, and start or join a run."""
         _allow_many_open_files()
         self._status = status
+        self._options = options
+        self._file = SourceFile(options)
+        self.definition = Definition(schemes=options.schemes, filters=options.filters)
         with ExitStack() as resources:
             frontier = _open_frontier(crawler, options, resources)
             self.client = FrontierClient(frontier, options.lease_seconds)
@@ -74,6 +81,25 @@ class Worker:
         self.client.stop_answering()
         self._status.fail(error)
 
+    def follow_sources(self, pushed_seeds: Sequence[str]) -> None:
+        """After a step: follow an edit of the file, and other workers' changes."""
+        client, sources = self.client, self.definition.sources
+        self.startup.queue_stored_links()
+        client.is_definition_outdated |= self._file.add_pushed_seeds(pushed_seeds, client.pending)
+        client.is_definition_outdated |= self._file.was_edited(
+            look_now=client.is_definition_outdated
+        )
+        if not client.is_definition_outdated:
+            return
+        try:
+            if self.startup.reload_definition():
+                self.mode.start()
+        finally:
+            if self.definition.sources is not sources:
+                self.mode.replan()
+                self._witnesses.draw_again()
+                self.outages.keep_only(self.definition.sources)
+
     async def flush_store(self) -> None:
         """Make all rows durable now, so that their visits can be acknowledged."""
         if self.store:
@@ -82,7 +108,7 @@ class Worker:
 
     def _connect_parts(self, crawler: Crawler, options: Options) -> None:
         client, stats, is_walk = self.client, self._status.stats, options.mode == "walk"
-        definition = Definition(schemes=options.schemes, filters=options.filters)
+        definition, file = self.definition, self._file
         converter, takedowns = converter_of(crawler), Takedowns(options.data)
         writer = FetchWriter(options.data, max_seconds=_LOG_CHUNK_SECONDS)
         log = FetchLog(writer, stats, client.worker)
@@ -91,11 +117,11 @@ class Worker:
 
         clock = RecordClock(open_store(options.data))
         acks = self.acks = PendingAcks(client, writer, clock, waits=not is_walk)
-        throttle = self.throttle = Throttle(client, run, self._status.is_stopping)
+        throttle = self.throttle = Throttle(definition, client, run, self._status.is_stopping)
         fetcher = self.fetcher = Fetcher(crawler, definition, client, throttle)
-        self.mode = _MODES[run.mode](options, definition, client, takedowns, run.is_ours)
+        self.mode = _MODES[run.mode](options, definition, client, throttle, takedowns, run.is_ours)
         discovery = self.discovery = (WalkDiscovery if is_walk else Discovery)(
-            options, definition, client, acks, log, stats, self.mode.hint
+            options, definition, client, acks, log, stats, self.mode.hint, file.replace_seed
         )
         robots = RobotsCache(
             options,
@@ -108,12 +134,16 @@ class Worker:
             partial(send_robots_parsed, crawler),
         )
         self.policy = FetchPolicy(options, definition, client, throttle, robots)
-        self.startup = Startup(options, run, definition, client, discovery, robots, stats)
+        self.startup = Startup(
+            options, run, definition, file, client, acks, discovery, robots, stats
+        )
 
-        asker = WitnessAsker(client, fetcher, throttle, robots, converter, log, discovery.admits)
-        witnesses = Witnesses(client.frontier.records, definition.source_of)
+        asker = WitnessAsker(
+            client, fetcher, throttle, robots, converter, log, discovery.admits, self._selectors_of
+        )
+        witnesses = self._witnesses = Witnesses(self._records_in_scope, self._folder_of)
         self.outages = Outages(
-            witnesses, asker, definition.source_of, acks.revisit, options.longest_outage
+            witnesses, asker, self._folder_of, acks.revisit, options.longest_outage
         )
         mirrors = Mirrors(client, options.mirror_min_pages, run.politeness.most_connections)
         soft_404s = Soft404Detector(definition, client, fetcher, converter, log, acks.revisit)
@@ -135,6 +165,18 @@ class Worker:
             acks,
             self.fail,
         )
+
+    def _folder_of(self, url: str) -> str:
+        return self.definition.scope.folder_of(url)
+
+    def _selectors_of(self, url: str) -> Selectors:
+        owner = self.definition.scope.owner(url)
+        return selectors_of(owner.source if owner else None, self._options)
+
+    def _records_in_scope(self) -> Iterator[tuple[str, PageRecord]]:
+        for url, encoded in self.client.frontier.records():
+            if not self.definition.refusal(url, record := PageRecord.decode(encoded)):
+                yield url, record
 
     def _rows_are_durable(self, count: int) -> None:
         if self._status.error is None:

@@ -51,6 +51,11 @@ class CurrentConfig:
         self._is_unkept = False  # `config` is newer than what the store has
         self.reload()
 
+    @property
+    def is_from_file(self) -> bool:
+        """Whether the sources in `config` are what the file says now."""
+        return bool(self._written.sources)
+
     def checked(self) -> Config:
         """`config`, for a command that refuses a file with a mistake. Raises ConfigError."""
         if self.error is not None:

@@ -22,6 +22,8 @@ class Pages:
     importance: NDArray[np.float64]
     queued: NDArray[np.bool_]
     hinted: NDArray[np.bool_]
+    longest_wait: NDArray[np.float64]  # seconds, from its source's `revisit`; else infinite
+    host_delay: NDArray[np.float64]  # the least seconds between two requests to its host
 
     @classmethod
     def of(
@@ -31,6 +33,8 @@ class Pages:
         importance: ArrayLike | None = None,
         queued: ArrayLike = False,
         hinted: ArrayLike = False,
+        longest_wait: ArrayLike = np.inf,
+        host_delay: ArrayLike = 0.0,
     ) -> Self:
         """From `History.to_bytes()` records, and optionally a value for each of them.
 
@@ -44,6 +48,8 @@ class Pages:
             np.ones(count) if importance is None else _around_one(importance),
             np.broadcast_to(np.asarray(queued, np.bool_), count),
             np.broadcast_to(np.asarray(hinted, np.bool_), count),
+            np.broadcast_to(np.asarray(longest_wait, np.float64), count),
+            np.broadcast_to(np.asarray(host_delay, np.float64), count),
         )
 
     def __len__(self) -> int:

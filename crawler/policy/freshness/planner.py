@@ -21,7 +21,7 @@ _ROUNDS_PER_INTERVAL = 16
 _SHORTEST_ROUND = 0.25
 _LONGEST_IN_MEAN_INTERVALS = 16
 # For this many mean intervals, a page that was removed is looked for once in each.
-_INTERVALS_TO_COME_BACK = 64
+INTERVALS_TO_COME_BACK = 64
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,6 @@ class RevisitSettings:
     policy: str = "freshness"
     budget: float | None = None  # fetches a day; None is one for each page
     longest_interval: float | None = None  # seconds; None is 16 mean intervals
-    host_delay: float = 0.0  # the least seconds between two requests to a host
 
     def daily_budget(self, pages: int) -> float:
         return self.budget or max(pages, 1)
@@ -67,9 +66,8 @@ class Planner:
         length = visits * spacing
 
         ranked = self._ranked(pages, now + length / 2, length, visits)
-        if self._settings.host_delay:
-            most = math.ceil(length / self._settings.host_delay)
-            ranked = _within_host_limit(pages, ranked, most)
+        if pages.host_delay.any():
+            ranked = _within_host_limit(pages, ranked, length)
         chosen = ranked[:visits]
         due = now + np.arange(len(chosen)) * (length / max(len(chosen), 1))
         return Round(chosen, due, now + length)
@@ -84,7 +82,7 @@ class Planner:
         history = pages.history[removed]
         interval = self._settings.mean_interval(len(pages.living()) + len(history))
         absent = (history["tried_at"] - history["gone_at"]) / interval
-        waits: Floats = np.maximum(absent / _INTERVALS_TO_COME_BACK, 1.0)
+        waits: Floats = np.maximum(absent / INTERVALS_TO_COME_BACK, 1.0)
         return waits
 
     def _ranked(self, pages: Pages, moment: float, length: float, visits: int) -> Rows:
@@ -125,7 +123,7 @@ class Planner:
         gone, removed = history["gone_at"] > 0, _was_removed(pages)
         waits[gone] = np.maximum(interval, (history["tried_at"] - history["gone_at"])[gone])
         waits[removed] = interval * self._waits_of_removed(pages, removed)
-        return waits
+        return np.where(gone, waits, np.minimum(waits, pages.longest_wait))
 
     def _worth(self, pages: Pages, waited: Floats) -> Floats:
         if self._settings.policy == "uniform":
@@ -144,7 +142,7 @@ def _was_removed(pages: Pages) -> NDArray[np.bool_]:
     return removed
 
 
-def _within_host_limit(pages: Pages, ranked: Rows, most: int) -> Rows:
+def _within_host_limit(pages: Pages, ranked: Rows, length: float) -> Rows:
     """Drop what a host could not serve politely in the round, so that others get the budget."""
     hosts = pages.host[ranked]
     by_host = np.argsort(hosts, kind="stable")
@@ -152,4 +150,4 @@ def _within_host_limit(pages: Pages, ranked: Rows, most: int) -> Rows:
     place[by_host] = np.arange(len(ranked)) - np.searchsorted(hosts[by_host], hosts[by_host])
     # What is queued already uses up the host's time, but for the one request under way.
     backlog = np.maximum(np.bincount(pages.host, pages.queued) - 1, 0)
-    return ranked[place + backlog[hosts] < most]
+    return ranked[(place + backlog[hosts]) * pages.host_delay[ranked] < length]

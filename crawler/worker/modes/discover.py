@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from crawler.config.options import Options
 from crawler.frontier.contract import Step, Table, Task
 from crawler.frontier.definition import Definition
-from crawler.frontier.records import FIRST_UNRANKED, UrlMeta
+from crawler.frontier.records import FIRST_UNRANKED, PageRecord, UrlMeta
 from crawler.worker.frontier_client import FrontierClient
+from crawler.worker.requests import clear_requests, requested_refreshes
+from crawler.worker.throttle import Throttle
 from indexlib.storage import open_store
 from indexlib.takedowns.log import Takedowns
 from indexlib.urls import canonical_url
@@ -19,6 +21,8 @@ from indexlib.versions.opening import current_name
 
 # An entry of Table.CRAWL: when the refresh began that has not ended yet.
 REFRESH_BEGAN = "refresh"
+
+BATCH = 10_000  # revisits in one step
 
 _UPKEEP_SECONDS = 2.0
 _RERANK_SECONDS = 60.0
@@ -35,12 +39,14 @@ class Discover:
         options: Options,
         definition: Definition,
         client: FrontierClient,
+        throttle: Throttle,
         takedowns: Takedowns,
         started_run: bool,
     ) -> None:
         self._options = options
         self._definition = definition
         self._client = client
+        self._throttle = throttle
         self._takedowns = takedowns
         self._started_run = started_run
         self._store = open_store(options.data)
@@ -57,10 +63,14 @@ class Discover:
         now = time.monotonic()
         if now >= self._upkeep_at:
             self._queue_restored()
+            self._queue_requested()
             if now >= self._rerank_at:
                 self._rerank()
             self._upkeep_at = now + _UPKEEP_SECONDS
         return self._upkeep_at - now
+
+    def replan(self) -> None:
+        """Called when the sources have changed."""
 
     def hint(self, url: str, modified_at: float) -> None:
         """Called when a sitemap or a feed says when a page was modified."""
@@ -81,6 +91,26 @@ class Discover:
         tasks = [UrlMeta(depth=1, afresh=True).task(url)._replace(priority=1) for url in urls]
         self._client.frontier.step(Step(self._client.worker, revisits=tasks))
         takedowns.mark_refetched(restored)
+
+    def _queue_requested(self) -> None:
+        """Revisit the sources that another process has asked for."""
+        definition, frontier = self._definition, self._client.frontier
+        if not (names := requested_refreshes(self._store) & definition.sources.keys()):
+            return
+        step = Step(self._client.worker)
+        for url, encoded in frontier.records():
+            record = PageRecord.decode(encoded)
+            if (source := definition.source_of(url, record)) and source.name in names:
+                step.revisits.append(self._revisit_now(url, record))
+            if len(step.revisits) >= BATCH:
+                frontier.step(step)
+                step = Step(step.worker)
+        frontier.step(step)
+        frontier.wake()  # a URL that has never been answered has no record
+        clear_requests(self._store, names)
+
+    def _revisit_now(self, url: str, record: PageRecord) -> Task:
+        return record.revisit(url, priority=int(url not in self._definition.scope.seeds))
 
     def _rerank(self) -> None:
         """Put the best-linked URLs first, by the latest build's PageRank."""

@@ -7,9 +7,8 @@ from itertools import islice
 from crawler.frontier.contract import Step, Table, Task
 from crawler.frontier.records import PageRecord
 from crawler.policy.freshness import DAY
-from crawler.worker.modes.discover import REFRESH_BEGAN, Discover
+from crawler.worker.modes.discover import BATCH, REFRESH_BEGAN, Discover
 
-_BATCH = 10_000
 _CLOCK_SKEW_SECONDS = 60.0  # between workers
 
 
@@ -22,12 +21,13 @@ class Refresh(Discover):
             frontier.step(Step(worker, puts=[(Table.CRAWL, REFRESH_BEGAN, repr(now).encode())]))
         super().start()
         due = self._not_tried_since(began_at)
-        while tasks := list(islice(due, _BATCH)):
+        while tasks := list(islice(due, BATCH)):
             frontier.step(Step(worker, revisits=tasks))
 
     def _not_tried_since(self, moment: float) -> Iterator[Task]:
         for url, encoded in self._client.frontier.records():
             record = PageRecord.decode(encoded)
             # A visit in the future was made before the clock was set back.
-            if not moment <= record.history.tried_at <= time.time() + _CLOCK_SKEW_SECONDS:
-                yield record.revisit(url, priority=int(url not in self._definition.seeds))
+            is_due = not moment <= record.history.tried_at <= time.time() + _CLOCK_SKEW_SECONDS
+            if is_due and not self._definition.refusal(url, record):
+                yield self._revisit_now(url, record)

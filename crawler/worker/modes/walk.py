@@ -5,7 +5,6 @@ import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from crawler.config.seeds import Seed
 from crawler.frontier.contract import Fate
 from crawler.frontier.records import UrlMeta
 from crawler.outcomes import Outcome
@@ -29,21 +28,20 @@ class Walk(Discover):
 class WalkDiscovery(Discovery):
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._has_cut_links = False
         self._steps_left = self.options.walk.steps
         self._random = random.Random(self.options.walk.random_seed)
         self._walker = Walker([], self.options.walk.restart_chance, self._random)
         self._misses = 0
         self._has_started = False
 
-    def add_seeds(self, seeds: Iterable[Seed]) -> None:
+    def check_depths(self) -> None:
+        """A walk has no depth."""
+
+    def add_seeds(self, seeds: Iterable[str]) -> None:
         """The walk starts at one of them, and reaches the others by restarting."""
-        step = self.client.pending
-        adds, revisits = step.adds[:], step.revisits[:]
-        super().add_seeds(seeds)
-        step.adds, step.revisits = adds, revisits
-        self._walker = Walker(self.definition.seeds, self.options.walk.restart_chance, self._random)
-        if not self._has_started:
+        chance = self.options.walk.restart_chance
+        self._walker = Walker(self.definition.scope.seeds, chance, self._random)
+        if self.definition.sources and not self._has_started:
             self._has_started = True
             self._go(self._walker.restart())
 

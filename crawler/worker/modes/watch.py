@@ -4,10 +4,12 @@ import math
 import time
 from functools import cached_property
 
+from crawler.frontier.records import PageRecord
 from crawler.policy.freshness import DAY
 from crawler.policy.politeness import REST
 from crawler.worker.modes.discover import Discover
 from crawler.worker.modes.revisits import Revisitor
+from crawler.worker.modes.schedule import Terms
 
 
 class Watch(Discover):
@@ -33,8 +35,18 @@ class Watch(Discover):
             self._wake_at = now + self._wake_every
         return min(super().tick(), self._revisit_at - now)
 
+    def replan(self) -> None:
+        self._revisitor.replan()
+        self._revisit_at = -math.inf
+
     def hint(self, url: str, modified_at: float) -> None:
         self._revisitor.hint(url, modified_at)
+
+    def _terms_of(self, url: str, record: PageRecord) -> Terms | None:
+        if source := self._definition.source_of(url, record):
+            delay = self._throttle.politeness(url, source).least_delay
+            return Terms(source.name, source.revisit or math.inf, delay)
+        return None
 
     @cached_property
     def _revisitor(self) -> Revisitor:
@@ -45,4 +57,5 @@ class Watch(Discover):
             options.revisits,
             options.data,
             options.revisits_by_importance,
+            terms_of=self._terms_of,
         )

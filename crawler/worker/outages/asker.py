@@ -20,6 +20,7 @@ from crawler.worker.throttle import Throttle
 from crawler.worker.visit import Download, Visit
 from indexlib.urls import canonical_url
 from pipelines.convert.converter import Converter
+from pipelines.document import Selectors
 from pipelines.items import PageItem
 
 _LONGEST_DETOUR = 4
@@ -36,10 +37,10 @@ class WitnessAsker:
     converter: Converter
     log: FetchLog
     is_in_scope: Callable[[str], bool]
+    selectors_of: Callable[[str], Selectors]  # of the source that owns a URL
 
     def may_ask(self, visit: Visit, witness: Witness) -> bool:
-        is_seed = not witness.record.depth  # seeds are exempt from `allow` and `deny`
-        return self._may_request(visit, witness.url) and (is_seed or self.is_in_scope(witness.url))
+        return self._may_request(visit, witness.url)
 
     async def ask(self, visit: Visit, witness: Witness) -> Reading:
         # Not If-Modified-Since: a maintenance notice that is an old file would answer 304.
@@ -82,6 +83,7 @@ class WitnessAsker:
             page = PageItem(
                 url=download.page_url(url), headers=download.headers, body=download.body
             )
+            page.selectors = self.selectors_of(url)
             converted = await convert(self.converter, page)
         return reading_of(url, record, download, converted, self.is_in_scope), converted
 

@@ -1,4 +1,4 @@
-"""A sample of each source's good pages, to ask when another page's answer is in doubt."""
+"""A sample of each folder's good pages, to ask when another page's answer is in doubt."""
 
 import math
 import time
@@ -51,11 +51,17 @@ class Witnesses:
     """The samples are drawn from the frontier's records when first needed, and then kept up."""
 
     def __init__(
-        self, records: Callable[[], Iterable[tuple[str, bytes]]], source_of: Callable[[str], str]
+        self,
+        records: Callable[[], Iterable[tuple[str, PageRecord]]],
+        folder_of: Callable[[str], str],
     ) -> None:
         self._records = records
-        self._source_of = source_of
+        self._folder_of = folder_of
         self._samples: dict[str, _Sample] = {}
+        self._scan_at = -math.inf
+
+    def draw_again(self) -> None:
+        """Have the next `choose` draw new samples, since other pages count now."""
         self._scan_at = -math.inf
 
     def update(self, url: str, record: PageRecord) -> None:
@@ -73,7 +79,7 @@ class Witnesses:
         may_ask: Callable[[Witness], bool],
         first: Witness | None,
     ) -> tuple[list[Witness], Witness | None]:
-        """Inner pages and a front page of the URL's source, or else of its origin.
+        """Inner pages and a front page of the URL's folder, or else of its origin.
 
         Copies of one page change together, so they count as one. A file such as a PDF is no
         witness for a page, since a wall often spares files.
@@ -98,17 +104,16 @@ class Witnesses:
             if inner or front:
                 return inner, front
         # A site that has moved has only redirects left.
-        moved = self._samples.get(self._source_of(url), _Sample()).redirects
+        moved = self._samples.get(self._folder_of(url), _Sample()).redirects
         return [], next((each for each in usable(moved) if each.record.depth), None)
 
     def _places(self, url: str) -> Iterable[str]:
-        return dict.fromkeys([self._source_of(url), f"{origin_of(url)}/"])
+        return dict.fromkeys([self._folder_of(url), f"{origin_of(url)}/"])
 
     def _scan(self) -> None:
         started = time.monotonic()
         samples: dict[str, _Sample] = {}
-        for url, encoded in self._records():
-            record = PageRecord.decode(encoded)
+        for url, record in self._records():
             for place in self._places(url):
                 samples.setdefault(place, _Sample()).offer(url, record, by_hash=True)
         self._samples, now = samples, time.monotonic()

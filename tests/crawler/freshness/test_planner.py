@@ -73,12 +73,14 @@ def test_queued_pages_are_passed_over():
 
 
 def test_what_one_host_cannot_serve_politely_goes_to_others():
-    settings = RevisitSettings(budget=DAY, host_delay=2)
+    settings = RevisitSettings(budget=DAY)
     hosts = ["busy"] * 160 + ["dull"] * 160
-    planned = plan([SOMETIMES] * 160 + [NEVER] * 160, settings, SOON, hosts=hosts)
+    planned = plan([SOMETIMES] * 160 + [NEVER] * 160, settings, SOON, hosts=hosts, host_delay=2)
     assert [hosts[row] for row in planned.pages] == ["busy"] * 10 + ["dull"] * 10
     queued = np.arange(320) < 7
-    planned = plan([SOMETIMES] * 160 + [NEVER] * 160, settings, SOON, hosts=hosts, queued=queued)
+    planned = plan(
+        [SOMETIMES] * 160 + [NEVER] * 160, settings, SOON, hosts=hosts, host_delay=2, queued=queued
+    )
     assert [hosts[row] for row in planned.pages].count("busy") == 4
 
 

@@ -69,7 +69,7 @@ def test_records_and_histories_come_back(moved):
     def essence(record):
         history = record.history
         counts = (history.visits, history.changes) if record.is_page else None
-        return record[1:], bool(history.gone_at), counts
+        return record._replace(found_by=None)[1:], bool(history.gone_at), counts
 
     pages = [url for url in moved.before if not url.endswith(".xml")]
     assert len(pages) == 9

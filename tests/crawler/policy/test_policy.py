@@ -10,8 +10,10 @@ from crawler.policy.addresses import AddressRule
 from crawler.policy.hours import CrawlHours
 from crawler.policy.politeness import REST, Pace, Politeness, retry_after
 from crawler.policy.robots import MAX_BYTES, Robots
-from crawler.policy.scope import Folders, Scope
+from crawler.policy.scope import Folders
+from crawler.policy.sources import SourceMap
 from crawler.policy.traps import endless_shape
+from indexlib.sources.model import Source
 from pipelines.robot_name import product_token
 
 
@@ -32,7 +34,7 @@ from pipelines.robot_name import product_token
     ],
 )
 def test_scope(kind, seed, inside, outside):
-    scope = Scope(kind, [seed])
+    scope = SourceMap([Source(name="a", seeds=(seed,), scope=kind)])
     assert scope.refusal(inside) is None
     assert scope.refusal(outside)
 
@@ -50,7 +52,9 @@ def test_the_closest_of_many_folders_is_found_without_going_through_them():
 
 
 def test_deny_wins_over_allow():
-    scope = Scope("host", ["http://a.org/"], allow="/docs/", deny=r"\.pdf$")
+    scope = SourceMap(
+        [Source(name="a", seeds=("http://a.org/",), allow=("/docs/",), deny=(r"\.pdf$",))]
+    )
     assert scope.refusal("http://a.org/docs/a") is None
     assert "deny" in scope.refusal("http://a.org/docs/a.pdf")
     assert "allow" in scope.refusal("http://a.org/a")

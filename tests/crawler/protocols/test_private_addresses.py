@@ -110,7 +110,7 @@ def test_the_addresses_that_a_seed_may_lead_to(monkeypatch, seed, host, approved
 
     monkeypatch.setattr(resolving, "resolve", resolve)
     check = resolving.AddressCheck(AddressRule())
-    context = RequestContext(Provenance("host"), [f"http://{seed}/"])
+    context = RequestContext(Provenance(), [f"http://{seed}/"])
     if approved:
         assert asyncio.run(check.approved(host, context)) == approved
     else:

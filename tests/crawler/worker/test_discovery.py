@@ -204,7 +204,9 @@ def test_rules_are_kept_between_runs_and_can_be_widened(tmp_path):
         assert [first.pages[site.url(f"/docs/{n}")]["depth"] for n in ("", 1, 2)] == [0, 1, 2]
         site.log.clear()
         crawl(data, scope="host")
-    assert sorted(site.paths) == ["/blog/1", "/docs/3"]
+        assert site.paths == ["/blog/1"]
+        crawl(data, DEPTH_LIMIT=0)
+    assert site.paths == ["/blog/1", "/docs/3"]
 
 
 def test_pages_have_the_category_of_their_seed(tmp_path):

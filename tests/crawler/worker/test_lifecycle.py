@@ -31,7 +31,9 @@ def worker(tmp_path):
     with closing(open_frontier({"DATA_DIR": tmp_path})) as frontier:
         client, writer, errors = FrontierClient(frontier, 60), FetchWriter(tmp_path), []
         acks = PendingAcks(client, writer, RecordClock(open_store(tmp_path)))
-        throttle = Throttle(client, Run(0, "discover", Politeness(0), True), lambda: False)
+        throttle = Throttle(
+            Definition(), client, Run(0, "discover", Politeness(0), True), lambda: False
+        )
         log = FetchLog(writer, CrawlStats(), "w")
 
         def visit(ending):

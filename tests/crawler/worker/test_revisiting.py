@@ -13,6 +13,7 @@ from crawler.frontier.opening import open_frontier
 from crawler.frontier.records import WITNESS_REQUESTS, PageRecord
 from crawler.policy.freshness import DAY, History, RevisitSettings
 from crawler.worker.modes.revisits import Revisitor, crawl_outlook
+from crawler.worker.modes.schedule import Terms
 from tests.support.corpora import add, page
 from tests.support.histories import START
 from tests.support.redis_server import RedisServer
@@ -27,6 +28,10 @@ def frontier(request, tmp_path):
         url = server.url if request.param == "redis" else None
         with closing(open_frontier({"DATA_DIR": tmp_path, "REDIS_URL": url})) as frontier:
             yield frontier
+
+
+def revisitor_of(*arguments, terms_of=lambda url, record: Terms("a", math.inf, 0)):
+    return Revisitor(*arguments, terms_of=terms_of)
 
 
 def know(frontier, urls=URLS, now=START):
@@ -54,8 +59,8 @@ def watch(frontier, revisitors, start, end, changes=lambda url: False):
 
 def test_workers_spend_one_budget_between_them_and_another_takes_over(frontier, tmp_path):
     know(frontier)
-    first = Revisitor(frontier, "a", TWO_A_SECOND, tmp_path)
-    second = Revisitor(frontier, "b", RevisitSettings(), tmp_path)
+    first = revisitor_of(frontier, "a", TWO_A_SECOND, tmp_path)
+    second = revisitor_of(frontier, "b", RevisitSettings(), tmp_path)
     assert len(watch(frontier, [first, second], START, START + 50)) == approx(99, abs=1)
     frontier.leave("a")
     assert len(watch(frontier, [second], START + 50, START + 100)) == approx(99, abs=2)
@@ -68,7 +73,9 @@ def test_the_budget_goes_to_pages_that_change_and_the_report_sees_them(frontier,
 
     know(frontier)
     seen = Counter()
-    watch(frontier, [Revisitor(frontier, "a", TWO_A_SECOND, tmp_path)], START, START + 300, changes)
+    watch(
+        frontier, [revisitor_of(frontier, "a", TWO_A_SECOND, tmp_path)], START, START + 300, changes
+    )
     assert min(seen[url] for url in URLS[:5]) > 1.5 * max(seen[url] for url in URLS[5:])
     figures = crawl_outlook(frontier, START + 300)
     assert (figures.pages, figures.revisited) == (20, 20)
@@ -79,7 +86,7 @@ def test_a_hint_from_any_worker_brings_a_page_forward_once(frontier, tmp_path):
     know(frontier, URLS[:-2], START - 20)
     know(frontier, URLS[-2:])
     settings = RevisitSettings(budget=DAY / 2)
-    planner, other = (Revisitor(frontier, name, settings, tmp_path) for name in "ab")
+    planner, other = (revisitor_of(frontier, name, settings, tmp_path) for name in "ab")
     watch(frontier, [planner, other], START, START + 1)
     other.hint(URLS[-1], START + DAY)  # the site's clock is ahead
     other.hint(URLS[-2], START - DAY)
@@ -90,7 +97,7 @@ def test_a_hint_from_any_worker_brings_a_page_forward_once(frontier, tmp_path):
 
 
 def test_a_watch_that_starts_empty_takes_up_the_pages_that_come(frontier, tmp_path):
-    revisitor = Revisitor(frontier, "a", RevisitSettings(budget=DAY / 5), tmp_path, True)
+    revisitor = revisitor_of(frontier, "a", RevisitSettings(budget=DAY / 5), tmp_path, True)
     assert watch(frontier, [revisitor], START, START + 3) == []
     know(frontier, now=START + 3)
     assert len(watch(frontier, [revisitor], START + 3, START + 53)) == approx(10, abs=1)
@@ -98,7 +105,7 @@ def test_a_watch_that_starts_empty_takes_up_the_pages_that_come(frontier, tmp_pa
 
 def test_a_revisit_that_is_still_queued_is_not_paid_for_again(frontier, tmp_path):
     know(frontier)
-    revisitor = Revisitor(frontier, "a", TWO_A_SECOND, tmp_path)
+    revisitor = revisitor_of(frontier, "a", TWO_A_SECOND, tmp_path)
     sent = [task.url for tenth in range(90) for task in revisitor.tick(START + tenth / 10)[0]]
     assert len(sent) == len(set(sent)) > 15
 
@@ -107,7 +114,7 @@ def test_pagerank_weights_the_visits(frontier, tmp_path):
     add(tmp_path, *(page(url, links=URLS[:1]) for url in URLS))
     indexlib.build(tmp_path)
     know(frontier)
-    revisitor = Revisitor(frontier, "a", RevisitSettings("uniform", 2 * DAY), tmp_path, True)
+    revisitor = revisitor_of(frontier, "a", RevisitSettings("uniform", 2 * DAY), tmp_path, True)
     (favourite, most), (_, next_most) = Counter(
         watch(frontier, [revisitor], START, START + 30)
     ).most_common(2)
@@ -116,15 +123,15 @@ def test_pagerank_weights_the_visits(frontier, tmp_path):
 
 
 def test_a_large_crawl_is_read_in_slices_and_planned_whole(frontier, tmp_path, monkeypatch):
-    monkeypatch.setattr("crawler.worker.modes.revisits._RECORDS_PER_TICK", 6)
+    monkeypatch.setattr("crawler.worker.modes.schedule._RECORDS_PER_TICK", 6)
     know(frontier)
-    revisitor = Revisitor(frontier, "a", RevisitSettings("uniform", 2 * DAY), tmp_path)
+    revisitor = revisitor_of(frontier, "a", RevisitSettings("uniform", 2 * DAY), tmp_path)
     assert sorted(watch(frontier, [revisitor], START, START + 10.2)) == sorted(URLS)
 
 
 def test_revisits_go_on_when_the_clock_is_set_back(frontier, tmp_path):
     know(frontier)
-    revisitor = Revisitor(frontier, "a", TWO_A_SECOND, tmp_path)
+    revisitor = revisitor_of(frontier, "a", TWO_A_SECOND, tmp_path)
     watch(frontier, [revisitor], START, START + 20)
     visits = watch(frontier, [revisitor], START - 3600, START - 3600 + 40)
     assert len(visits) == approx(80, abs=2)
@@ -133,7 +140,37 @@ def test_revisits_go_on_when_the_clock_is_set_back(frontier, tmp_path):
 
 def test_witnesses_are_paid_for_out_of_the_budget(frontier, tmp_path):
     know(frontier)
-    revisitor = Revisitor(frontier, "a", TWO_A_SECOND, tmp_path)
+    revisitor = revisitor_of(frontier, "a", TWO_A_SECOND, tmp_path)
     watch(frontier, [revisitor], START, START + 20)
     frontier.step(Step("fetcher", counts=[Count(WITNESS_REQUESTS, 30)]))
     assert len(watch(frontier, [revisitor], START + 20, START + 60)) == approx(50, abs=2)
+
+
+def test_a_sources_revisit_is_met_beside_the_default_budget(frontier, tmp_path, caplog):
+    def terms_of(url, record):
+        if url not in URLS[10:]:  # which the rules leave out
+            return Terms("news", 10, 0) if url in URLS[:5] else Terms("rest", math.inf, 0)
+        return None
+
+    know(frontier)
+    revisitor = revisitor_of(frontier, "a", RevisitSettings(), tmp_path, terms_of=terms_of)
+    for start in range(0, 60, 10):
+        visits = Counter(watch(frontier, [revisitor], START + start, START + start + 10))
+        assert set(visits) == set(URLS[:5])
+        assert max(visits.values()) <= 2
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("budget", "delay", "remedy"), [(None, 20, "Lower `delay`"), (DAY / 5, 0, "REVISIT_BUDGET")]
+)
+def test_a_revisit_that_cannot_be_met_is_said_once(
+    frontier, tmp_path, caplog, budget, delay, remedy
+):
+    know(frontier)
+    settings, terms = RevisitSettings(budget=budget), Terms("news", 10, delay)
+    revisitor = revisitor_of(frontier, "a", settings, tmp_path, terms_of=lambda *_: terms)
+    visits = watch(frontier, [revisitor], START, START + 50)
+    (warning,) = caplog.messages
+    assert "source news" in warning and remedy in warning
+    assert not budget or len(visits) <= 11

@@ -32,12 +32,13 @@ end
 now = math.max(now, totals.clock or 0)
 
 -- The tables that define the crawl are kept twice, since the corpus can't give them back.
-local COPIED_TABLES = { crawl = true, seeds = true }
+local COPIED_TABLES = { crawl = true, seeds = true, sources = true }
 
 -- The keys with fixed names whose loss would lose URLs. The others hold caches and statistics.
 local ESSENTIAL_KEYS = {
   'seen', 'pending', 'parked', 'hosts', 'ready', 'busiest', 'workers', 'deadlines', 'records',
   'returned-seeds', 'table:crawl', 'table:seeds', 'copy:crawl', 'copy:seeds',
+  'table:sources', 'copy:sources',
 }
 
 local function count_keys()
