@@ -117,6 +117,8 @@ class Step:
     settlements: list[Settlement] = field(default_factory=list)
     # URLs that have a record: queued again, unless they are queued, leased or parked.
     revisits: list[Task] = field(default_factory=list)
+    # (content fingerprint, owner): forgotten, if that is its owner.
+    disclaims: list[tuple[int, int]] = field(default_factory=list)
     # (content fingerprint, owner), both unsigned 64-bit: the first owner named keeps it.
     claims: list[tuple[int, int]] = field(default_factory=list)
     counts: list[Count] = field(default_factory=list)

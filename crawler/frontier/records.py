@@ -89,6 +89,7 @@ class PageRecord(NamedTuple):
     wall: int | None = None  # the key of the wall that an outage last showed in its place
     is_file: bool = False  # not HTML, and so often served apart from a site's pages
     row_url: str | None = None  # where a middleware fetched another URL, the one that was stored
+    fingerprint: int | None = None  # of the text that it last had, to disclaim when that changes
 
     def encode(self) -> bytes:
         kept = len(self)
@@ -118,6 +119,7 @@ class PageRecord(NamedTuple):
             is_noindex=bool(row["noindex"]),
             is_file=row["filetype"] != "html" and not row["url"].startswith("file:"),
             wall=None,
+            fingerprint=row["fingerprint"],
         )
 
     def history_after(self, now: float, *, changed: bool, is_result: bool) -> History:

@@ -1,5 +1,6 @@
 """The configuration in force: the file's, or else the last good one, which the store keeps."""
 
+import os
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -9,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from indexlib.errors import DamagedError
-from indexlib.sources.file import ConfigError, config_path, load_config
+from indexlib.sources.file import SUPERVISED_VARIABLE, ConfigError, config_path, load_config
 from indexlib.sources.model import Config, Source
 from indexlib.sources.secrets import without_secrets
 from indexlib.storage import DataFolder, Store, open_store
@@ -70,7 +71,8 @@ class CurrentConfig:
             try:
                 self._written, self.error = load_config(self._data), None
             except ConfigError as error:
-                self._written, self.error = Config(), error
+                self._written = Config()
+                self.error = None if os.environ.get(SUPERVISED_VARIABLE) else error
         if self._written.sources:
             self.config = self._written
             if is_edited or (self._is_unkept and self._is_poll_due()):

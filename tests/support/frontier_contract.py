@@ -4,6 +4,7 @@ Subclass FrontierContract beside a fixture `open_frontier(lease_seconds=60)`, wh
 test's one crawl.
 """
 
+import random
 import time
 
 import pytest
@@ -189,6 +190,18 @@ class FrontierContract:
         claims = [(top, top - 1), (top, 2), (top - 1, 3), (0, 0)]
         assert frontier.step(Step("w", claims=claims)).owners == [top - 1, top - 1, 3, 0]
         assert frontier.step(Step("other", claims=[(0, 9)])).owners == [0]
+
+    def test_only_its_owner_can_give_up_a_fingerprint(self, frontier):
+        rng = random.Random(0)
+        kept = [(rng.getrandbits(64), owner) for owner in range(300)]
+        frontier.step(Step("w", claims=kept))
+        for _ in range(3):
+            gone, kept = kept[:200], kept[200:] + [(rng.getrandbits(64), 7) for _ in range(200)]
+            of_others = [(fingerprint, 999) for fingerprint, _ in kept]
+            frontier.step(Step("w", disclaims=gone + gone + of_others, claims=kept))
+            rivals = [(fingerprint, 999) for fingerprint, _ in gone] + of_others
+            owners = frontier.step(Step("w", claims=rivals)).owners
+            assert owners == [999] * 200 + [owner for _, owner in kept]
 
     def test_counters_add_up_across_workers(self, frontier):
         frontier.step(Step("other", counts=[Count("a", 2), Count("b", 5)]))

@@ -139,6 +139,9 @@ class LocalFrontier(Frontier):
         for task in step.revisits:
             queues.mark_seen(task.url)
             queues.enqueue(task)
+        for fingerprint, owner in step.disclaims:
+            query = "DELETE FROM fingerprints WHERE fingerprint = ? AND owner = ?"
+            self._sql.execute(query, (signed(fingerprint), signed(owner)))
         return finished
 
     def _ask(self, step: Step, now: float) -> Reply:
@@ -177,7 +180,9 @@ class LocalFrontier(Frontier):
         row = self._sql.execute("SELECT value FROM counters WHERE name = ?", count[:1]).fetchone()
         before: int = row[0] if row else 0
         after = count.add + (0 if count.reset else before)
-        if after != before:
+        if before and not after:
+            self._sql.execute("DELETE FROM counters WHERE name = ?", count[:1])
+        elif after != before:
             self._sql.execute("INSERT OR REPLACE INTO counters VALUES (?, ?)", (count.name, after))
         return after
 

@@ -64,6 +64,11 @@ class History(NamedTuple):
             changes=self.changes + changed,
         )
 
+    def visited_after_gap(self, now: float, changed: bool, unknown_visits: int) -> Self:
+        """As `visited`, where the visits just before are unknown. It learns no more than when a
+        page comes back."""
+        return self._replace(gone_at=now, visits=self.visits + unknown_visits).visited(now, changed)
+
     def failed(self, now: float) -> Self:
         """After a visit that met an outage."""
         return self._replace(tried_at=now, failing_time=self.failing_for(now))

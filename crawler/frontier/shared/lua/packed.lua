@@ -4,12 +4,13 @@
 -- The map grows by linear hashing: each so many entries, the next bucket in turn is split in two.
 -- So no call ever moves more than one bucket, and the count alone gives the layout.
 -- There are at least 256 buckets, so a bucket's number holds a hash's first byte, and an entry
--- only the other seven.
+-- only the other seven. The count never falls: a removed entry leaves a vacancy for the next.
 
 local TAIL_BYTES, FIRST_BUCKETS, BUCKET_BYTES = 7, 256, 512
 
 local function packed_map(name, value_bytes)
   local hash, width = key(name), TAIL_BYTES + value_bytes
+  local vacancies = name .. '_vacancies'
   local per_bucket = math.floor(BUCKET_BYTES / width)
 
   -- The number of buckets, and the least power of two that is no smaller.
@@ -38,7 +39,7 @@ local function packed_map(name, value_bytes)
 
   local map = {}
 
-  -- The value or nil, then the bucket's number and bytes.
+  -- The value or nil, then the bucket's number and bytes, and where the entry starts in them.
   function map.get(id)
     local tail = id:sub(2)
     local number = bucket_of(id:byte(1), tail, layout())
@@ -47,7 +48,7 @@ local function packed_map(name, value_bytes)
     while at and (at - 1) % width ~= 0 do
       at = entries:find(tail, at + 1, true)
     end
-    return at and entries:sub(at + TAIL_BYTES, at + width - 1), number, entries
+    return at and entries:sub(at + TAIL_BYTES, at + width - 1), number, entries, at
   end
 
   -- Stores the value and returns nil, unless the map has one already: then it returns that.
@@ -57,9 +58,22 @@ local function packed_map(name, value_bytes)
       return present
     end
     call('HSET', hash, number, entries .. id:sub(2) .. value)
+    if (totals[vacancies] or 0) > 0 then
+      totals[vacancies] = totals[vacancies] - 1
+      return
+    end
     totals[name] = totals[name] + 1
     if totals[name] % per_bucket == 0 then
       split_next()
+    end
+  end
+
+  -- Removes the entry, if it has this value.
+  function map.remove(id, value)
+    local present, number, entries, at = map.get(id)
+    if present == value then
+      call('HSET', hash, number, entries:sub(1, at - 1) .. entries:sub(at + width))
+      totals[vacancies] = (totals[vacancies] or 0) + 1
     end
   end
 

@@ -53,5 +53,6 @@ call('HSET', key('copy:crawl'), request.rebuild_entry, '')
 totals.begun_at = math.max(now, totals.begun_at + 1)
 totals.quiet_until = had_workers and now + request.quiet_time or 0
 totals.queued, totals.leased, totals.seen, totals.claims = 0, 0, 0, 0
+totals.claims_vacancies = nil
 save_totals()
 return pack(true)

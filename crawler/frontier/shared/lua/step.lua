@@ -220,6 +220,7 @@ for _, is_finished in ipairs(each(request.settlements, settle)) do
   finished = finished + (is_finished and 1 or 0)
 end
 each(request.revisits, revisit)
+each(request.disclaims, claims.remove)
 local owners, counts = each(request.claims, claim), each(request.counts, count)
 local values, found = each(request.gets, get_from_table), each(request.lookups, look_up)
 save_hosts()
