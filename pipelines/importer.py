@@ -12,6 +12,7 @@ from indexlib.corpus.import_order import ImportOrder
 from indexlib.corpus.writer import PageWriter
 from indexlib.interchange.entries import Entry, Record, Rejected, Remark, Revisit, Skipped
 from indexlib.interchange.revisits import Revisits
+from indexlib.sources.model import IMPORTED
 from pipelines.convert.converter import Converter, finished
 from pipelines.convert.language import language_code
 from pipelines.document import Document, Link
@@ -37,7 +38,9 @@ class Importer:
         writer: PageWriter,
         converter: Converter,
         on_notice: Callable[[Rejected | Remark], None],
+        source: str = IMPORTED,
     ) -> None:
+        self._source = source
         self._writer = writer
         self._converter = converter
         self._on_notice = on_notice
@@ -84,6 +87,7 @@ class Importer:
         if item.refresh_to and record.status is not None:
             item = _item(replace(record, deleted=True, redirect_to=item.refresh_to, body=None))
         row = item.row()
+        row["source"] = self._source
         row["pipelines"] = []
         row["warc_names"] = record.warc_names or None
         row["sequence"] = self._order.sequence_for(

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from indexlib.interchange.headers import format_headers
+from indexlib.sources.model import IMPORTED
 from indexlib.text import restrictions
 from indexlib.urls import document_key
 from pipelines.document import Document, Source
@@ -91,7 +92,7 @@ class PageItem(Document):
             "filetype": self.filetype,
             "depth": self.depth,
             "category": self.category,
-            "source": self.source,
+            "source": self.source or (IMPORTED if self.depth is None else None),
             "seed": self.seed,
             "is_private": self.is_private or self._is_local_file(),
             "date": self.date,

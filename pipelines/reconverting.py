@@ -8,18 +8,26 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from scrapy.settings import Settings
+from scrapy.utils.project import get_project_settings
 
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.writer import PageWriter
+from indexlib.errors import UsageError
 from indexlib.interchange.headers import parse_headers
-from indexlib.storage.store import DataFolder
+from indexlib.sources.current import CurrentConfig
+from indexlib.storage.store import DataFolder, Store
 from indexlib.takedowns.visible import scan_corpus
 from pipelines.change import was_edited
 from pipelines.convert.converter import Converter, finished
 from pipelines.convert.formats import is_plugged_in
-from pipelines.document import Link
+from pipelines.document import Link, Selectors
 from pipelines.items import PageItem
+from pipelines.settings import PipelineSettings
 from pipelines.stages.user_pipelines import UserPipelines
 
 _ROWS_PER_BATCH = 64
@@ -51,16 +59,27 @@ def reconvert(
     *,
     everything: bool,
     on_damage: OnDamage,
+    selectors: Selectors | None = None,
 ) -> Reconversion:
-    """Convert the pages that failed or whose converter is out of date, or else `everything`."""
+    """Convert the pages that failed or whose conversion is out of date, or else `everything`.
+
+    A page gets its source's selectors. With no source in the file it gets `selectors`, if they are
+    given, or else keeps its own.
+    """
+    by_source = {
+        source.name: Selectors(source.content_selector or "", source.boilerplate_selector or "")
+        for source in CurrentConfig(data).checked().sources
+    }
     converted = changed = 0
     skipped: Counter[str] = Counter()
     # One edited row shows that the crawl had a pipeline, which its other rows passed too.
     lacks_pipelines = not pipelines.named and _has_unrecorded_edits(data)
     with PageWriter(data, max_seconds=math.inf) as writer:
         for stored in _stored_pages(data, on_damage):
-            item = _item(stored)
-            if not _is_due(stored, converter.version_for(item.raw()), everything):
+            own = stored["selectors"] and Selectors(*stored["selectors"])
+            item = _item(stored, by_source.get(stored["source"]) or selectors or own)
+            is_outdated = everything or _lacks_selectors(stored, item.selectors)
+            if not _is_due(stored, converter.version_for(item.raw()), is_outdated):
                 continue
             if lacks_pipelines and stored["pipelines"] is None:
                 skipped[_EDITED] += 1
@@ -78,7 +97,62 @@ def reconvert(
     return Reconversion(converted, changed, skipped)
 
 
-def _has_unrecorded_edits(data: DataFolder) -> bool:
+class SelectorChanger:
+    """Converts pages again for a build, once their source's selectors have changed."""
+
+    def __init__(self, store: Store, converter: Converter, pipelines: UserPipelines) -> None:
+        self._store = store
+        self._converter = converter
+        self._pipelines = pipelines
+        self.skipped: Counter[str] = Counter()
+        """How many pages were left as they are, for each reason."""
+
+    @classmethod
+    @contextmanager
+    def for_project(cls, store: Store) -> Iterator[Self]:
+        """With the converters and item pipelines of the Scrapy project's settings."""
+        settings = project_settings()
+        options = PipelineSettings.read(settings).conversion_options()
+        with Converter(options) as converter, UserPipelines(settings) as pipelines:
+            yield cls(store, converter, pipelines)
+
+    def changes(self, stored: dict[str, Any], selectors: list[str]) -> dict[str, Any]:
+        """The page's new columns, or none if it must stay as it is."""
+        item = _item(stored, Selectors(*selectors))
+        try:
+            if stored["pipelines"] is None and self._lacks_pipelines:
+                raise _Skip(_EDITED)
+            if not _is_due(stored, self._converter.version_for(item.raw()), everything=True):
+                raise _Skip("The crawl had a converter of its own. Name it in CONVERTERS.")
+            return _new_row(item, stored, self._converter, self._pipelines) or {}
+        except _Skip as reason:
+            self.skipped[str(reason)] += 1
+            return {}
+
+    @cached_property
+    def _lacks_pipelines(self) -> bool:
+        return not self._pipelines.named and _has_unrecorded_edits(self._store)
+
+
+def project_settings() -> Settings:
+    """The settings of the Scrapy project that this process runs in, if any."""
+    try:
+        settings = get_project_settings()
+    except ImportError as error:
+        raise UsageError(
+            f"can't import the settings module ({error}). Check SCRAPY_SETTINGS_MODULE."
+        ) from None
+    if not settings.getpriority("USER_AGENT"):
+        settings.set("USER_AGENT", None)  # robots rules speak to us, not to Scrapy's default name
+    return settings
+
+
+def _lacks_selectors(stored: dict[str, Any], wanted: Selectors | None) -> bool:
+    used = Selectors(*stored["selectors"] or ())
+    return wanted not in (None, used) and stored["filetype"] in ("html", "md")
+
+
+def _has_unrecorded_edits(data: DataFolder | Store) -> bool:
     columns = ["title", "text", "fingerprint", "pipelines"]
     for table in scan_corpus(data, columns=columns, on_damage=lambda _: None):
         for batch in table.filter(table["pipelines"].is_null()).to_batches(_ROWS_PER_BATCH):
@@ -131,8 +205,9 @@ def _is_due(stored: dict[str, Any], current: str | None, everything: bool) -> bo
     return everything or stored["converter"] != current
 
 
-def _item(stored: dict[str, Any]) -> PageItem:
+def _item(stored: dict[str, Any], selectors: Selectors | None) -> PageItem:
     return PageItem(
+        selectors=selectors,
         id=stored["id"] if stored["has_own_id"] else None,
         headers=parse_headers(stored["headers"]),
         analysis=json.loads(stored["analysis"] or "{}"),

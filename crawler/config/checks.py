@@ -8,9 +8,9 @@ from msgspec.structs import asdict
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, iter_default_settings
 
 from crawler.config import unsupported
-from crawler.config.loading import checked_import
 from crawler.config.model import CrawlSettings
 from indexlib.errors import UsageError
+from indexlib.sources.loading import checked_import
 from pipelines.settings import Count, Number, checked_value, choices_hint
 
 _DEFAULTS: dict[str, Any] = {

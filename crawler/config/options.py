@@ -15,17 +15,17 @@ from crawler.config.checks import (
     checked_settings,
     is_from_command_line,
 )
-from crawler.config.loading import load_url_filter
 from crawler.config.model import CrawlSettings
 from crawler.config.seeds import Seed, read_seeds
 from crawler.policy.addresses import AddressRule
 from crawler.policy.freshness import DAY, RevisitSettings
 from crawler.policy.hours import CrawlHours
 from crawler.policy.politeness import Politeness
-from crawler.policy.scope import SCOPES, SkipExtensions, UrlFilter
 from crawler.protocols.sessions import check_bind_address
 from crawler.protocols.tls import tls_context
 from indexlib.errors import UsageError
+from indexlib.sources.loading import load_url_filter
+from indexlib.sources.scope import SCOPES, SkipExtensions, UrlFilter
 from pipelines.document import Selectors
 
 ARGUMENTS = ("seeds", "scope", "allow", "deny", "mode")

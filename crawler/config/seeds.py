@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from crawler.policy.scope import path_of_file_url, scheme_of
 from indexlib.errors import InputError, UsageError
+from indexlib.sources.scope import path_of_file_url, scheme_of
 from indexlib.textfiles import content_lines
 from indexlib.urls import typed_url
 

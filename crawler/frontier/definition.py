@@ -11,14 +11,14 @@ from functools import cached_property
 
 import msgspec
 
-from crawler.config.loading import load_url_filter
 from crawler.frontier.contract import NEEDS_REBUILD, Count, Frontier, Step, Table
 from crawler.frontier.records import Kind, PageRecord, UrlMeta
 from crawler.policy.addresses import Zone
 from crawler.policy.provenance import Provenance
-from crawler.policy.scope import UrlFilter
-from crawler.policy.sources import Ownership, SourceMap, accept_all
+from indexlib.sources.loading import load_url_filter
 from indexlib.sources.model import Config, Source
+from indexlib.sources.ownership import Ownership, SourceMap, accept_all
+from indexlib.sources.scope import UrlFilter
 from indexlib.sources.secrets import without_secrets
 from indexlib.storage.store import refuse_newer
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from crawler.config.loading import checked_import
 from crawler.frontier.contract import Frontier, FrontierOptions
 from indexlib.errors import UsageError
+from indexlib.sources.loading import checked_import
 
 LOCAL = "crawler.frontier.local.LocalFrontier"
 SHARED = "crawler.frontier.shared.SharedFrontier"

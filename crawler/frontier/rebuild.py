@@ -15,9 +15,9 @@ from crawler.frontier.records import LISTINGS, Kind, PageRecord, UrlMeta
 from crawler.outcomes import Outcome
 from crawler.policy.freshness import History
 from crawler.policy.mirrors import Owner
-from crawler.policy.scope import roots_after_redirect, roots_of_landing, scheme_of
 from indexlib.corpus.reader import scan_fetches
 from indexlib.interchange.headers import parse_headers
+from indexlib.sources.scope import roots_after_redirect, roots_of_landing, scheme_of
 from indexlib.takedowns.visible import scan_corpus
 from pipelines.change import CONTENT_COLUMNS, content_key
 

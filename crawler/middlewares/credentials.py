@@ -12,10 +12,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.settings import BaseSettings
 
-from crawler.policy.scope import host_of, origin_of
 from crawler.protocols.context import context_of
 from crawler.spiders.web import WebSpider
 from indexlib.errors import InputError, UsageError
+from indexlib.sources.scope import host_of, origin_of
 from indexlib.textfiles import read_text
 from indexlib.urls import canonical_url, site_of
 

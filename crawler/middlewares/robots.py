@@ -17,10 +17,10 @@ from scrapy.http.request import NO_CALLBACK
 from crawler.config.model import CrawlSettings
 from crawler.policy.politeness import REST
 from crawler.policy.robots import MAX_BYTES, MAX_REDIRECTS, Robots
-from crawler.policy.scope import WEB_SCHEMES, origin_of, scheme_of
 from crawler.protocols.context import CONTEXT_KEY, context_of
 from crawler.protocols.errors import describe
 from crawler.signals import send_robots_parsed
+from indexlib.sources.scope import WEB_SCHEMES, origin_of, scheme_of
 from indexlib.urls import canonical_url, resolve_url
 
 logger = logging.getLogger(__name__)

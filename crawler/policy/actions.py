@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
-from crawler.policy.scope import path_of
+from indexlib.sources.scope import path_of
 
 LOGS_OUT, DELETES, HAS_TOKEN = "logs out", "deletes something", "changes something"
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import msgspec
 import xxhash
 
-from crawler.policy.sources import SourceMap
 from indexlib.sources.model import Source
+from indexlib.sources.ownership import SourceMap
 
 
 def widened(before: SourceMap, after: SourceMap) -> set[str]:

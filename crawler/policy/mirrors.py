@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import xxhash
 
-from crawler.policy.scope import origin_of, path_of
+from indexlib.sources.scope import origin_of, path_of
 
 _LEAST_SHARE = 0.9
 

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from urllib.parse import unquote
 
 from crawler.policy.figures import figures_of, without_dates
-from crawler.policy.scope import path_of
+from indexlib.sources.scope import path_of
 
 # Digits are split from letters outside ASCII, as in 2030年1月, and not from those in "item17".
 _WORD = re.compile(r"[a-z_]*\d[\da-z_]*|[^\W\d]+")

@@ -1,6 +1,6 @@
 """Which seeds bring a URL into the crawl."""
 
-from crawler.policy.scope import Folders, domain_of, host_of
+from indexlib.sources.scope import Folders, domain_of, host_of
 
 _SEEDS_PER_GROUP = 8  # each may cost a DNS lookup
 

@@ -7,8 +7,8 @@ from enum import IntEnum
 from urllib.parse import parse_qsl
 
 from crawler.policy.forms import Form, FormPage
-from crawler.policy.scope import domain_of, host_of, origin_of, path_of, place_of
 from crawler.policy.walls import leads_to_a_wall
+from indexlib.sources.scope import domain_of, host_of, origin_of, path_of, place_of
 
 _LOGGED_OUT_STATUSES = (401, 403, 419, 440)
 _LONGEST_BARE_FORM, _LONGEST_FORM_PAGE = 150, 1_500

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import xxhash
 
-from crawler.policy.scope import origin_of, path_of
+from indexlib.sources.scope import origin_of, path_of
 
 _LONGEST_ERROR_PAGE = 1_500
 _ERROR_WORDS = (

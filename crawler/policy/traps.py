@@ -9,7 +9,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
-from crawler.policy.scope import origin_of, path_of
+from indexlib.sources.scope import origin_of, path_of
 
 _VARYING = re.compile(r"([0-9a-fA-F][0-9a-fA-F-]{15,}|\d+)")
 

@@ -12,8 +12,8 @@ from urllib.parse import unquote
 
 import xxhash
 
-from crawler.policy.scope import origin_of, path_of
 from crawler.policy.soft404 import reads_like_an_error
+from indexlib.sources.scope import origin_of, path_of
 
 _LONGEST_NOTICE = 1_500
 _SHORTEST_TELLING_TEXT = 60

@@ -7,7 +7,7 @@ from scrapy import Request
 
 from crawler.policy.addresses import Zone
 from crawler.policy.provenance import Provenance
-from crawler.policy.scope import host_of
+from indexlib.sources.scope import host_of
 
 CONTEXT_KEY = "freshdex_context"
 

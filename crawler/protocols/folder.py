@@ -13,11 +13,11 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler.policy.scope import folder_of, path_of_file_url
 from crawler.protocols.context import context_of
 from crawler.protocols.errors import TooLargeError
 from crawler.protocols.responses import make_response
-from indexlib.urls import canonical_url
+from indexlib.sources.scope import path_of_file_url
+from indexlib.urls import canonical_url, folder_of
 
 
 class FolderHandler:

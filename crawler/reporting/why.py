@@ -7,13 +7,11 @@ from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
-from crawler.config.loading import load_url_filter
 from crawler.config.options import Options
 from crawler.frontier.contract import Frontier
 from crawler.frontier.definition import Definition, load_definition
 from crawler.frontier.records import Kind, UrlMeta
 from crawler.outcomes import Outcome
-from crawler.policy.sources import accept_all
 from indexlib import open_index
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import latest_record, scan_fetches
@@ -21,6 +19,8 @@ from indexlib.errors import NoIndexError, UsageError
 from indexlib.indexing.graph.ranks import load_ranks
 from indexlib.maintenance.removal import how_hidden, spellings
 from indexlib.sources.current import CurrentConfig
+from indexlib.sources.loading import load_url_filter
+from indexlib.sources.ownership import accept_all
 from indexlib.takedowns.following import current_takedowns
 from indexlib.takedowns.visible import scan_corpus
 from indexlib.urls import typed_url

@@ -11,22 +11,22 @@ from crawler.config.seeds import Seed
 from crawler.frontier.contract import Table
 from crawler.frontier.opening import open_frontier
 from crawler.frontier.records import LISTINGS
-from crawler.policy.scope import Folders, folder_of, origin_of, place_of, scheme_of
-from crawler.policy.sources import SourceMap
 from crawler.sources.recording import add_seeds
 from indexlib.sources.current import FOLDER, CurrentConfig
+from indexlib.sources.earlier_crawl import has_earlier_crawl, mark_earlier_crawl
 from indexlib.sources.editing import Draft, editing
 from indexlib.sources.file import config_path
 from indexlib.sources.model import Source
+from indexlib.sources.ownership import SourceMap
+from indexlib.sources.scope import Folders, origin_of, place_of, scheme_of
 from indexlib.storage import open_store
 from indexlib.storage.store import Store
 from indexlib.takedowns.visible import scan_corpus
 from indexlib.terminal import counted
+from indexlib.urls import folder_of
 
 logger = logging.getLogger(__name__)
 
-# An empty file. Once it is there, a site that freshdex.toml lacks was left out on purpose.
-_DONE = "upgrades/sources"
 _NO_SEED = "none"  # as `via`, so that a source with scope=web doesn't own every URL
 
 
@@ -50,7 +50,7 @@ def add_earlier_crawl(data: Path, settings: Mapping[str, Any]) -> None:
     """
     store, current = open_store(data), CurrentConfig(data)
     has_sources = bool(current.checked().sources or current.retired)
-    if has_sources and _is_done(store):
+    if has_sources and has_earlier_crawl(store):
         return
     earlier = _read_frontier(settings)
     if not earlier.seeds:
@@ -65,12 +65,8 @@ def add_earlier_crawl(data: Path, settings: Mapping[str, Any]) -> None:
 def mark_done(data: Path) -> None:
     """Note that the file now has every crawled site, if there is any."""
     store = open_store(data)
-    if not _is_done(store) and store.list(FOLDER):
-        store.write(_DONE, [])
-
-
-def _is_done(store: Store) -> bool:
-    return _DONE in store.list(_DONE.partition("/")[0])
+    if not has_earlier_crawl(store) and store.list(FOLDER):
+        mark_earlier_crawl(store)
 
 
 def _read_frontier(settings: Mapping[str, Any]) -> _EarlierCrawl:

@@ -15,12 +15,12 @@ from typing import Any
 from urllib.parse import unquote
 
 from crawler.config.seeds import Seed
-from crawler.policy.scope import Folders, folder_of, scheme_of
 from indexlib.sources.current import read_kept
 from indexlib.sources.editing import Draft, Table, editing, name_for
 from indexlib.sources.model import Source
+from indexlib.sources.scope import Folders, scheme_of
 from indexlib.storage import open_store
-from indexlib.urls import site_of
+from indexlib.urls import folder_of, site_of
 
 logger = logging.getLogger(__name__)
 

@@ -15,17 +15,17 @@ import msgspec
 import xxhash
 from msgspec.structs import replace
 
-from crawler.config.loading import load_url_filter
 from crawler.config.options import Options
 from crawler.config.seeds import Seed
 from crawler.frontier.contract import Frontier, Step, Table
 from crawler.frontier.definition import shareable
-from crawler.policy.scope import scheme_of
-from crawler.policy.sources import SourceMap
 from crawler.sources.recording import record_seeds, replace_seed
 from indexlib.errors import UsageError
 from indexlib.sources.current import CurrentConfig, keep
+from indexlib.sources.loading import load_url_filter
 from indexlib.sources.model import Config, Source
+from indexlib.sources.ownership import SourceMap
+from indexlib.sources.scope import scheme_of
 from indexlib.storage import open_store
 from indexlib.storage.store import StorageError, Store
 from indexlib.urls import typed_url

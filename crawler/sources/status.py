@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawler.outcomes import Outcome
-from crawler.policy.sources import SourceMap
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.outages import current_outages
 from indexlib.corpus.reader import scan_fetches, warn_of_damage
 from indexlib.sources.model import EVERYONE, IMPORTED, Config, Source
+from indexlib.sources.ownership import SourceMap
 from indexlib.storage import DataFolder
 from indexlib.takedowns.visible import scan_corpus
 from indexlib.terminal import counted

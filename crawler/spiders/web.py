@@ -9,12 +9,12 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from crawler.config.loading import checked_import
 from crawler.config.options import ARGUMENTS, Options
 from crawler.sources.starting import record_command_line
 from crawler.worker.status import RunStatus
 from crawler.worker.worker import Worker
 from indexlib.errors import UsageError
+from indexlib.sources.loading import checked_import
 from pipelines.items import PageItem
 from pipelines.stages import converter_of
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from crawler.frontier.contract import Count
 from crawler.policy.mirrors import Owner
 from crawler.policy.novelty import Novelty, Yield
-from crawler.policy.scope import scheme_of
 from crawler.policy.traps import Patterns
 from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.mirrors import Mirrors
 from crawler.worker.robots_cache import RobotsCache
 from crawler.worker.soft_404s import Soft404Detector
 from crawler.worker.visit import Visit
+from indexlib.sources.scope import scheme_of
 from pipelines.items import PageItem
 
 

@@ -10,19 +10,19 @@ from crawler.frontier.definition import Definition
 from crawler.frontier.rebuild import queue_by_shortest_paths
 from crawler.frontier.records import Kind, UrlMeta
 from crawler.outcomes import Outcome
-from crawler.policy.scope import (
-    WEB_SCHEMES,
-    origin_of,
-    roots_after_redirect,
-    roots_of_landing,
-    scheme_of,
-)
 from crawler.policy.walls import leads_to_a_wall
 from crawler.worker.fetch_log import FetchLog
 from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.pending_acks import PendingAcks
 from crawler.worker.stats import CrawlStats
 from crawler.worker.visit import Redirect, Visit, VisitResult
+from indexlib.sources.scope import (
+    WEB_SCHEMES,
+    origin_of,
+    roots_after_redirect,
+    roots_of_landing,
+    scheme_of,
+)
 from indexlib.urls import canonical_url, site_of
 from pipelines.items import PageItem
 

@@ -3,7 +3,6 @@
 from crawler.config.options import Options
 from crawler.frontier.definition import Definition
 from crawler.outcomes import Outcome
-from crawler.policy.scope import origin_of
 from crawler.policy.traps import Patterns, endless_shape
 from crawler.worker.content import barren_runs
 from crawler.worker.frontier_client import FrontierClient
@@ -11,6 +10,7 @@ from crawler.worker.poison_urls import MOST_TRIES_ALONE, tries_alone
 from crawler.worker.robots_cache import Origin, RobotsCache
 from crawler.worker.throttle import Throttle
 from crawler.worker.visit import Skip, Visit
+from indexlib.sources.scope import origin_of
 from indexlib.urls import canonical_url
 
 

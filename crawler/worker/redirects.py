@@ -4,10 +4,10 @@ from crawler.config.options import Options
 from crawler.frontier.contract import Fate
 from crawler.frontier.records import Kind, redirect_key
 from crawler.outcomes import Outcome
-from crawler.policy.scope import scheme_of
 from crawler.policy.walls import leads_to_a_wall
 from crawler.worker import failures
 from crawler.worker.visit import Redirect, Visit, VisitResult
+from indexlib.sources.scope import scheme_of
 from indexlib.urls import canonical_url, resolve_url
 
 _SELF_REDIRECTS = 2

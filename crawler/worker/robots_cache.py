@@ -17,7 +17,6 @@ from crawler.policy import robots as robots_policy
 from crawler.policy.mirrors import origin_hash
 from crawler.policy.politeness import REST
 from crawler.policy.robots import Robots
-from crawler.policy.scope import WEB_SCHEMES, origin_of, scheme_of
 from crawler.protocols.errors import PrivateAddressError, describe
 from crawler.worker.fetch_log import FetchLog
 from crawler.worker.fetcher import Fetcher
@@ -25,6 +24,7 @@ from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.run import Run
 from crawler.worker.throttle import Throttle
 from crawler.worker.visit import Download, Visit
+from indexlib.sources.scope import WEB_SCHEMES, origin_of, scheme_of
 from indexlib.urls import resolve_url
 
 _ORIGINS_IN_MEMORY = 10_000

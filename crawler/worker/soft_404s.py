@@ -10,12 +10,12 @@ from crawler.frontier.contract import Task
 from crawler.frontier.definition import Definition
 from crawler.frontier.records import Kind, UrlMeta
 from crawler.policy import soft404
-from crawler.policy.scope import WEB_SCHEMES, path_of, scheme_of
 from crawler.worker.fetch_log import FetchLog
 from crawler.worker.fetcher import Fetcher
 from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.robots_cache import Origin
 from crawler.worker.visit import Requeue, Visit
+from indexlib.sources.scope import WEB_SCHEMES, path_of, scheme_of
 from pipelines.convert.converter import Converter
 from pipelines.document import Source
 from pipelines.items import PageItem

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from crawler.frontier.records import Kind, UrlMeta
 from crawler.outcomes import MIRRORS, Outcome
-from crawler.policy.scope import origin_of
 from crawler.worker.visit import Visit, VisitResult
+from indexlib.sources.scope import origin_of
 
 STORED = (Outcome.STORED, Outcome.DUPLICATE)
 ANSWERED = (*STORED, Outcome.UNCHANGED, Outcome.NOINDEX, Outcome.READ, Outcome.TAKEN_DOWN)

@@ -13,8 +13,8 @@ from crawler.frontier.contract import Fate, Lease
 from crawler.frontier.records import LISTINGS, PageRecord, UrlMeta
 from crawler.outcomes import Outcome
 from crawler.policy.freshness import History
-from crawler.policy.sources import Ownership
 from indexlib.sources.model import Source
+from indexlib.sources.ownership import Ownership
 from indexlib.urls import canonical_url
 from pipelines.items import PageItem
 

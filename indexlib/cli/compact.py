@@ -11,7 +11,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--purge",
         action="store_true",
-        help="also erase removed pages for good, and drop the index versions that had them",
+        help="also erase removed and excluded pages, and drop the index versions that had them",
     )
     add_json_option(parser)
 
@@ -20,7 +20,9 @@ def run(arguments: Namespace) -> int:
     done = compact(arguments.data, purge=arguments.purge)
     for warning in done.warnings:
         warn(warning)
-    erased = f" and erased {counted(done.purged, 'removed page')}" if arguments.purge else ""
+    erased = (
+        f" and erased {counted(done.purged, 'removed or excluded page')}" if arguments.purge else ""
+    )
     line = (
         f"Dropped {counted(done.dropped, 'superseded record')}{erased}. The corpus went from "
         f"{counted(done.chunks_before, 'chunk')} ({size(done.bytes_before)}) to "

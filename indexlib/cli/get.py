@@ -69,6 +69,11 @@ def _find(store: Store, typed: str, columns: list[str]) -> dict[str, Any]:
             )
         if not record["deleted"]:
             return record
+        if record["excluded"]:
+            raise FreshdexError(
+                f"{typed} is left out, as {record['excluded']}. To bring it back, undo that in "
+                "freshdex.toml and run `freshdex build`."
+            )
         if not record["redirect_to"]:
             raise FreshdexError(
                 f"{typed} was gone on {record['fetched_at']:%Y-%m-%d}, and is no longer kept. "

@@ -7,13 +7,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import msgspec
+
 from indexlib.cli.reporting import add_json_option, data_option, report
 from indexlib.corpus.writer import PageWriter
-from indexlib.errors import InputError
+from indexlib.errors import InputError, UsageError
 from indexlib.interchange.dates import DATE_ORDERS
 from indexlib.interchange.entries import Entry, Rejected, Remark
 from indexlib.interchange.reading import FORMATS, FileReader
 from indexlib.maintenance.demo import discard_old_demo
+from indexlib.sources.current import CurrentConfig
+from indexlib.sources.model import IMPORTED, Name
 from indexlib.terminal import counted, printable
 from pipelines.convert.converter import Converter
 from pipelines.importer import ImportCounts, Importer
@@ -27,6 +31,12 @@ def configure(parser: ArgumentParser) -> None:
     add("files", nargs="+", metavar="FILE", help="plain, gzip or zstd; - is standard input")
     add("--format", choices=FORMATS, help="of all the files (default: told by their bytes)")
     add("--date-order", choices=DATE_ORDERS, help="how to read a date such as 01/02/2024")
+    add(
+        "--source",
+        default=IMPORTED,
+        metavar="NAME",
+        help=f"the source that the documents belong to (default: {IMPORTED})",
+    )
     add_json_option(parser)
 
 
@@ -35,10 +45,11 @@ def run(arguments: Namespace) -> int:
         if name != "-" and (not Path(name).exists() or Path(name).is_dir()):
             what = "is a folder" if Path(name).is_dir() else "doesn't exist"
             raise InputError(f"{name} {what}. Name the files to import; nothing was imported.")
+    _check_source(arguments.data, arguments.source)
     discard_old_demo(arguments.data)
     notices = _Notices()
     with Converter() as converter, PageWriter(arguments.data, max_seconds=math.inf) as writer:
-        importer = Importer(writer, converter, notices.add)
+        importer = Importer(writer, converter, notices.add, arguments.source)
         reader = FileReader(arguments.format, arguments.date_order)
         for name in arguments.files:
             try:
@@ -53,6 +64,23 @@ def run(arguments: Namespace) -> int:
     notices.finish()
     report(arguments, vars(counts), _summary(counts, arguments.data))
     return 1 if notices.counts["error"] else 0
+
+
+def _check_source(data: str, name: str) -> None:
+    try:
+        msgspec.convert(name, Name)
+    except msgspec.ValidationError:
+        raise UsageError(
+            f"--source {name!r} is no name for a source. Use up to 64 letters, digits, dots, "
+            "hyphens and underscores."
+        ) from None
+    current = CurrentConfig(data)
+    current.checked()  # the mistake may be in the entry that makes this source private
+    if name in current.retired:
+        raise UsageError(
+            f"the source {name} was dropped, so its documents would be hidden. Add a [[source]] "
+            f'with name = "{name}" to {current.path}, or give another name with --source.'
+        )
 
 
 class _Notices:

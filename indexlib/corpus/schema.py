@@ -18,7 +18,7 @@ PAGES = pa.schema(
         ("url", pa.string()),  # canonical; null where an imported row has none
         ("has_own_id", pa.bool_()),  # such a row is never merged as a duplicate
         ("fetched_at", TIMESTAMP),
-        ("deleted", pa.bool_()),  # a tombstone
+        ("deleted", pa.bool_()),  # a tombstone, or an excluded page
         ("redirect_to", pa.string()),  # on a tombstone: links to this URL count for that one
         ("noindex", pa.bool_()),  # its links count, but it is no result
         ("canonical", pa.string()),  # the URL that the page asks to be known by
@@ -27,7 +27,7 @@ PAGES = pa.schema(
         ("content_type", pa.string()),  # judged by the bytes
         ("filetype", pa.string()),  # html, pdf, docx, txt, ...
         ("depth", pa.int32()),  # links from a seed; 0 is a seed
-        ("category", pa.string()),  # its seed's
+        ("category", pa.string()),  # its source's
         ("date", TIMESTAMP),  # as the page or its server states it
         ("lang", pa.string()),  # ISO 639-1; null where unsure
         ("title", pa.string()),
@@ -59,6 +59,7 @@ PAGES = pa.schema(
         ("is_private", pa.bool_()),  # fetched with a credential, or from a local file
         ("excluded", pa.string()),  # why the rules leave it out; it is then also `deleted`
         ("selectors", pa.list_(pa.string())),  # for content and boilerplate; null where unknown
+        ("own_category", pa.string()),  # an imported row's, or "", while its source's replaces it
     ]
 )
 

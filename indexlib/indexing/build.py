@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from indexlib.corpus.folders import PAGES_FOLDER, DamagedChunkError, list_chunks
 from indexlib.errors import DamagedError, NoIndexError, UsageError
+from indexlib.indexing.convergence import converge
 from indexlib.indexing.job import Job, Progress
+from indexlib.sources.current import CurrentConfig
 from indexlib.storage import open_store
 from indexlib.storage.store import DataFolder, StorageError, Store, checksum
 from indexlib.takedowns.following import hide_new_copies
@@ -62,6 +64,9 @@ def build(
 ) -> BuildReport:
     """Index what is new in the corpus, and publish a version. Waits for any other build.
 
+    Stored pages are first amended to agree with `freshdex.toml`. If that has a mistake, the last
+    good one counts, and the report has a warning.
+
     `shards`, `tiers` and `seed_bias` stay as they were unless given. `keep` is the number of
     versions to retain. `full` reuses nothing, and drops earlier versions that are damaged.
     """
@@ -78,6 +83,10 @@ def build(
             from indexlib.indexing.upgrading import upgrade_corpus
 
             upgrade_corpus(store)
+        config = CurrentConfig(data)
+        warnings += converge(store, config, full=full)
+        if config.error:
+            warnings.append(f"{config.error}\nThe build follows the last good sources.")
         earlier = current.layout if current else Layout()
         layout = Layout(
             earlier.shards if shards is None else shards,
@@ -241,7 +250,7 @@ def _manifest(job: Job, built: "Built", last_purge: int) -> Manifest:
     )
     answering = ("layout", "segments", "popularity", "duplicates")
     if job.base and all(getattr(job.base, n) == getattr(manifest, n) for n in answering):
-        # SummaryTable moved or were repeated, but no answer changes: it is still the same version.
+        # Records moved or were repeated, but no answer changes: it is still the same version.
         manifest = manifest._replace(version=job.base.version, created_at=job.base.created_at)
     return manifest
 
@@ -259,7 +268,7 @@ def _empty_corpus(
     if has_records:
         return EmptyCorpusError(
             f"there is nothing to index: every page in {where} is gone, a redirect or marked "
-            "noindex. `freshdex report` shows what the crawl found."
+            "noindex, or freshdex.toml leaves it out. `freshdex report` shows what the crawl found."
         )
     return EmptyCorpusError(
         f"the corpus is empty: there are no documents in {where}. Run `freshdex crawl URL` or "

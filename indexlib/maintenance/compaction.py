@@ -14,6 +14,7 @@ import pyarrow as pa
 from indexlib.clicks.retention import drop_old_files
 from indexlib.clicks.tables import CLICKS, QUERIES
 from indexlib.corpus.chunks import ParquetChunk
+from indexlib.corpus.erased import ErasedPage, note_erased
 from indexlib.corpus.folders import (
     FETCHES_FOLDER,
     KEYS_FOLDER,
@@ -27,7 +28,10 @@ from indexlib.corpus.writer import CHUNK_BYTES, write_pages
 from indexlib.errors import FreshdexError
 from indexlib.indexing.arrays import Numbers
 from indexlib.indexing.build import EmptyCorpusError, build
+from indexlib.indexing.convergence import converge
+from indexlib.indexing.convergence.checkpoint import read_checkpoint, write_checkpoint
 from indexlib.maintenance.fetch_log import trim_fetch_log
+from indexlib.sources.current import CurrentConfig
 from indexlib.storage import open_store
 from indexlib.storage.local import FolderStore
 from indexlib.storage.store import DataFolder, Store
@@ -61,19 +65,23 @@ class _Shape(NamedTuple):
 def compact(data: DataFolder, *, purge: bool = False) -> CompactionReport:
     """Drop superseded records from the corpus, join its small chunks, and trim the logs.
 
-    With `purge`, also erase the pages that are taken down. The index is then rebuilt, and its
-    earlier versions are deleted.
+    With `purge`, also erase the pages that are taken down, or that `freshdex.toml` excludes. The
+    index is then rebuilt, and its earlier versions are deleted.
     """
     store = open_store(data)
     if not any(map(store.list, (PAGES_FOLDER, FETCHES_FOLDER, FILES_FOLDER))):
         return CompactionReport(0, 0, 0, 0, 0, 0, [])
     damage: list[DamagedChunkError] = []
     with store.lock(INDEX_LOCK):
+        warnings = _converge_for_purge(data, store) if purge else []
         before = list_chunks(store)
         shapes = _intact(store, PAGES_FOLDER, damage)
         winners = find_winners(store, shapes, damage.append)
         takedowns = prepare_for_compaction(store)
-        kept = _without_takedowns(store, winners, takedowns) if purge else winners
+        kept = winners
+        if purge:
+            kept = _without_takedowns(store, kept, takedowns)
+            kept = _without_excluded(store, kept, takedowns)
         _rewrite_pages(store, kept, shapes)
         update_locator(store)
         damaged_pages = len(damage)
@@ -93,8 +101,8 @@ def compact(data: DataFolder, *, purge: bool = False) -> CompactionReport:
         chunks_after=len(after),
         bytes_before=sum(before.values()),
         bytes_after=sum(after.values()),
-        warnings=[*map(str, damage)],
         trimmed_fetches=trimmed_fetches,
+        warnings=[*warnings, *map(str, damage)],
     )
 
 
@@ -112,6 +120,33 @@ def _intact(store: Store, folder: str, damage: list[DamagedChunkError]) -> dict[
         size = sum(group.total_byte_size for group in groups)
         shapes[name] = _Shape(size, [*chunk.notes.get("parts", ())])
     return shapes
+
+
+def _converge_for_purge(data: DataFolder, store: Store) -> list[str]:
+    """What is erased follows from the file as it is now, so one with a mistake is refused."""
+    current = CurrentConfig(data)
+    current.checked()
+    return converge(store, current, full=True)
+
+
+def _without_excluded(
+    store: Store, winners: list[ChunkWinners], takedowns: Takedowns
+) -> list[ChunkWinners]:
+    kept, crawled = [], []
+    for chunk in winners:
+        with ParquetChunk(store, chunk.name) as file:
+            pages = file.take(chunk.rows, ["excluded", *ErasedPage._fields])
+        is_excluded = pages["excluded"].is_valid().to_numpy()
+        for page in pages.filter(is_excluded).select(ErasedPage._fields).to_pylist():
+            if page["depth"] is not None:
+                crawled.append(ErasedPage(**page))
+        kept.append(chunk._replace(rows=chunk.rows[~is_excluded]))
+    if sum(len(chunk.rows) for chunk in kept) < sum(len(chunk.rows) for chunk in winners):
+        note_erased(store, crawled)
+        takedowns.mark_purged([])
+        # After a crash, an older row of an erased page may count again, and must be checked.
+        write_checkpoint(store, read_checkpoint(store)._replace(chunks=[], too_deep={}))
+    return kept
 
 
 def _without_takedowns(

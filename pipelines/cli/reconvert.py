@@ -2,16 +2,20 @@
 
 from argparse import ArgumentParser, Namespace
 
-from scrapy.utils.project import get_project_settings
+from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 from indexlib.cli.reporting import add_json_option, data_option, report, warn
 from indexlib.errors import UsageError
+from indexlib.sources.current import CurrentConfig
+from indexlib.sources.editing import editing
 from indexlib.terminal import counted
 from pipelines.convert.converter import Converter
-from pipelines.reconverting import reconvert
+from pipelines.document import Selectors
+from pipelines.reconverting import project_settings, reconvert
 from pipelines.settings import PipelineSettings
 from pipelines.stages.user_pipelines import UserPipelines
 
+_SELECTORS = ("CONTENT_SELECTOR", "BOILERPLATE_SELECTOR")
 _OF_THE_STORE = {"DATA_DIR", "CHUNK_MAX_BYTES", "CHUNK_MAX_SECONDS"}
 _SETTINGS = sorted({*PipelineSettings.__struct_fields__, "ITEM_PIPELINES"} - _OF_THE_STORE)
 
@@ -34,14 +38,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    try:
-        settings = get_project_settings()
-    except ImportError as error:
-        raise UsageError(
-            f"can't import the settings module ({error}). Check SCRAPY_SETTINGS_MODULE."
-        ) from None
-    if not settings.getpriority("USER_AGENT"):
-        settings.set("USER_AGENT", None)  # robots rules speak to us, not to Scrapy's default name
+    settings = project_settings()
     for assignment in arguments.set:
         name, equals, value = assignment.partition("=")
         if not equals or name not in _SETTINGS:
@@ -54,8 +51,16 @@ def run(arguments: Namespace) -> int:
     everything = arguments.all or bool(arguments.set)
     options = PipelineSettings.read(settings).conversion_options()
     with Converter(options) as converter, UserPipelines(settings) as pipelines:
+        _save_selectors(arguments.data, settings)
+        given = Selectors(options.content_selector, options.boilerplate_selector)
+        is_given = any(settings.get(name) is not None for name in _SELECTORS)
         done = reconvert(
-            arguments.data, converter, pipelines, everything=everything, on_damage=warn
+            arguments.data,
+            converter,
+            pipelines,
+            everything=everything,
+            on_damage=warn,
+            selectors=given if is_given else None,
         )
     for reason, count in done.skipped.items():
         warn(f"Left {counted(count, 'page')} unchanged. {reason}")
@@ -64,3 +69,16 @@ def run(arguments: Namespace) -> int:
         lines.append(f"Next: freshdex build{data_option(arguments.data)}")
     report(arguments, done._asdict() | {"skipped": done.skipped.total()}, lines)
     return 0
+
+
+def _save_selectors(data: str, settings: Settings) -> None:
+    """Save the selectors of `-s` in every source, or else the next build would undo them."""
+    changes = {
+        name.lower(): settings[name]
+        for name in _SELECTORS
+        if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]
+    }
+    if changes and CurrentConfig(data).checked().sources:
+        with editing(data) as draft:
+            for source in draft.config.sources:
+                draft.change(source.name, changes)

@@ -80,7 +80,7 @@ def reach_the_rarer_dependencies():
     Path("legacy.csv").write_bytes(f"id,text\nheron,{text}\n".encode("cp1251"))
     output("freshdex", "import", "legacy.csv", "--data", "legacy")
     assert text in output("freshdex", "get", "heron", "--data", "legacy")
-    domain = "from crawler.policy.scope import domain_of; print(domain_of('http://a.b.co.uk/'))"
+    domain = "from indexlib.sources.scope import domain_of; print(domain_of('http://a.b.co.uk/'))"
     assert output("python", "-c", domain) == "b.co.uk\n"
 
 

@@ -14,6 +14,7 @@ from crawler.frontier.records import FIRST_UNRANKED, PageRecord, UrlMeta
 from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.requests import clear_requests, requested_refreshes
 from crawler.worker.throttle import Throttle
+from indexlib.corpus import erased
 from indexlib.storage import open_store
 from indexlib.takedowns.log import Takedowns
 from indexlib.urls import canonical_url
@@ -52,6 +53,7 @@ class Discover:
         self._store = open_store(options.data)
         self._upkeep_at = self._rerank_at = -math.inf
         self._ranked_by: str | None = None
+        self._erased_state: object = None  # the list and the rules, when they were last compared
 
     def start(self) -> None:
         """Called when the worker has joined, and again after the frontier was rebuilt."""
@@ -63,6 +65,7 @@ class Discover:
         now = time.monotonic()
         if now >= self._upkeep_at:
             self._queue_restored()
+            self._queue_erased()
             self._queue_requested()
             if now >= self._rerank_at:
                 self._rerank()
@@ -91,6 +94,24 @@ class Discover:
         tasks = [UrlMeta(depth=1, afresh=True).task(url)._replace(priority=1) for url in urls]
         self._client.frontier.step(Step(self._client.worker, revisits=tasks))
         takedowns.mark_refetched(restored)
+
+    def _queue_erased(self) -> None:
+        """Fetch the pages that were excluded and purged, once the rules let them in again."""
+        definition, worker = self._definition, self._client.worker
+        state = (self._store.list(erased.FOLDER), definition.sources, len(definition.roots))
+        if state == self._erased_state:
+            return
+
+        def meta(page: erased.ErasedPage) -> UrlMeta:
+            return UrlMeta(page.depth, page.seed, afresh=True)
+
+        def fetch(pages: list[erased.ErasedPage]) -> None:
+            for start in range(0, len(pages), BATCH):
+                tasks = [meta(page).task(page.url) for page in pages[start : start + BATCH]]
+                self._client.frontier.step(Step(worker, revisits=tasks))
+
+        erased.hand_over(self._store, lambda p: not definition.refusal(p.url, meta(p)), fetch)
+        self._erased_state = state
 
     def _queue_requested(self) -> None:
         """Revisit the sources that another process has asked for."""

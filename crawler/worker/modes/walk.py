@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from crawler.frontier.contract import Fate
 from crawler.frontier.records import UrlMeta
 from crawler.outcomes import Outcome
-from crawler.policy.scope import roots_after_redirect
 from crawler.policy.walk import Walker
 from crawler.worker.discovery import Discovery
 from crawler.worker.modes.discover import Discover
 from crawler.worker.visit import Visit, VisitResult
+from indexlib.sources.scope import roots_after_redirect
 
 _MOST_MISSES_IN_A_ROW = 100
 

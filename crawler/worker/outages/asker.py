@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from crawler.frontier.contract import Count
 from crawler.frontier.records import WITNESS_REQUESTS, Kind, PageRecord
-from crawler.policy.scope import origin_of
 from crawler.policy.walls import Reading, Symptom
 from crawler.protocols.errors import describe
 from crawler.worker.fetch_log import FetchLog
@@ -18,6 +17,7 @@ from crawler.worker.pages import Converted, convert
 from crawler.worker.robots_cache import RobotsCache
 from crawler.worker.throttle import Throttle
 from crawler.worker.visit import Download, Visit
+from indexlib.sources.scope import origin_of
 from indexlib.urls import canonical_url
 from pipelines.convert.converter import Converter
 from pipelines.document import Selectors

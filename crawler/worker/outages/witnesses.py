@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from crawler.frontier.records import Kind, PageRecord
 from crawler.policy.gist import Gist
-from crawler.policy.scope import origin_of
+from indexlib.sources.scope import origin_of
 from indexlib.urls import document_key
 
 _INNER_PAGES = 12

@@ -4,15 +4,35 @@ from crawler.policy.actions import action_of_link, action_of_url, links_to_follo
 
 SITE = "https://wiki.example.org"
 
-ACTIONS_BY_URL = """
-/logout /accounts/logout/ /admin/logout/ /users/sign_out /Account/LogOff /logout.action /abmelden
-/index.php?title=Special:UserLogout&returnto=Main /wiki/Special:UserLogout /wiki/Spezial:Abmelden
-/index.php?title=Main&action=delete /doku.php?id=start&do=logout&sectok=1 /?logout=1 /user/logout
-/wp-login.php?action=logout&_wpnonce=12 /wp-admin/post.php?post=4&action=trash /deconnexion
-/login/logout.php?sesskey=a /course/mod.php?sesskey=a&delete=12 /index.php?task=user.logout
-/pages/removepage.action?pageId=7 /admin/auth/user/1/delete/ /delete/5 /delete.php?id=3
-/notes/delete?id=3 /deleteUser.do?id=1 /wp-admin/comment.php?action=deletecomment&c=1
-""".split()
+ACTIONS_BY_URL = [
+    "/logout",
+    "/accounts/logout/",
+    "/admin/logout/",
+    "/users/sign_out",
+    "/Account/LogOff",
+    "/logout.action",
+    "/abmelden",
+    "/index.php?title=Special:UserLogout&returnto=Main",
+    "/wiki/Special:UserLogout",
+    "/wiki/Spezial:Abmelden",
+    "/index.php?title=Main&action=delete",
+    "/doku.php?id=start&do=logout&sectok=1",
+    "/?logout=1",
+    "/user/logout",
+    "/wp-login.php?action=logout&_wpnonce=12",
+    "/wp-admin/post.php?post=4&action=trash",
+    "/deconnexion",
+    "/login/logout.php?sesskey=a",
+    "/course/mod.php?sesskey=a&delete=12",
+    "/index.php?task=user.logout",
+    "/pages/removepage.action?pageId=7",
+    "/admin/auth/user/1/delete/",
+    "/delete/5",
+    "/delete.php?id=3",
+    "/notes/delete?id=3",
+    "/deleteUser.do?id=1",
+    "/wp-admin/comment.php?action=deletecomment&c=1",
+]
 ACTIONS_IF_LOGGED_IN = [
     *[("/bye", text) for text in ("Log out", "Sign out (ann)", "Abmelden", "Se déconnecter")],
     *[("/bye", text) for text in ("Cerrar sesión", "Выйти", "ログアウト", "退出", "» LOG OUT")],

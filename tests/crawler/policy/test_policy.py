@@ -10,10 +10,10 @@ from crawler.policy.addresses import AddressRule
 from crawler.policy.hours import CrawlHours
 from crawler.policy.politeness import REST, Pace, Politeness, retry_after
 from crawler.policy.robots import MAX_BYTES, Robots
-from crawler.policy.scope import Folders
-from crawler.policy.sources import SourceMap
 from crawler.policy.traps import endless_shape
 from indexlib.sources.model import Source
+from indexlib.sources.ownership import SourceMap
+from indexlib.sources.scope import Folders
 from pipelines.robot_name import product_token
 
 

@@ -7,10 +7,10 @@ import pytest
 
 from crawler.frontier.contract import Step, Table
 from crawler.frontier.opening import open_frontier
-from crawler.policy.sources import SourceMap
 from crawler.sources.migration import add_earlier_crawl, mark_done
 from indexlib import read_corpus
 from indexlib.sources.file import load_config
+from indexlib.sources.ownership import SourceMap
 from tests.compatibility.birds import HOME
 
 RELEASED = Path(__file__).parents[2] / "compatibility/releases/0.1.0/data"

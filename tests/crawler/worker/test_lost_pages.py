@@ -9,7 +9,7 @@ import pytest
 from crawler.frontier.contract import Step, Table
 from crawler.frontier.opening import open_frontier
 from crawler.frontier.records import PageRecord, unsettled_entry
-from crawler.policy.scope import root_of_landing_page
+from indexlib.sources.scope import root_of_landing_page
 from pipelines.document import Document
 from tests.support.crawling import crawl
 from tests.support.web import Answer, InTurn, Site, page, prose, redirect, status, tree

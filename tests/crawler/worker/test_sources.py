@@ -10,7 +10,10 @@ from crawler.frontier.definition import load_definition
 from crawler.frontier.opening import open_frontier
 from crawler.policy.politeness import Politeness
 from crawler.worker.requests import request_refresh, requested_refreshes
+from indexlib import build
+from indexlib.corpus.folders import list_chunks
 from indexlib.errors import UsageError
+from indexlib.maintenance.compaction import compact
 from indexlib.sources.current import CurrentConfig
 from indexlib.storage import open_store
 from indexlib.storage.local import write_atomically
@@ -73,6 +76,15 @@ def test_each_source_keeps_its_own_rules_also_when_the_frontier_is_deleted(tmp_p
         refreshed = crawl(data, mode="refresh")
         assert sorted(site.paths) == ["/latest/", "/v2/", "/v2/1"]
         assert len(refreshed.pages) == 7
+
+        assert compact(data, purge=True).purged == 5
+        site.log.clear()
+        write(data, (*docs, "depth = 2"), blog)
+        assert len(crawl(data).pages) == 7
+        assert "/v2/1" not in site.paths
+        chunks = list_chunks(open_store(data))
+        assert build(data).documents == 7
+        assert list_chunks(open_store(data)) == chunks  # the crawl and the build agree on each row
 
 
 def test_only_a_source_with_scope_web_leads_to_other_sites(tmp_path):

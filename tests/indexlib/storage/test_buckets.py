@@ -10,6 +10,7 @@ from indexlib.indexing.build import build
 from indexlib.maintenance.checking import check
 from indexlib.maintenance.compaction import compact
 from indexlib.maintenance.removal import take_down
+from indexlib.sources.editing import add_source, change_source
 from indexlib.storage import open_store
 from indexlib.storage import s3 as buckets
 from indexlib.takedowns.visible import read_corpus
@@ -50,6 +51,17 @@ def test_machines_share_corpus_index_and_takedowns(tmp_path, bucket, capsys):
     assert not any(A.encode() in path.read_bytes() for path in (searcher / "copies").iterdir())
     assert not check(builder).problems
     assert not [path for name in ("corpus", "index", "takedowns") for path in tmp_path.rglob(name)]
+
+
+def test_a_machine_without_the_file_applies_its_rules_too(tmp_path, bucket):
+    editor, builder = tmp_path / "editor", tmp_path / "builder"
+    add(editor, page("http://a.test/new", depth=1), page("http://a.test/old", depth=1))
+    add_source(editor, {"name": "a", "seeds": ["http://a.test/"], "deny": ["old"]})
+    build(builder)
+    assert found(builder, "source:a") == found(editor) == ["http://a.test/new"]
+    change_source(editor, "a", {"deny": None})
+    build(builder)
+    assert len(found(editor)) == 2
 
 
 def test_two_builds_at_once_waste_work_but_corrupt_nothing(tmp_path, bucket, monkeypatch):

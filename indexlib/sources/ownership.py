@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from crawler.policy.scope import (
+from indexlib.sources.model import EVERYONE, Source
+from indexlib.sources.scope import (
     WEB_SCHEMES,
     Folders,
     UrlFilter,
@@ -16,7 +17,6 @@ from crawler.policy.scope import (
     roots_of_landing,
     scheme_of,
 )
-from indexlib.sources.model import EVERYONE, Source
 
 _compiled = functools.lru_cache(maxsize=10_000)(re.compile)
 
@@ -196,14 +196,11 @@ class SourceMap:
             self._web = _more_private(self._web, owner)
 
     def _page_refusal(self, source: Source, url: str) -> str | None:
-        if source.allow and not any(_compiled(each).search(url) for each in source.allow):
-            return f"it does not match allow={'|'.join(source.allow)}"
+        if reason := _not_allowed(source, url, self._loaded):
+            return reason
         for accepts in self._filters:
             if not accepts(url):
                 return f"the filter {getattr(accepts, '__name__', accepts)} refuses it"
-        for path in source.url_filters:
-            if not self._loaded[path](url):
-                return f"the filter {path} refuses it"
         return None
 
     def _why_unowned(self, url: str) -> str:
@@ -211,6 +208,20 @@ class SourceMap:
             names = ", ".join(source.name for source in on_site[:3])
             return f"it is outside the seeds' folders (scope=prefix, source {names})"
         return "its host is outside every source's scope"
+
+
+def pattern_refusal(source: Source, name: str, filters: Mapping[str, UrlFilter]) -> str | None:
+    """Why a source's `deny`, `allow` or `url_filters` leave out a URL or an id, if they do."""
+    return _denial(source, name) or _not_allowed(source, name, filters)
+
+
+def _not_allowed(source: Source, url: str, filters: Mapping[str, UrlFilter]) -> str | None:
+    if source.allow and not any(_compiled(each).search(url) for each in source.allow):
+        return f"it does not match allow={'|'.join(source.allow)}"
+    for path in source.url_filters:
+        if not filters[path](url):
+            return f"the filter {path} refuses it"
+    return None
 
 
 def _denial(source: Source, url: str) -> str | None:

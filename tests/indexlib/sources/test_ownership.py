@@ -1,7 +1,7 @@
 import pytest
 
-from crawler.policy.sources import SourceMap
 from indexlib.sources.model import Source
+from indexlib.sources.ownership import SourceMap
 
 
 def source(name, *seeds, **rules):

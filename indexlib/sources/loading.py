@@ -1,4 +1,4 @@
-"""Imports what a setting names. `freshdex up` uses this to start serving, so it needs no Scrapy."""
+"""Imports the code that a source or a setting names, without Scrapy."""
 
 from collections.abc import Callable
 from importlib import import_module

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 from urllib.parse import unquote_to_bytes
 
-from indexlib.urls import site_of
+from indexlib.urls import folder_of, site_of
 
 SCOPES = ("prefix", "host", "domain", "web")
 WEB_SCHEMES = ("http", "https")
@@ -16,7 +16,6 @@ WEB_SCHEMES = ("http", "https")
 UrlFilter = Callable[[str], bool]
 Value = TypeVar("Value")
 
-_FILE_NAME = re.compile(r"\.[a-z]\w{0,7}$", re.IGNORECASE)
 _NUMERIC_HOST = re.compile(r"[\d.]+|\[.*\]")
 
 
@@ -42,12 +41,6 @@ def host_of(url: str) -> str:
 
 def path_of_file_url(url: str) -> Path:
     return Path(os.fsdecode(unquote_to_bytes(path_of(url).partition("?")[0])))
-
-
-def folder_of(url: str) -> str:
-    """The folder that a seed stands for: `/docs` and `/docs/a.html` both give `/docs/`."""
-    parent, _, name = path_of(url).partition("?")[0].rpartition("/")
-    return f"{parent}/" if not name or _FILE_NAME.search(name) else f"{parent}/{name}/"
 
 
 def roots_after_redirect(seed: str, target: str) -> list[str]:
