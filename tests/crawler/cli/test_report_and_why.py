@@ -1,6 +1,7 @@
 import json
 import re
 import shlex
+import shutil
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -176,3 +177,18 @@ def test_wrong_settings_are_refused(tmp_path, run, monkeypatch, module, setting,
 def test_the_data_folder_may_start_with_a_tilde(crawl, tmp_path, run, monkeypatch):
     monkeypatch.setenv("HOME", str(crawl.data.parent))
     assert ": indexed" in run(tmp_path, "why", crawl.docs, "-s", "DATA_DIR=~/data")
+
+
+def test_why_names_the_source_and_the_rule(crawl, run, tmp_path, monkeypatch):
+    config = tmp_path / "edited.toml"
+    rules = "deny = ['/sub/', 'orphan']"
+    config.write_text(f'[[source]]\nname = "guide"\nseeds = ["{crawl.docs}"]\n{rules}\n')
+    data = shutil.copytree(crawl.data, tmp_path / "data")
+    monkeypatch.setenv("FRESHDEX_CONFIG", str(config))
+    for path, verdict, rule in [
+        ("sub/", "excluded", "deny=/sub/ (source guide)"),
+        ("orphan.html", "out of scope", "deny=orphan (source guide)"),
+    ]:
+        told = json.loads(run(data, "why", crawl.docs + path, "--json"))
+        assert (told["verdict"], told["source"]) == (verdict, "guide")
+        assert rule in told["reason"]
