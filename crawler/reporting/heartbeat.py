@@ -60,6 +60,8 @@ def _has_nothing_new(spider: WebSpider) -> bool:
     worker, stats = spider.worker, spider.status.stats
     if stats.revisits_in_a_row > stats.queued + len(worker.throttle):
         return True
+    if spider.status.end_reason:  # the frontier is closed
+        return False
     if stats.queued or worker.throttle or worker.client.has_pending or worker.client.is_away:
         return False
     try:

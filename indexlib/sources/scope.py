@@ -51,10 +51,10 @@ def roots_after_redirect(seed: str, target: str) -> list[str]:
 
 def roots_of_landing(seed: str, url: str, links: Iterable[str]) -> list[str]:
     """The same for the page that a seed's redirects end at, which has these links."""
-    return [*roots_after_redirect(seed, url), _root_of_landing_page(seed, url, links)]
+    return [*roots_after_redirect(seed, url), root_of_landing_page(seed, url, links)]
 
 
-def _root_of_landing_page(seed: str, url: str, links: Iterable[str]) -> str:
+def root_of_landing_page(seed: str, url: str, links: Iterable[str]) -> str:
     """The folder to crawl where a seed's redirects end at `url`, a page with these links.
 
     `/manual/intro` may be a page in `/manual/`, or a folder itself. Its links tell which.

@@ -322,7 +322,7 @@ def test_why_and_report_name_the_outage(tmp_path, capsys):
     assert cause in capsys.readouterr().out
     assert main(["report", "--data", data, "--json"]) == 0
     (outage,) = json.loads(capsys.readouterr().out)["outages"]
-    assert (outage["cause"], outage["urls"]) == (cause, 4)
+    assert (outage["cause"], outage["urls"]) == (f"{cause} (source 127.0.0.1-{site.port})", 4)
 
 
 def test_watch_rides_out_an_outage_and_finds_a_page_that_comes_back(tmp_path):
