@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
@@ -26,11 +27,12 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps(fields | {"sources": [each.to_json() for each in statuses]}, indent=2))
     elif statuses:
         print("\n".join(map(printable, _lines(statuses))))
-    elif not current.error:
+    if not (current.config.sources or current.error):
         crawl = f"freshdex crawl{data_option(arguments.data)}"
         print(
             f"{current.path} has no sources. Add one with: {crawl} URL\n"
-            f"In a data folder of release 0.1.0, `{crawl}` adds the sites that it has."
+            f"In a data folder of release 0.1.0, `{crawl}` adds the sites that it has.",
+            file=sys.stderr,
         )
     current.checked()
     return 0

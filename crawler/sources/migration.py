@@ -2,8 +2,10 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import closing
+import os
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,21 +14,24 @@ from crawler.frontier.contract import Table
 from crawler.frontier.opening import open_frontier
 from crawler.frontier.records import LISTINGS
 from crawler.sources.recording import add_seeds
+from indexlib.errors import InputError, UsageError
 from indexlib.sources.current import FOLDER, CurrentConfig
 from indexlib.sources.earlier_crawl import has_earlier_crawl, mark_earlier_crawl
 from indexlib.sources.editing import Draft, editing
 from indexlib.sources.file import config_path
 from indexlib.sources.model import Source
 from indexlib.sources.ownership import SourceMap
-from indexlib.sources.scope import Folders, origin_of, place_of, scheme_of
+from indexlib.sources.scope import Folders, host_of, origin_of, place_of, scheme_of
 from indexlib.storage import open_store
 from indexlib.storage.store import Store
 from indexlib.takedowns.visible import scan_corpus
 from indexlib.terminal import counted
-from indexlib.urls import folder_of
+from indexlib.textfiles import read_text
+from indexlib.urls import folder_of, typed_url
 
 logger = logging.getLogger(__name__)
 
+_SEEDS_SHOWN = 10
 _NO_SEED = "none"  # as `via`, so that a source with scope=web doesn't own every URL
 
 
@@ -53,13 +58,27 @@ def add_earlier_crawl(data: Path, settings: Mapping[str, Any]) -> None:
     if has_sources and has_earlier_crawl(store):
         return
     earlier = _read_frontier(settings)
+    if earlier.format > 1 and (has_sources or settings.get("REDIS_URL")):
+        return  # a worker of this release has been here, and a shared frontier has its sources
     if not earlier.seeds:
         earlier = _read_frontier({"DATA_DIR": data})
-    if earlier.format == 1 or not earlier.seeds:
-        pages = list(_stored_pages(store))
-        if earlier.seeds or pages:
-            with editing(data) as draft:
-                _add(draft, earlier, pages, current.retired, data)
+    pages = list(_stored_pages(store, also_placed=not has_sources))
+    if not (earlier.seeds or pages):
+        return
+    seeds: Mapping[str, object] = {}
+    try:
+        with editing(data) as draft:
+            seeds = _add(draft, earlier, pages, current.retired)
+            _close_logged_in(draft, seeds, _hosts_with_credentials(settings))
+    except UsageError as error:
+        if not seeds:
+            raise
+        raise UsageError(
+            f"{error} The earlier crawl has {counted(len(seeds), 'seed')} that the file lacks: "
+            + " ".join(islice(seeds, _SEEDS_SHOWN))
+        ) from None
+    if seeds:
+        _announce(config_path(data), seeds, draft.edited().sources)
 
 
 def mark_done(data: Path) -> None:
@@ -85,11 +104,13 @@ def _read_frontier(settings: Mapping[str, Any]) -> _EarlierCrawl:
     )
 
 
-def _stored_pages(store: Store) -> Iterator[_Page]:
-    """The crawled pages, including those that are taken down. Imported rows have no depth."""
-    for table in scan_corpus(store, ["url", "depth", "category", "filetype"], taken_down=True):
+def _stored_pages(store: Store, *, also_placed: bool) -> Iterator[_Page]:
+    """The crawled pages that have no source, or else all. Imported rows have no depth."""
+    columns = ["url", "depth", "category", "filetype", "source"]
+    for table in scan_corpus(store, columns, taken_down=True):
         for row in table.to_pylist():
-            if row["url"] and row["depth"] is not None and row["filetype"] not in LISTINGS:
+            is_page = row["url"] and row["depth"] is not None and row["filetype"] not in LISTINGS
+            if is_page and (also_placed or row["source"] is None):
                 yield _Page(row["url"], row["depth"], row["category"])
 
 
@@ -98,28 +119,58 @@ def _add(
     earlier: _EarlierCrawl,
     pages: list[_Page],
     retired: Mapping[str, Source],
-    data: Path,
-) -> None:
+) -> Mapping[str, object]:
+    """Gives the seeds that it added."""
     written = SourceMap([*draft.config.sources, *retired.values()])
     pages = [page for page in pages if written.owner(page.url, via=_NO_SEED) is None]
     found = earlier.seeds or _seeds_among(pages, written)
     seeds = {url: name for url, name in found.items() if written.owner(url, via=_NO_SEED) is None}
     seeds |= _redirect_targets(earlier.roots, seeds, pages)
     if not seeds:
-        return
+        return {}
     names = set(add_seeds(draft, [Seed(*seed) for seed in seeds.items()], earlier.rules, retired))
     if not earlier.seeds:
         _widen_to_hosts(draft, names, pages)
     _keep_refused(draft, seeds, pages)
+    return seeds
+
+
+def _hosts_with_credentials(settings: Mapping[str, Any]) -> set[str]:
+    given = settings.get("HOST_CREDENTIALS") or os.environ.get("FRESHDEX_CREDENTIALS")
+    with suppress(InputError, ValueError, TypeError):  # the middleware names the mistake
+        if isinstance(given, Path) or (given and isinstance(given, str) and "{" not in given):
+            given = read_text(Path(given).expanduser())
+        places = [*(json.loads(given) if given and isinstance(given, str) else given or ())]
+        places.append(settings.get("HTTPAUTH_DOMAIN") or "")
+        return {host_of(url) for url in map(typed_url, places) if url}
+    return set()
+
+
+def _close_logged_in(draft: Draft, seeds: Container[str], hosts: set[str]) -> None:
+    """Old rows don't say whether they were fetched with credentials, but this run's settings do."""
+    for source in draft.edited().sources if hosts else ():
+        is_logged_in = any(url in seeds and host_of(url) in hosts for url in source.seeds)
+        if is_logged_in and source.readers is None:
+            draft.change(source.name, {"readers": []})
+
+
+def _announce(path: Path, seeds: Mapping[str, object], sources: Iterable[Source]) -> None:
+    added = [source for source in sources if any(url in seeds for url in source.seeds)]
     logger.warning(
         "Saved %s of the earlier crawl in %s. To drop a site, delete its source there.",
         counted(len(seeds), "seed"),
-        config_path(data),
+        path,
     )
-    if any(scheme_of(url) == "file" for url in seeds):
+    if any(not source.groups for source in added):
         logger.warning(
-            'Local folders are private now. To show one to all, add readers = ["everyone"] to '
-            "its source."
+            "Local folders and sites with credentials are private now. To show one to all, give "
+            'its source readers = ["everyone"].'
+        )
+    if kept := sum(len(source.keep) for source in added):
+        logger.warning(
+            "The rules leave out %s that the earlier crawl stored. To hide them, delete the "
+            "lists named keep.",
+            counted(kept, "page"),
         )
 
 
@@ -172,9 +223,3 @@ def _keep_refused(draft: Draft, seeds: Mapping[str, object], pages: list[_Page])
                 kept.setdefault(source.name, []).append(page.url)
     for name, urls in kept.items():
         draft.change(name, {"keep": sorted(urls)})
-    if kept:
-        logger.warning(
-            "The rules leave out %s that the earlier crawl stored. They are listed under keep in "
-            "their sources. To hide them, delete those lists.",
-            counted(sum(map(len, kept.values())), "page"),
-        )

@@ -86,7 +86,6 @@ class _Statuses:
     def __init__(self, config: Config) -> None:
         self.by_name = {source.name: _blank(source) for source in config.sources}
         self.map = SourceMap(config.sources)
-        self._default_readers = config.defaults.readers
         self._by_url: dict[str, SourceStatus] = {}
 
     def of(self, url: str) -> SourceStatus | None:
@@ -102,7 +101,7 @@ class _Statuses:
         if depth is None:  # an imported row
             name = name or IMPORTED
             if name not in self.by_name:
-                self.by_name[name] = _blank(Source(name=name, readers=self._default_readers))
+                self.by_name[name] = _blank(Source(name=name))
             status = self.by_name[name]
         else:
             status = self.by_name.get(name or "") or self.of(url)

@@ -76,7 +76,7 @@ class Embedding(Struct, frozen=True, forbid_unknown_fields=True):
 class Defaults(Struct, frozen=True):
     """What `[defaults]` means for sources that are not in the file yet."""
 
-    readers: tuple[Text, ...] | None = None  # of imported rows whose source has no entry
+    readers: tuple[Text, ...] | None = None
     has_credentials: bool = False
 
 

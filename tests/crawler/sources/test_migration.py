@@ -9,6 +9,7 @@ from crawler.frontier.contract import Step, Table
 from crawler.frontier.opening import open_frontier
 from crawler.sources.migration import add_earlier_crawl, mark_done
 from indexlib import read_corpus
+from indexlib.errors import UsageError
 from indexlib.sources.file import load_config
 from indexlib.sources.ownership import SourceMap
 from tests.compatibility.birds import HOME
@@ -21,8 +22,8 @@ def data(tmp_path):
     return shutil.copytree(RELEASED, tmp_path / "data")
 
 
-def migrate(data):
-    add_earlier_crawl(data, {"DATA_DIR": data})
+def migrate(data, **settings):
+    add_earlier_crawl(data, {"DATA_DIR": data, **settings})
     mark_done(data)
     return load_config(data).sources
 
@@ -77,3 +78,16 @@ def test_a_file_written_by_hand_gains_the_other_sites_once(data):
 
     (data / "freshdex.toml").write_text(text)
     assert [source.name for source in migrate(data)] == ["birds"]
+
+
+def test_a_site_that_has_credentials_becomes_private(data):
+    rewrite_frontier(data, {HOME: "", "http://other.localhost/": ""})
+    sources = migrate(data, HOST_CREDENTIALS='{"birds.localhost": {"basic": "ann:hush"}}')
+    assert [source.groups for source in sources] == [set(), {"everyone"}]
+
+
+def test_a_read_only_file_is_told_what_it_lacks(data):
+    (data / "freshdex.toml").write_text("[[source]]\nname = 'new'\nseeds = 'new.localhost'\n")
+    (data / "freshdex.toml").chmod(0o444)
+    with pytest.raises(UsageError, match=f"read-only.*lacks: {HOME}"):
+        migrate(data)

@@ -42,5 +42,5 @@ def test_sources_are_listed_with_their_pages_and_problems(tmp_path, capsys):
 
 def test_listing_an_empty_folder_creates_nothing(tmp_path, capsys):
     assert main(["sources", "--data", str(tmp_path / "data")]) == 0
-    assert "has no sources" in capsys.readouterr().out
+    assert "has no sources" in capsys.readouterr().err
     assert not (tmp_path / "data").exists()
