@@ -29,9 +29,12 @@ class CrawlPlan(NamedTuple):
 
 
 class Crawling:
-    def __init__(self, task: Task, plan: CrawlPlan, store: Store) -> None:
+    def __init__(
+        self, task: Task, plan: CrawlPlan, store: Store, sources: Sequence[Source]
+    ) -> None:
         self.task = task
-        self.has_caught_up = not plan.starts_now
+        self._is_wanted = plan.starts_now or any(source.seeds for source in sources)
+        self.has_caught_up = not self._is_wanted
         """Whether the first crawl has stored all that it will for now."""
         self.is_misused = False
         """Whether the first crawl has refused its arguments."""
@@ -39,9 +42,8 @@ class Crawling:
         self._plan = plan
         self._store = store
         self._words = plan.first
-        self._is_wanted = plan.starts_now
         self._has_joined = True
-        self._sources: Sequence[Source] = ()  # those that the latest crawl started with
+        self._sources = sources  # those that the latest crawl started with
         self._requests: set[str] = set()  # those that a crawl was started for
 
     def poll(self) -> None:

@@ -61,7 +61,7 @@ class Supervisor(threading.Thread):
             Task(name, each, job.environment) for name, each in status.tasks.items()
         ]
         store = open_store(job.data)
-        self._crawling = Crawling(crawl, job.crawl, store)
+        self._crawling = Crawling(crawl, job.crawl, store, job.config.config.sources)
         self._indexing = Indexing(build, compaction, job.data, store, job.crawl.watches)
         self._list_seconds = LIST_SECONDS if store.is_local else BUCKET_LIST_SECONDS
         self._list_at = -math.inf
