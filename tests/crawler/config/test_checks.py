@@ -69,7 +69,7 @@ def test_a_mistyped_argument_or_setting_is_refused(given, message):
 
 
 def test_a_setting_of_the_users_own_is_let_through():
-    assert read_options(MY_PIPELINE_TARGET="x", DEPTH_LIMIT="3").max_depth == 3
+    assert read_options(MY_PIPELINE_TARGET="x", DEPTH_LIMIT="3").rules == {"depth": 3}
 
 
 def test_an_empty_user_agent_still_obeys_the_rules_for_freshdex():
