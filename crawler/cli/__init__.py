@@ -19,6 +19,7 @@ COMMANDS: cli.Commands = {
     ),
     "reconvert": ("pipelines.cli.reconvert", "Convert stored pages again"),
     **cli.COMMANDS,
+    "serve": ("crawler.cli.serve", cli.COMMANDS["serve"][1]),
 }
 
 

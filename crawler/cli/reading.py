@@ -1,9 +1,10 @@
-"""What `report` and `why` both need: a crawl to read, which may be running."""
+"""Opens a crawl, which may be running, for `report`, `why` and the operator's pages."""
 
 import argparse
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from scrapy.settings import Settings
 from scrapy.utils.project import get_project_settings
 
 from crawler.cli.scrapy_options import data_folder, use_our_settings
@@ -16,13 +17,19 @@ from indexlib.errors import FreshdexError
 from indexlib.storage import open_store
 
 
-@contextmanager
-def open_crawl(arguments: argparse.Namespace) -> Iterator[tuple[Options, Frontier]]:
-    """The options that a crawl with these arguments would have, and its frontier for reading."""
+def crawl_settings(arguments: argparse.Namespace) -> Settings:
+    """The settings that a crawl with these arguments would have."""
     use_our_settings()
     settings = get_project_settings()
     check_mappings(map("=".join, arguments.settings))
     settings.setdict({**dict(arguments.settings), "DATA_DIR": data_folder(arguments)}, "cmdline")
+    return settings
+
+
+@contextmanager
+def open_crawl(arguments: argparse.Namespace) -> Iterator[tuple[Options, Frontier]]:
+    """The options that a crawl with these arguments would have, and its frontier for reading."""
+    settings = crawl_settings(arguments)
     options = Options.read({}, settings)
     data = options.data
     store = open_store(data)

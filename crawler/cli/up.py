@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 from starlette.types import ASGIApp
 
 from crawler.cli import manual
+from crawler.cli.crawl_view import StoredCrawl
 from crawler.cli.scrapy_options import (
     OUR_SETTINGS,
     SETTINGS_MODULE,
@@ -73,7 +74,8 @@ def run(arguments: argparse.Namespace) -> int:
     stop, shared = StopFlag(), SharedStatus()
     on_stop_signal(stop.set)
     data = data_folder(arguments)
-    options = replace(server_options(arguments), data=data, supervisor=shared)
+    crawl = StoredCrawl(data, arguments.settings)
+    options = replace(server_options(arguments), data=data, crawl=crawl, supervisor=shared)
     if arguments.watch and dict(arguments.spider_arguments).get("mode", "watch") != "watch":
         raise UsageError("--watch is -a mode=watch; give one of the two")
     use_our_settings()
@@ -156,7 +158,7 @@ def _demo(arguments: argparse.Namespace, own: Job) -> Iterator[Job]:
     folder, url = Path(own.data, DEMO_FOLDER), own.address + MANUAL_PATH
     tell(
         f"Indexing Freshdex's own manual into {folder}. To search your sites, give their URLs, "
-        f"or add them to {own.config.path}."
+        f"paste one on the first page, or add them to {own.config.path}."
     )
     if folder.is_dir() and _earlier_seeds(str(folder)) != [url]:
         shutil.rmtree(folder)  # its pages have the address of an earlier run

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from indexlib.errors import UsageError
 from indexlib.server.app import create_app
+from indexlib.server.crawl_view import CrawlView
 from indexlib.server.hosts import HOSTS_VARIABLE, host_pattern
 from indexlib.server.options import ServerOptions
 from indexlib.server.running import (
@@ -108,8 +109,9 @@ def announce(address: str, options: ServerOptions) -> None:
         print(f"Sign in as the operator, to see private pages too: {link}", flush=True)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace, crawl: CrawlView | None = None) -> int:
     options = server_options(arguments, arguments.cluster, arguments.replicas)
+    options = replace(options, crawl=crawl)
     CurrentConfig(options.data).checked()
     with listen(arguments.host, arguments.port) as listener:
         service = open_service(options)

@@ -3,6 +3,7 @@
 import secrets
 from dataclasses import dataclass, field
 
+from indexlib.server.crawl_view import CrawlView
 from indexlib.server.supervision import SharedStatus
 
 
@@ -21,6 +22,7 @@ class ServerOptions:
     deadline: float = 2.0
     cluster: str | None = None
     replicas: int = 1
+    crawl: CrawlView | None = None  # under the `freshdex` command, which has the crawler
     supervisor: SharedStatus | None = None  # under `freshdex up`
     # While `data` is the demo's folder: the user's own, in which a source is added.
     own_data: str | None = None

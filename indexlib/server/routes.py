@@ -9,7 +9,16 @@ from indexlib.query.parser import MAX_CHARACTERS
 from indexlib.search.options import MAX_OFFSET, SEARCH_OPTIONS
 from indexlib.search.results import Answer, Document
 from indexlib.server.endpoints import Access, Endpoint, Operation
-from indexlib.server.handlers import admin, api, discovery, monitoring, pages, preference_forms
+from indexlib.server.handlers import (
+    admin,
+    api,
+    diagnosis,
+    discovery,
+    monitoring,
+    pages,
+    preference_forms,
+    sources,
+)
 from indexlib.server.openapi import openapi_document
 from indexlib.server.service import Service
 
@@ -144,4 +153,15 @@ ROUTES: tuple[Endpoint, ...] = (
     Endpoint("POST", "/status/sign-out", admin.sign_out, Access.PUBLIC),
     Endpoint("GET", "/status/takedowns", admin.back_to_status, Access.PUBLIC),
     Endpoint("POST", "/status/takedowns", admin.change_takedown, Access.ADMIN_FORM),
+    Endpoint("GET", "/status/sources", sources.list_sources, Access.ADMIN_PAGE),
+    Endpoint("GET", "/status/sources/show", sources.show, Access.ADMIN_PAGE),
+    Endpoint("GET", "/status/sources/add", sources.add_form, Access.ADMIN_PAGE),
+    Endpoint("POST", "/status/sources/add", sources.add, Access.ADMIN_FORM),
+    Endpoint("GET", "/status/sources/edit", sources.edit_form, Access.ADMIN_PAGE),
+    Endpoint("POST", "/status/sources/edit", sources.edit, Access.ADMIN_FORM),
+    Endpoint("GET", "/status/sources/drop", sources.drop_form, Access.ADMIN_PAGE),
+    Endpoint("POST", "/status/sources/drop", sources.drop, Access.ADMIN_FORM),
+    Endpoint("POST", "/status/sources/refresh", sources.refresh, Access.ADMIN_FORM),
+    Endpoint("GET", "/status/why", diagnosis.why, Access.ADMIN_PAGE),
+    Endpoint("GET", "/status/broken-links", diagnosis.broken_links, Access.ADMIN_PAGE),
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -13,6 +14,7 @@ from indexlib.search.options import MAX_OFFSET
 from indexlib.server.forms import Form
 from indexlib.server.handlers.api import find_document
 from indexlib.server.preferences import Preferences
+from indexlib.server.readers import reader_of
 from indexlib.server.results import facets_of, narrowed, page_numbers, plain_words
 from indexlib.server.service import Service
 from indexlib.server.templating import render
@@ -36,13 +38,27 @@ async def _home(request: Request) -> Response:
     try:
         documents = await service.with_index(lambda index: index.count_visible())
     except NoIndexError:
-        return render(request, "waiting.html")
+        return render(request, "waiting.html", **_offer(request))
+    offer = _offer(request) if service.options.own_data or not documents else {}
     await service.refresh_directory(HOME_WAIT_SECONDS)
     return await service.compute(
         lambda: render(
-            request, "home.html", documents=documents, categories=service.directory.categories()
+            request,
+            "home.html",
+            documents=documents,
+            categories=service.directory.categories(),
+            **offer,
         )
     )
+
+
+def _offer(request: Request) -> dict[str, Any]:
+    """What a template needs to offer adding a first source. Empty once there is one."""
+    service = Service.of(request)
+    if service.readers.current.config.sources and not service.options.own_data:
+        return {}
+    is_operator = reader_of(request).is_operator
+    return {"offer": True, "csrf_token": is_operator and service.auth.csrf_token(request)}
 
 
 async def _results(request: Request, given: Form, query: str) -> Response:
