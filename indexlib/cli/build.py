@@ -9,7 +9,7 @@ from indexlib.cli.reporting import add_json_option, report, warn
 from indexlib.indexing.build import BuildReport, build
 from indexlib.indexing.job import Progress
 from indexlib.indexing.process import dedicate_process
-from indexlib.sources.file import load_config
+from indexlib.sources.current import CurrentConfig
 from indexlib.terminal import counted
 from indexlib.versions.retention import KEEP_VERSIONS
 
@@ -38,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     dedicate_process()
-    load_config(arguments.data)  # refuses a file with a mistake
+    CurrentConfig(arguments.data).checked()  # refuses a file with a mistake
     with _progress_bar() as progress:
         built = build(
             arguments.data,

@@ -31,6 +31,11 @@ def _lines(status: FolderStatus) -> Iterator[str]:
             f"{counted(corpus.tombstones, 'tombstone')}, {corpus.superseded:,} superseded; "
             f"{counted(corpus.chunks, 'chunk')}, {size(corpus.bytes)}"
         )
+        if corpus.excluded or corpus.taken_down:
+            yield (
+                f"           also stored: {corpus.excluded:,} excluded by the sources, "
+                f"{corpus.taken_down:,} taken down"
+            )
     else:
         yield "Corpus     empty: run `freshdex crawl URL` or `freshdex import FILE`"
     if index:

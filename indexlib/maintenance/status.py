@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from indexlib.corpus.chunks import read_chunks
 from indexlib.corpus.folders import (
     FETCHES_FOLDER,
     DamagedChunkError,
@@ -13,14 +14,18 @@ from indexlib.errors import DamagedError, NoIndexError
 from indexlib.storage import open_store
 from indexlib.storage.store import DataFolder, Store
 from indexlib.takedowns.following import current_takedowns
+from indexlib.takedowns.log import Takedowns
+from indexlib.takedowns.matching import taken_down_rows
 from indexlib.versions.history import list_versions
 from indexlib.versions.manifest import FILES_FOLDER, read_sources
 from indexlib.versions.opening import open_version
 
 
 class CorpusStatus(NamedTuple):
-    documents: int  # pages whose latest record is no tombstone
+    documents: int  # pages that are not gone, excluded or taken down
     tombstones: int
+    excluded: int  # by freshdex.toml
+    taken_down: int
     superseded: int  # records that `compact` would drop
     chunks: int
     bytes: int
@@ -57,7 +62,8 @@ def read_status(data: DataFolder | Store) -> FolderStatus:
     """Describe a data folder. Damage is listed in `problems`, and is not raised."""
     store = open_store(data)
     problems: list[str] = []
-    corpus = _corpus_status(store, problems)
+    takedowns = current_takedowns(store)
+    corpus = _corpus_status(store, takedowns, problems)
     index = None
     try:
         index = _index_status(store)
@@ -65,7 +71,6 @@ def read_status(data: DataFolder | Store) -> FolderStatus:
         pass
     except DamagedError as damage:
         problems.append(str(damage))
-    takedowns = current_takedowns(store)
     pages = sorted(rule.target for rule in takedowns.rules if not rule.is_prefix)
     prefixes = sorted({rule.target for rule in takedowns.rules if rule.is_prefix})
     return FolderStatus(
@@ -74,16 +79,27 @@ def read_status(data: DataFolder | Store) -> FolderStatus:
 
 
 @retry_if_compacted
-def _corpus_status(store: Store, problems: list[str]) -> CorpusStatus:
+def _corpus_status(store: Store, takedowns: Takedowns, problems: list[str]) -> CorpusStatus:
     chunks = list_chunks(store)
     damage: list[DamagedChunkError] = []
     winners = find_winners(store, chunks, damage.append)
+    excluded = taken_down = 0
+    for each in winners:
+        if takedowns or each.deleted.any():
+            columns = ["excluded", *(["id", "url"] if takedowns else [])]
+            for _, table in read_chunks(store, [each.name], columns, damage.append):
+                excluded += int(table["excluded"].is_valid().to_numpy()[each.rows].sum())
+                if takedowns:
+                    is_hidden = taken_down_rows(table, takedowns.hidden)[each.rows]
+                    taken_down += int((is_hidden & ~each.deleted).sum())
     problems += map(str, damage)
     pages = sum(len(chunk.rows) for chunk in winners)
-    tombstones = sum(int(chunk.deleted.sum()) for chunk in winners)
+    deleted = sum(int(chunk.deleted.sum()) for chunk in winners)
     return CorpusStatus(
-        documents=pages - tombstones,
-        tombstones=tombstones,
+        documents=pages - deleted - taken_down,
+        tombstones=deleted - excluded,
+        excluded=excluded,
+        taken_down=taken_down,
         superseded=sum(chunk.total for chunk in winners) - pages,
         chunks=len(chunks),
         bytes=sum(chunks.values()),

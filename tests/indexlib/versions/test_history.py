@@ -5,9 +5,10 @@ import pytest
 from indexlib.errors import NoIndexError
 from indexlib.indexing.build import build
 from indexlib.maintenance.checking import check
+from indexlib.sources.editing import add_source
 from indexlib.versions.history import list_versions
 from indexlib.versions.opening import open_version
-from tests.support.corpora import add, command, found, page, tombstone
+from tests.support.corpora import add, command, found, page, prose, tombstone
 
 A, B, C, D = (f"http://a.test/{name}" for name in "abcd")
 
@@ -53,6 +54,17 @@ def test_status(data, capsys):
     assert (corpus["documents"], corpus["tombstones"], corpus["superseded"]) == (3, 1, 3)
     assert (index["version"], index["documents"], index["unread_chunks"]) == (2, 3, 1)
     assert "run `freshdex build`" in command(capsys, data, "status")[1]
+
+
+def test_status_counts_only_what_can_be_shown(tmp_path, capsys):
+    urls = ["http://a.test/1", "http://a.test/2", "http://a.test/old", "http://b.test/"]
+    add(tmp_path, *(page(url, prose(url, 30), depth=1) for url in urls))
+    add_source(tmp_path, {"name": "all", "seeds": ["http://a.test/", urls[3]], "deny": ["old"]})
+    build(tmp_path)
+    command(capsys, tmp_path, "remove", urls[0])
+    status = json.loads(command(capsys, tmp_path, "status", "--json")[1])
+    counts = [status["corpus"][name] for name in ("documents", "excluded", "taken_down")]
+    assert counts == [2, 1, 1] and status["corpus"]["tombstones"] == 0
 
 
 def test_retention_never_takes_a_version_from_under_a_reader(data, monkeypatch):
