@@ -194,6 +194,7 @@ class FrontierScheduler(BaseScheduler):
             worker.discovery.forget()
             logger.warning("The frontier is back.")
         worker.acks.flush_if_due()
+        worker.logins.tick()
         pause = min(worker.mode.tick(), _HEARTBEAT, client.lease_seconds / 4)
         wanted = self._room(worker)
         reply = client.step(wanted)

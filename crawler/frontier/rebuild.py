@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from crawler.frontier.contract import Frontier, Step, Task
 from crawler.frontier.records import LISTINGS, Kind, PageRecord, UrlMeta
 from crawler.outcomes import Outcome
+from crawler.policy.actions import links_to_follow
 from crawler.policy.freshness import History
 from crawler.policy.mirrors import Owner
 from indexlib.corpus.reader import scan_fetches
@@ -26,8 +27,11 @@ Item = TypeVar("Item")
 Wants = Callable[[str, UrlMeta], bool]  # whether the rules let in a URL that was reached so
 
 _BATCH = 1000
-_RECORD_COLUMNS = ["sequence", "category", "seed", "sketch", "fingerprint", *CONTENT_COLUMNS]
-_LINK_COLUMNS = ["links", "canonical", "redirect_to"]
+_RECORD_COLUMNS = [
+    *("sequence", "category", "seed", "is_private", "sketch", "fingerprint"),
+    *CONTENT_COLUMNS,
+]
+_LINK_COLUMNS = ["links", "canonical", "redirect_to", "is_private"]
 _CHANGED = (Outcome.STORED, Outcome.DUPLICATE, Outcome.NOINDEX)
 _ABSENT = (Outcome.NOT_FOUND, Outcome.SOFT_404, Outcome.REFUSED, Outcome.TOO_LARGE)
 
@@ -213,7 +217,9 @@ def _links(row: Row, depths: dict[str, int]) -> Iterator[tuple[str, int]]:
         yield row["redirect_to"], depth
     if row["canonical"]:
         yield row["canonical"], depth + 1
-    yield from ((link["target"], depth + 1) for link in row["links"] or () if not link["nofollow"])
+    links = ((link["target"], link["text"], link["nofollow"]) for link in row["links"] or ())
+    for target in links_to_follow(links, has_credentials=bool(row["is_private"])):
+        yield target, depth + 1
 
 
 def _link_targets(data: Path, depths: dict[str, int], wants: Wants) -> Iterator[Task]:

@@ -26,6 +26,7 @@ class Kind(StrEnum):
     ROBOTS = "robots"
     PROBE = "probe"  # a guess, which may well not exist
     WITNESS = "witness"  # a known page, asked to tell whether its site is well
+    LOGIN = "login"  # a step of logging in, or a request that shows whether the session lasts
 
 
 LISTINGS = (Kind.SITEMAP, Kind.FEED)
@@ -90,6 +91,7 @@ class PageRecord(NamedTuple):
     is_file: bool = False  # not HTML, and so often served apart from a site's pages
     row_url: str | None = None  # where a middleware fetched another URL, the one that was stored
     fingerprint: int | None = None  # of the text that it last had, to disclaim when that changes
+    is_private: bool = False  # as its row says
 
     def encode(self) -> bytes:
         kept = len(self)
@@ -110,15 +112,17 @@ class PageRecord(NamedTuple):
 
     def showing(self, row: Mapping[str, Any], content: int, robots_tag: str | None) -> Self:
         """With what it says of the URL's content taken from a corpus row."""
+        is_page = not row["deleted"]
         return self._replace(
             content=content,
-            is_page=not row["deleted"],
+            is_page=is_page,
             gist=Gist.of(row["sketch"]).encode() if row["sketch"] else None,
             robots_tag=robots_tag,
             lacks_text=bool(row["problem"]) and not row["text"],
             is_noindex=bool(row["noindex"]),
-            is_file=row["filetype"] != "html" and not row["url"].startswith("file:"),
+            is_file=is_page and row["filetype"] != "html" and not row["url"].startswith("file:"),
             wall=None,
+            is_private=is_page and bool(row["is_private"]),
             fingerprint=row["fingerprint"],
         )
 

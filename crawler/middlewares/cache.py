@@ -6,10 +6,12 @@ import time
 from pathlib import Path
 
 import msgpack
+import xxhash
 from scrapy import Request, Spider
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
+from crawler.protocols.context import context_of
 from crawler.protocols.responses import make_response
 from indexlib.storage.local import FolderStore, make_folders
 
@@ -64,4 +66,9 @@ class CacheStorage:
 
     def _path(self, spider: Spider, request: Request) -> Path:
         key = spider.crawler.request_fingerprinter.fingerprint(request).hex()
+        # A page from behind credentials must not answer a request that has none.
+        if identity := context_of(request).identity:
+            key += "-" + xxhash.xxh3_64_hexdigest(
+                identity.jar.owner.encode() if identity.jar else b""
+            )
         return self._folder / spider.name / key[:2] / f"{key}.msgpack{'.gz' * self._is_gzipped}"

@@ -143,6 +143,10 @@ class FormPage:
                 return self.resolve(found[1].strip())
         return None
 
+    @property
+    def links(self) -> list[str]:
+        return [self.resolve(each) for each in self._root.xpath("//a/@href") if each[:1] != "#"]
+
     @cached_property
     def offers_logout(self) -> bool:
         return any(says_log_out(each.text_content()) for each in self._root.iter("a", "button"))

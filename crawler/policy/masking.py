@@ -18,7 +18,8 @@ _SECRET_NAME = re.compile(
 )
 # Masking these would take ordinary words and numbers out of the pages.
 _LIKE_TEXT = re.compile(r".{0,5}|[^\W\d_]{,8}|\d{,7}", re.S)
-_RANDOM = re.compile(r"(?=(?:\D*\d){3})(?!\d+$)[A-Za-z0-9+=_.%-]{16,}")
+_RANDOM = re.compile(r"(?=(?:.*?[A-Za-z]\d){2})[A-Za-z0-9+=_.%-]{16,}")
+_ADDRESS = re.compile(r"(?:/|%2f|https?(?::|%3a))(?!.*(?:=|%3d)$)", re.I)  # base64 ends in =
 _TOKEN_TAG = re.compile(
     rb"<(?:input|meta)\s(?=[^<>]{0,300}?\b(?:name|id)=[\"']?[\w.:-]{0,30}"
     rb"(?:csrf|xsrf|token|sesskey|sectok|nonce))"
@@ -62,17 +63,17 @@ class Mask:
                     self.add(login)
                     self.add(login.partition(":")[2])
 
-    def add_issued(self, fields: Iterable[tuple[str, str]]) -> None:
-        """Add the secrets among a site's cookies or hidden fields. The oldest are dropped."""
-        for name, value in fields:
-            if is_secret(name, value) and self._issued.get(value) is None:
-                self._issued[value] = _spellings(value)
+    def add_hidden_fields(self, fields: Mapping[str, str]) -> None:
+        for name, value in fields.items():
+            if is_secret(name, value):
+                self._add_issued(value)
 
     def add_cookies(self, set_cookie_headers: Iterable[bytes]) -> None:
-        pairs = (
-            each.decode("latin-1").partition(";")[0].partition("=") for each in set_cookie_headers
-        )
-        self.add_issued((name, value.strip('" ')) for name, _, value in pairs)
+        for header in set_cookie_headers:
+            pair, _, attributes = header.decode("latin-1").partition(";")
+            name, _, value = pair.partition("=")
+            if is_secret(name, value := value.strip('" ')) or "httponly" in attributes.lower():
+                self._add_issued(value)
 
     def hide(self, data: bytes, *, keep_length: bool = False) -> bytes:
         """`keep_length` is for a binary file, whose offsets must hold."""
@@ -103,6 +104,11 @@ class Mask:
             return f"{masked[1]}={value}" if value else masked[0]
 
         return _MASKED_PARAMETER.sub(restored, url)
+
+    def _add_issued(self, value: str) -> None:
+        """A site also keeps the page to return to in a cookie, and links to that must stay."""
+        if self._issued.get(value) is None and not _ADDRESS.match(value):
+            self._issued[value] = _spellings(value)
 
     def _note_parameters(self, data: bytes, spelling: bytes) -> None:
         at = data.find(b"=" + spelling) + 1

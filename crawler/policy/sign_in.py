@@ -11,9 +11,15 @@ from crawler.policy.walls import leads_to_a_wall
 from indexlib.sources.scope import domain_of, host_of, origin_of, path_of, place_of
 
 _LOGGED_OUT_STATUSES = (401, 403, 419, 440)
-_LONGEST_BARE_FORM, _LONGEST_FORM_PAGE = 150, 1_500
+_LONGEST_FORM_PAGE = 1_500
+_MOST_NEW_WORDS = 20  # that the form's page may gain, as in "Your session has expired"
 _LOGIN_TITLE = re.compile(
     r"\b(?:log|sign)[ -]?[io]n\b|anmeld|connexion|iniciar sesi|inloggen|вход|войти|ログイン|登录",
+    re.I,
+)
+_NOTICE_TITLE = re.compile(
+    r"^(?:(?:log|sign)[ -]?in required|not logged in|please (?:log|sign) ?in"
+    r"|(?:access|permission) denied|anmeldung erforderlich|connexion nécessaire)",
     re.I,
 )
 # These choose the page where one script serves a whole site.
@@ -33,27 +39,35 @@ class LoginTraits:
     """What logging in has shown of a site's login."""
 
     _places: set[tuple[str, frozenset[tuple[str, str]]]] = field(default_factory=set)
-    _forms: set[tuple[frozenset[str], str]] = field(default_factory=set)
-    _names: set[bytes] = field(default_factory=set)
+    # For each form, the words of the page that it was on.
+    _forms: dict[tuple[frozenset[str], str], set[str]] = field(default_factory=dict)
+    _marks: set[bytes] = field(default_factory=set)  # the forms' fields and the places' names
+    _has_logout_link: bool = False
 
     def add_place(self, url: str) -> None:
         """Note a URL on the way to the form."""
-        self._places.add(_place(url))
+        self._places.add(place := _place(url))
+        names = [value for _, value in place[1]] or [place[0].rpartition("/")[2]]
+        self._marks |= {name.rpartition(":")[2].encode() for name in names}
+
+    def add_landing_page(self, page: FormPage) -> None:
+        """Note the page that a login ended at."""
+        self.remove_place(page.url)
+        self._has_logout_link = page.offers_logout
 
     def remove_place(self, url: str) -> None:
         """Note a URL that shows a page once the crawler is logged in."""
         self._places.discard(_place(url))
 
     def add_form(self, form: Form) -> None:
-        self._forms.add(_signature(form))
-        self._names |= {name.encode() for name in form.password_names or form.typed_names}
+        self._forms[_signature(form)] = set(form.page.text.split())
+        self._marks |= {name.encode() for name in form.password_names or form.typed_names}
 
     def may_be_in(self, body: bytes) -> bool:
         """False for most pages, which then need not be parsed."""
-        lower = body.lower()
-        if b"<form" not in lower:
-            return len(body) < 5_000 and b"http-equiv" in lower
-        return b"SAMLRequest" in body or any(name in body for name in self._names)
+        if len(body) < 5_000 and b"http-equiv" in body.lower():
+            return True
+        return b"SAMLRequest" in body or any(mark in body for mark in self._marks)
 
     def sign_of_status(self, status: int) -> Sign:
         return Sign.STRONG if status in _LOGGED_OUT_STATUSES else Sign.NONE
@@ -71,14 +85,24 @@ class LoginTraits:
             return self.sign_of_redirect(page.url, target)
         if (handover := page.self_posting_form()) and "SAMLRequest" in handover.names:
             return Sign.STRONG
-        if not any(_signature(form) in self._forms for form in page.forms):
-            return Sign.NONE
+        known = [self._forms[key] for key in map(_signature, page.forms) if key in self._forms]
+        if not known:
+            return self._sign_of_links(page)
         if _LOGIN_TITLE.search(page.title) and len(page.text) <= _LONGEST_FORM_PAGE:
             return Sign.STRONG
         if page.offers_logout:
             return Sign.NONE
-        is_bare = len(page.text) <= _LONGEST_BARE_FORM or _place(page.url) in self._places
+        new_words = set(page.text.split()).difference(*known)
+        is_bare = len(new_words) <= _MOST_NEW_WORDS or _place(page.url) in self._places
         return Sign.STRONG if is_bare else Sign.WEAK  # else a page with a login box
+
+    def _sign_of_links(self, page: FormPage) -> Sign:
+        """Some sites show a stranger a notice, or less of the page, with a link to log in."""
+        if page.offers_logout or self._places.isdisjoint(map(_place, page.links)):
+            return Sign.NONE
+        if _NOTICE_TITLE.search(page.title):
+            return Sign.STRONG
+        return Sign.WEAK if self._has_logout_link else Sign.NONE
 
 
 def may_receive_password(url: str, login_url: str, expected: Collection[str]) -> bool:

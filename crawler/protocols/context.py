@@ -7,6 +7,7 @@ from scrapy import Request
 
 from crawler.policy.addresses import Zone
 from crawler.policy.provenance import Provenance
+from crawler.protocols.identity import Identity
 from indexlib.sources.scope import host_of
 
 CONTEXT_KEY = "freshdex_context"
@@ -32,6 +33,8 @@ class RequestContext:
     """Called once the connection is open. It may raise, to stop the request from being sent."""
     may_truncate: bool = False
     """Keep the start of a body that is too large, instead of failing."""
+    identity: Identity | None = None
+    """Set for a request with credentials or a login's session."""
 
     @property
     def seed_hosts(self) -> set[str]:

@@ -13,6 +13,7 @@ from scrapy.settings import BaseSettings
 from yarl import URL
 
 from crawler.protocols.heads import MAX_HEAD_BYTES, LenientConnector
+from crawler.protocols.identity import Identity, Jar
 from crawler.protocols.tls import tls_context
 from indexlib.errors import UsageError
 from indexlib.interchange.content_encoding import ACCEPT_ENCODING
@@ -24,6 +25,7 @@ before_sending: ContextVar[Callable[[], None] | None] = ContextVar("before_sendi
 approved_addresses: ContextVar[list[str]] = ContextVar("approved_addresses")
 
 _NO_JAR = object()
+_JARS_PER_OWNER = 8  # requests of earlier logins may still be under way
 
 
 class Sessions:
@@ -37,14 +39,20 @@ class Sessions:
         self._connect_timeout = settings.getfloat("DOWNLOAD_CONNECT_TIMEOUT") or None
         self._connectors: dict[Hashable, LenientConnector] = {}
         self._jars: dict[Hashable, aiohttp.CookieJar] = {}
-        self._sessions: dict[Hashable, aiohttp.ClientSession] = {}
+        self._sessions: dict[tuple[Hashable, ...], aiohttp.ClientSession] = {}
 
-    def for_request(self, request: Request, url: URL) -> aiohttp.ClientSession:
+    def for_request(
+        self, request: Request, url: URL, identity: Identity | None
+    ) -> aiohttp.ClientSession:
         """The session to send the request with. Its jar has taken the request's own cookies."""
         meta = request.meta
         has_jar = self._keeps_cookies and not meta.get("dont_merge_cookies")
+        jar = meta.get("cookiejar") if has_jar else _NO_JAR
+        # A source's login needs its own jar, whatever the settings say.
+        if identity and (identity.jar is None or identity.jar.number or jar is None):
+            jar = identity.jar or _NO_JAR
         local_address = _host_and_port(meta.get("bindaddress") or self._bind_address)
-        key = meta.get("cookiejar") if has_jar else _NO_JAR, bool(meta.get("proxy")), local_address
+        key = jar, bool(meta.get("proxy")), local_address
         session = self._sessions.get(key) or self._sessions.setdefault(key, self._open(*key))
         if request.cookies:
             session.cookie_jar.update_cookies_from_headers(list(_cookie_lines(request)), url)
@@ -68,6 +76,8 @@ class Sessions:
                 local_addr=local_address,
             )
         if jar is not _NO_JAR and jar not in self._jars:
+            if isinstance(jar, Jar):
+                self._drop_old_jars(jar.owner)
             self._jars[jar] = aiohttp.CookieJar(unsafe=True, quote_cookie=False)
         session = aiohttp.ClientSession(
             connector=self._connectors[is_proxied, local_address],
@@ -85,6 +95,13 @@ class Sessions:
         # Its own second try after a dropped connection would ignore the host's delay.
         session._retry_connection = False
         return session
+
+    def _drop_old_jars(self, owner: str) -> None:
+        jars = sorted(jar for jar in self._jars if isinstance(jar, Jar) and jar.owner == owner)
+        for jar in jars[:-_JARS_PER_OWNER]:
+            del self._jars[jar]
+            for key in [key for key in self._sessions if key[0] == jar]:
+                self._sessions.pop(key).detach()
 
 
 def check_bind_address(address: BindAddress) -> None:

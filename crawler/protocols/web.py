@@ -81,8 +81,10 @@ class WebHandler:
         await self._sessions.close()
 
     async def _download(self, request: Request) -> Response:
-        url, proxy = URL(request.url, encoded=True), request.meta.get("proxy")
-        host, context = url.raw_host or "", context_of(request)
+        context, proxy = context_of(request), request.meta.get("proxy")
+        identity = context.identity
+        url = URL(identity.mask.restore(request.url) if identity else request.url, encoded=True)
+        host = url.raw_host or ""
         if proxy:
             await self._check.check_for_proxy(host, context)
         else:
@@ -96,7 +98,7 @@ class WebHandler:
             headers["Proxy-Authorization"] = login
         before_sending.set(context.before_send)
         started = time.monotonic()
-        async with self._sessions.for_request(request, url).request(
+        async with self._sessions.for_request(request, url, identity).request(
             request.method,
             url,
             data=request.body or None,
@@ -108,9 +110,12 @@ class WebHandler:
             request.meta["download_latency"] = time.monotonic() - started
             body, stop = await self._read(answer, request)
         if 0 < request.meta.get("download_warnsize", self._warn_size) < len(body):
-            logger.warning("%s has %d bytes, more than DOWNLOAD_WARNSIZE.", request.url, len(body))
+            shown = request.url if not identity or identity.is_masked else "A login page"
+            logger.warning("%s has %d bytes, more than DOWNLOAD_WARNSIZE.", shown, len(body))
         kept = [each for each in answer.raw_headers if each[0].lower() not in _TRANSPORT_HEADERS]
         response = make_response(request.url, answer.status, kept, body, request=request)
+        if identity:
+            response = identity.masked(response)
         if stop:
             response.flags.append("download_stopped")
             if stop.fail:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from crawler.outcomes import Outcome
 from crawler.policy.freshness import DAY
 from crawler.spiders.web import WebSpider
+from crawler.worker.logins.registry import LoginOutage
+from crawler.worker.outages.detector import Outage
 from crawler.worker.stats import ANSWERED, STORED, CrawlStats
 from indexlib.cli.reporting import data_option
 from indexlib.errors import FreshdexError
@@ -57,7 +59,11 @@ def seeds_error(spider: WebSpider) -> FreshdexError | None:
 
 def outage_error(spider: WebSpider) -> FreshdexError | None:
     """The error to end with, if the crawl has finished while a site was having an outage."""
-    if spider.status.end_reason != "finished" or not spider.worker.outages.current:
+    if spider.status.end_reason != "finished":
+        return None
+    if spider.worker.logins.outages:
+        return FreshdexError("A login failed, so pages were not checked. Correct it and run again.")
+    if not spider.worker.outages.current:
         return None
     return FreshdexError(
         "An outage kept pages from being checked. Run the crawl again once the site is well."
@@ -124,15 +130,17 @@ def _warnings(stats: CrawlStats) -> Iterator[str]:
 
 
 def _outages(spider: WebSpider) -> Iterator[str]:
-    outages = list(spider.worker.outages.current.values())
-    for outage in outages[:_MOST_EXAMPLES]:
+    logins = spider.worker.logins.outages.values()
+    outages: list[LoginOutage | Outage] = [*logins, *spider.worker.outages.current.values()]
+    shown = max(_MOST_EXAMPLES, len(logins))
+    for outage in outages[:shown]:
         yield f"Outage: {outage.cause}."
         if outage.kept_pages:
             yield (
                 f"  {counted(outage.kept_pages, 'stored page')} kept, until it has lasted "
                 f"{spider.options.longest_outage / DAY:g} days (REMOVE_AFTER_OUTAGE_DAYS)."
             )
-    if (more := len(outages) - _MOST_EXAMPLES) > 0:
+    if (more := len(outages) - shown) > 0:
         yield f"And {counted(more, 'more outage')}; freshdex report lists them."
 
 

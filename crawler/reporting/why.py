@@ -12,6 +12,7 @@ from crawler.frontier.contract import Frontier
 from crawler.frontier.definition import Definition, load_definition
 from crawler.frontier.records import Kind, UrlMeta
 from crawler.outcomes import Outcome
+from crawler.policy.actions import action_of_link
 from indexlib import open_index
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import latest_record, scan_fetches
@@ -32,7 +33,8 @@ _RECORD_COLUMNS = [
     *("id", "deleted", "redirect_to", "noindex", "problem"),
     *("depth", "source", "seed", "excluded"),
 ]
-_LINKING_COLUMNS = ["id", "depth", "seed"]
+_LINKING_COLUMNS = ["id", "depth", "seed", "is_private"]
+_SIDE_KINDS = [Kind.WITNESS.value, Kind.LOGIN.value]
 _VERDICTS = {Outcome.TRAP: "trapped", Outcome.POSTPONED: "failed"}
 
 
@@ -121,7 +123,7 @@ def _of_excluded(refusal: str | None, excluded: str | None, is_unjudged: bool) -
 
 def _fetches_of(data: Path, urls: list[str], on_damage: OnDamage) -> list[Row]:
     chunks = scan_fetches(data, ["kind", "sequence", *_FETCH_COLUMNS], on_damage=on_damage)
-    is_visit = pc.field("url").isin(urls) & (pc.field("kind") != Kind.WITNESS.value)
+    is_visit = pc.field("url").isin(urls) & ~pc.field("kind").isin(_SIDE_KINDS)
     visits = [row for chunk in chunks for row in chunk.filter(is_visit).to_pylist()]
     visits.sort(key=lambda row: row["sequence"])  # the chunks of several workers overlap
     return [{name: row[name] for name in _FETCH_COLUMNS} for row in visits]
@@ -159,8 +161,10 @@ def _of_unfetched(
     remedy = "To fetch it, give it as a seed."
     if not (link := _link_to(options.data, url, on_damage)):
         return Verdict("never linked", f"No stored page or sitemap leads to it. {remedy}")
-    if link.is_nofollow:
-        cause = "with nofollow"
+    if link.effect:
+        cause = f"but the link {link.effect}, by its address or its text"
+    elif link.is_nofollow:
+        cause = "with nofollow or a data-method"
     elif refusal := definition.refusal(url, link.meta):
         cause = f"but {refusal}"
     else:
@@ -171,6 +175,7 @@ def _of_unfetched(
 class _Link(NamedTuple):
     page: str
     is_nofollow: bool
+    effect: str | None  # if it logs out or deletes
     meta: UrlMeta  # that the link gives its target
 
 
@@ -181,8 +186,11 @@ def _link_to(data: Path, url: str, on_damage: OnDamage) -> _Link | None:
         lists = pages["links"].combine_chunks()
         links, rows = lists.flatten(), lists.value_parent_indices()
         for at in pc.indices_nonzero(pc.equal(links.field("target"), url)).to_pylist():
-            page, depth, seed = (pages[name][rows[at].as_py()].as_py() for name in _LINKING_COLUMNS)
-            found.append(
-                _Link(page, links[at]["nofollow"].as_py(), UrlMeta((depth or 0) + 1, seed))
-            )
-    return min(found, key=lambda link: (link.is_nofollow, link.meta.depth), default=None)
+            row = rows[at].as_py()
+            page, depth, seed, is_private = (pages[name][row].as_py() for name in _LINKING_COLUMNS)
+            link, meta = links[at].as_py(), UrlMeta((depth or 0) + 1, seed)
+            effect = action_of_link(url, link["text"] or "", has_credentials=bool(is_private))
+            found.append(_Link(page, link["nofollow"], effect, meta))
+    return min(
+        found, key=lambda link: (link.is_nofollow, not link.effect, link.meta.depth), default=None
+    )

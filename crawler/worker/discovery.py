@@ -10,6 +10,7 @@ from crawler.frontier.definition import Definition
 from crawler.frontier.rebuild import queue_by_shortest_paths
 from crawler.frontier.records import Kind, UrlMeta
 from crawler.outcomes import Outcome
+from crawler.policy.actions import action_of_url, links_to_follow
 from crawler.policy.walls import leads_to_a_wall
 from crawler.worker.fetch_log import FetchLog
 from crawler.worker.frontier_client import FrontierClient
@@ -114,7 +115,8 @@ class Discovery:
 
     def admits(self, url: str) -> bool:
         """Whether the rules let in a page, at whatever depth."""
-        return not self._is_too_long(url) and self.definition.scope.refusal(url, depth=None) is None
+        is_barred = self._is_too_long(url) or action_of_url(url)
+        return not is_barred and self.definition.scope.refusal(url, depth=None) is None
 
     def wants(self, url: str, meta: UrlMeta) -> bool:
         """Whether to queue a URL that was reached in this way."""
@@ -123,7 +125,7 @@ class Discovery:
 
     def _follow_links(self, visit: Visit, page: PageItem, is_barren: bool) -> None:
         meta = UrlMeta(visit.meta.depth + 1, visit.meta.found_by, is_barren)
-        targets = [link.target for link in page.links if not link.nofollow]
+        targets = links_to_follow(page.links, has_credentials=visit.is_private)
         self._offer(visit, [*targets, page.canonical] if page.canonical else targets, meta)
         if not is_barren:
             self._offer(visit, page.feeds, meta._replace(kind=Kind.FEED))

@@ -3,6 +3,7 @@
 from crawler.config.options import Options
 from crawler.frontier.definition import Definition
 from crawler.outcomes import Outcome
+from crawler.policy.actions import action_of_url
 from crawler.policy.traps import Patterns, endless_shape
 from crawler.worker.content import barren_runs
 from crawler.worker.frontier_client import FrontierClient
@@ -52,6 +53,8 @@ class FetchPolicy:
 
     def _check_scope(self, visit: Visit) -> None:
         """The rules may have changed since the URL was queued."""
+        if visit.url not in self._definition.scope.seeds and (effect := action_of_url(visit.url)):
+            raise Skip(Outcome.OUT_OF_SCOPE, f"it {effect}")
         is_from_seed = visit.meta.seed in self._definition.scope.seeds
         if not is_from_seed and (refusal := self._definition.refusal(visit.url, visit.meta)):
             raise Skip(Outcome.OUT_OF_SCOPE, refusal)

@@ -1,6 +1,6 @@
 """Sends a visit's requests through Scrapy's downloader middlewares."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
 from scrapy import Request, signals
@@ -12,6 +12,7 @@ from crawler import signals as cheap_signals
 from crawler.frontier.definition import Definition
 from crawler.policy.addresses import Zone
 from crawler.protocols.context import CONTEXT_KEY, RequestContext
+from crawler.protocols.identity import Identity
 from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.throttle import Throttle
 from crawler.worker.visit import DOWNLOAD_KEY, Download, Requeue, Visit
@@ -28,6 +29,8 @@ class Fetcher:
         self._definition = definition
         self._client = client
         self._throttle = throttle
+        # Given each download, which it may send again after logging in.
+        self.recover: Callable[[Download], Awaitable[None]] | None = None
 
     async def fetch_page(self, visit: Visit) -> Download:
         """Request the visit's URL, on condition that it has changed since its last record."""
@@ -52,7 +55,23 @@ class Fetcher:
         await self.send(download)
         return download
 
+    async def request_as(
+        self, visit: Visit, request: Request, identity: Identity, login_url: str, first_bytes: int
+    ) -> Download:
+        """Send one of a login's requests. For the address check, `login_url` is a seed."""
+        download = self._prepare(visit, request, is_side_request=True)
+        download.sent_as, context = identity, request.meta[CONTEXT_KEY]
+        request.meta["download_maxsize"], context.may_truncate = first_bytes, True
+        context.seeds = [*context.seeds, login_url]
+        await self.send_once(download)
+        return download
+
     async def send(self, download: Download) -> None:
+        await self.send_once(download)
+        if self.recover:
+            await self.recover(download)
+
+    async def send_once(self, download: Download) -> None:
         download.response, download.headers, download.error = None, {}, None
         try:
             if not download.is_side_request:

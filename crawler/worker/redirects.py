@@ -4,6 +4,7 @@ from crawler.config.options import Options
 from crawler.frontier.contract import Fate
 from crawler.frontier.records import Kind, redirect_key
 from crawler.outcomes import Outcome
+from crawler.policy.actions import action_of_link
 from crawler.policy.walls import leads_to_a_wall
 from crawler.worker import failures
 from crawler.worker.visit import Redirect, Visit, VisitResult
@@ -23,6 +24,9 @@ def read_redirect(
     if not address or not target or not _may_lead(visit.url, target, options):
         detail = f"it redirects to {location[:200]}, which can't be followed"
         return failures.refusal(visit, Outcome.REFUSED, detail, options)
+    if effect := _action_of_redirect(visit, target):
+        detail = f"it redirects to {target[:200]}, which {effect}"
+        return failures.refusal(visit, Outcome.REFUSED, detail, options)
     if target == visit.url and meta.attempt < _SELF_REDIRECTS:
         # It has set a cookie, or wants a session id in its address.
         return visit.retry("it redirects to itself", address=address)
@@ -40,6 +44,12 @@ def read_redirect(
     if meta.kind == Kind.PAGE and not visit.is_unchanged(content):
         result.tombstone = visit.tombstone(redirect_to=target)
     return result
+
+
+def _action_of_redirect(visit: Visit, target: str) -> str | None:
+    """A page with a doubtful name, such as /docs/logout, may still move to /docs/logout/."""
+    is_doubtful = action_of_link(visit.url, "", has_credentials=True) is not None
+    return action_of_link(target, "", has_credentials=visit.is_private and not is_doubtful)
 
 
 def _may_lead(url: str, target: str, options: Options) -> bool:

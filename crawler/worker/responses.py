@@ -14,6 +14,7 @@ from crawler.protocols.errors import NoConnectionError, PrivateAddressError, Too
 from crawler.worker import failures
 from crawler.worker.discovery import Discovery
 from crawler.worker.fetcher import conditions_of
+from crawler.worker.logins.flow import LoginError
 from crawler.worker.outages.detector import DetourError, Outages
 from crawler.worker.outages.symptoms import DENIED, MISSING, TEMPORARY, WHOLE_PAGE, reading_of
 from crawler.worker.pages import PageReader
@@ -22,7 +23,7 @@ from crawler.worker.robots_cache import RobotsCache
 from crawler.worker.visit import Download, Requeue, Skip, Visit, VisitResult
 from pipelines.items import PageItem
 
-_LOGIN_ADVICE = "; give a login in HOST_CREDENTIALS"
+_LOGIN_ADVICE = "; give its source a login or credentials"
 _FAILURES = (Outcome.FAILED, Outcome.POSTPONED, Outcome.REFUSED, Outcome.LIMIT)
 
 
@@ -90,6 +91,8 @@ class ResponseReader:
             return VisitResult(Outcome.REDIRECTED, "https takes no connections, so http is tried")
         if isinstance(error, Skip):
             return failures.skipped(visit, error.outcome, error.detail, self.options)
+        if isinstance(error, LoginError):
+            return failures.failure(visit, Outcome.OUTAGE, str(error), self.options)
         if isinstance(error, IgnoreRequest):
             return VisitResult(Outcome.DROPPED, str(error))
         if isinstance(error, PrivateAddressError):

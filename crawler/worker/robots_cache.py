@@ -84,6 +84,11 @@ class RobotsCache:
             else self._origins.setdefault(key, Origin(key))
         )
 
+    def allows(self, url: str) -> bool:
+        """False too if the URL's robots.txt has not been read."""
+        robots = self[url].robots
+        return robots is not None and robots.allows(url)
+
     def expire_all(self) -> None:
         """Have each origin loaded again at its next visit, which queues its sitemaps."""
         for origin in list(self._origins.values()):

@@ -44,7 +44,7 @@ class CrawlStats:
         self, url: str, meta: UrlMeta, outcome: Outcome, detail: str | None, *, was_requested: bool
     ) -> None:
         self.requests += was_requested
-        if meta.kind in (Kind.ROBOTS, Kind.PROBE, Kind.WITNESS):
+        if meta.kind in (Kind.ROBOTS, Kind.PROBE, Kind.WITNESS, Kind.LOGIN):
             return
         self.outcomes[outcome] += 1
         self.examples.setdefault(outcome, (url, detail))

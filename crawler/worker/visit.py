@@ -13,6 +13,7 @@ from crawler.frontier.contract import Fate, Lease
 from crawler.frontier.records import LISTINGS, PageRecord, UrlMeta
 from crawler.outcomes import Outcome
 from crawler.policy.freshness import History
+from crawler.protocols.identity import Identity
 from indexlib.sources.model import Source
 from indexlib.sources.ownership import Ownership
 from indexlib.urls import canonical_url
@@ -58,9 +59,16 @@ class Visit:
             **fields,
         )
 
+    @property
+    def has_changed_privacy(self) -> bool:
+        """Whether a stored page is now fetched with credentials, or no longer."""
+        is_web_page = self.record and self.record.is_page and not self.url.startswith("file:")
+        return bool(is_web_page and self.record and self.record.is_private != self.is_private)
+
     def is_unchanged(self, content: int) -> bool:
         """Whether the corpus has this content for the URL already."""
-        return self.record is not None and self.record.content == content and not self.meta.afresh
+        is_same = self.record is not None and self.record.content == content
+        return is_same and not self.meta.afresh and not self.has_changed_privacy
 
     def record_after(
         self, kind: str, content: int, headers: Mapping[str, str], *, is_result: bool = True
@@ -106,6 +114,7 @@ class Download:
     response: Response | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     error: Exception | None = None
+    sent_as: Identity | None = None  # for a login's own requests, which choose their identity
 
     @property
     def status(self) -> int:

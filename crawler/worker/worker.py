@@ -22,6 +22,7 @@ from crawler.worker.fetch_policy import FetchPolicy
 from crawler.worker.fetcher import Fetcher
 from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.lifecycle import Lifecycle
+from crawler.worker.logins.registry import Logins
 from crawler.worker.mirrors import Mirrors
 from crawler.worker.modes.discover import Discover
 from crawler.worker.modes.refresh import Refresh
@@ -133,6 +134,10 @@ class Worker:
             discovery.add_sitemaps,
             partial(send_robots_parsed, crawler),
         )
+        self.logins = Logins(
+            definition, fetcher, log, robots.allows, acks.revisit, client.frontier.wake
+        )
+        fetcher.recover = self.logins.recover
         self.policy = FetchPolicy(options, definition, client, throttle, robots)
         self.startup = Startup(
             options, run, definition, file, client, acks, discovery, robots, stats

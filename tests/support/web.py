@@ -16,6 +16,7 @@ class Asked(NamedTuple):
     path: str
     headers: Message
     at: float
+    body: bytes = b""
 
 
 @dataclass
@@ -161,6 +162,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.site.answer(Asked(self.path, self.headers, time.monotonic())).send(self)
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        self.server.site.answer(Asked(self.path, self.headers, time.monotonic(), body)).send(self)
 
     def log_message(self, *_):
         pass

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from crawler.frontier.contract import Fate
 from crawler.frontier.records import UrlMeta
 from crawler.outcomes import Outcome
+from crawler.policy.actions import links_to_follow
 from crawler.policy.walk import Walker
 from crawler.worker.discovery import Discovery
 from crawler.worker.modes.discover import Discover
@@ -61,7 +62,7 @@ class WalkDiscovery(Discovery):
             self._land(visit, page)
             self._misses = 0
             self._steps_left -= 1
-            targets = dict.fromkeys(link.target for link in page.links if not link.nofollow)
+            targets = dict.fromkeys(links_to_follow(page.links, has_credentials=visit.is_private))
             self._go(self._walker.step(visit.url, list(filter(self.admits, targets))))
             return
         self._misses += 1

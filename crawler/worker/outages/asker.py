@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from crawler.frontier.contract import Count
 from crawler.frontier.records import WITNESS_REQUESTS, Kind, PageRecord
+from crawler.policy.actions import links_to_follow
 from crawler.policy.walls import Reading, Symptom
 from crawler.protocols.errors import describe
 from crawler.worker.fetch_log import FetchLog
@@ -68,7 +69,7 @@ class WitnessAsker:
         return Reading(url, Symptom.FAILING) if is_file and not url.startswith("file:") else reading
 
     def links_of(self, visit: Visit, page: PageItem) -> list[str]:
-        targets = dict.fromkeys(link.target for link in page.links if not link.nofollow)
+        targets = dict.fromkeys(links_to_follow(page.links, has_credentials=visit.is_private))
         return [url for url in targets if self._may_request(visit, url) and self.is_in_scope(url)]
 
     async def _read(
@@ -98,8 +99,7 @@ class WitnessAsker:
         return url == visit.url
 
     def _may_request(self, visit: Visit, url: str) -> bool:
-        robots = self.robots[visit.url].robots
-        return origin_of(url) == origin_of(visit.url) and robots is not None and robots.allows(url)
+        return origin_of(url) == origin_of(visit.url) and self.robots.allows(url)
 
     async def _request(self, visit: Visit, url: str, headers: dict[str, str]) -> Download:
         download = await self.fetcher.side_request(visit, url, headers)

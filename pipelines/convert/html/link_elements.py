@@ -7,6 +7,8 @@ from pipelines.convert.link_collector import LinkCollector
 from pipelines.convert.spacing import one_line
 
 _NOFOLLOW = re.compile(r"\b(?:nofollow|ugc|sponsored)\b", re.I)
+_METHOD_ATTRIBUTES = ("data-method", "data-turbo-method")
+_CHANGING_METHODS = ("delete", "post", "put", "patch")
 _PERMALINK_SIGNS = frozenset(["¶", "§", "#", "🔗", "⚓", "∞", "\uf0c1", "\ue157"])
 _AIDS = ("Permalink", "permalink", "Link to", "Direct link", "Skip ")
 _PERMALINK_CLASS = re.compile(r"headerlink|permalink|hash-link|skip")
@@ -14,7 +16,7 @@ _PERMALINK_CLASS = re.compile(r"headerlink|permalink|hash-link|skip")
 
 def read_anchors(tree: Tree, links: LinkCollector) -> list[tuple[Node, int]]:
     """Collect the links and remove permalink signs. Gives each link with its text's length."""
-    sizes = []
+    sizes, buttons = [], _buttons(tree)
     for node, reference, text, relation in tree.root.anchors():
         # Some sites make a whole heading its own permalink, so the class alone isn't enough.
         if "#" in reference and (
@@ -28,10 +30,21 @@ def read_anchors(tree: Tree, links: LinkCollector) -> list[tuple[Node, int]]:
             node.put_after(" ")  # links in a row are spaced by a style sheet
         if reference[0] != "#":
             nofollow = relation != "" and _NOFOLLOW.search(relation) is not None
-            links.add(reference, text or _label(node), nofollow)
+            is_button = reference in buttons and _is_button(node)
+            links.add(reference, text or _label(node), nofollow or is_button)
     for node in tree.root.find(FRAMES, with_removed=True):
         links.add(node.get("src") or None, _label(node))
     return sizes
+
+
+def _buttons(tree: Tree) -> set[str]:
+    nodes = tree.root.find("a", having=" ".join(_METHOD_ATTRIBUTES), with_removed=True)
+    return {node.get("href") for node in nodes}
+
+
+def _is_button(node: Node) -> bool:
+    """Whether a script turns a click into another request than GET, as in Rails."""
+    return any(node.get(name).lower() in _CHANGING_METHODS for name in _METHOD_ATTRIBUTES)
 
 
 def _label(node: Node) -> str:

@@ -55,7 +55,7 @@ def test_secrets_are_masked_in_any_spelling_and_words_are_not():
     mask = Mask()
     for secret in ("p&ss w0rd!", "postgres"):
         mask.add(secret)
-    mask.add_cookies([b"sid=0a1b2c3d4e; HttpOnly", b"last=Installation_Guide"])
+    mask.add_cookies([b"sid=0a1b2c3d4e; HttpOnly", b"auth_next=/Installation_Guide"])
     shown = b"p&amp;ss w0rd! p%26ss+w0rd%21 postgres /Installation_Guide?s=0a1b2c3d4e"
     assert mask.hide(shown) == b"REDACTED REDACTED postgres /Installation_Guide?s=REDACTED"
     assert mask.restore("/b?s=REDACTED&t=REDACTED") == "/b?s=0a1b2c3d4e&t=REDACTED"

@@ -1,5 +1,6 @@
 """Answers are read as a browser reads them, and one that is cut short is never stored."""
 
+import asyncio
 import gzip
 import zlib
 from types import SimpleNamespace
@@ -8,7 +9,7 @@ import brotli
 import pytest
 from scrapy import Request
 
-from crawler.middlewares.credentials import HostCredentials
+from crawler.middlewares.credentials import CredentialsMiddleware
 from indexlib.interchange.content_encoding import zstd
 from tests.support.crawling import crawl
 from tests.support.web import Answer, InTurn, Site, page, prose
@@ -135,5 +136,5 @@ def test_a_redirect_is_followed_whatever_its_body(web):
 )
 def test_credentials_go_over_plain_http_only_if_the_user_wrote_http(place, seed, is_sent):
     request = Request("http://a.org/page", meta={"redirect_urls": [seed]})
-    HostCredentials({place: {"X-Key": "k"}}).process_request(request)
+    asyncio.run(CredentialsMiddleware(None, {place: {"X-Key": "k"}}).process_request(request))
     assert ("X-Key" in request.headers) is is_sent
