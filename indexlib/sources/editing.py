@@ -26,7 +26,7 @@ from indexlib.sources.model import IMPORTED, Config
 from indexlib.sources.values import as_list, seed_url
 from indexlib.storage import DataFolder, FolderStore, open_store
 from indexlib.storage.local import write_atomically
-from indexlib.urls import document_key
+from indexlib.urls import document_key, folder_of
 
 Table = Mapping[str, Any]
 
@@ -158,7 +158,7 @@ def drop_source(data: DataFolder, name: str) -> None:
 def name_for(seed: str, taken: Container[str]) -> str:
     """A new source's name: its site's or its folder's, with more of the path if that is taken."""
     parts = urlsplit(seed)
-    folders = [unquote(folder) for folder in parts.path.split("/")[1:] if folder]
+    folders = [unquote(folder) for folder in folder_of(seed).split("/") if folder]
     site = parts.netloc.removeprefix("www.") or (folders.pop() if folders else "files")
     name = _as_name(site)
     if name in taken and folders:

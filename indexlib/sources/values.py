@@ -28,6 +28,8 @@ _AMOUNT = r"(\d+(?:\.\d+)?|\.\d+) *([a-z]+|$)[ ,]*"
 _USER_AND_PASSWORD = re.compile(r"(\w[\w+.-]*://)?([^/?#]*)@")
 # Two URLs in one string, or a slip in `https://`.
 _NOT_ONE_URL = re.compile(r"\s\w+://|^[^?]*,https?://|^https?//|^(?!https?:)[htps]{3,6}://")
+# A path or a share as Windows writes it, an address for mail, or no path at all.
+_NO_SEED = re.compile(r"^(?:[a-z]:)?\\|^//|^mailto:|^file:/*$|[\x00-\x1f]", re.I)
 _DOCUMENT_NAME = re.compile(r"\.[a-z]\w{1,4}$", re.I)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _IMPORT_PATH = re.compile(r"\w+(?:\.\w+)+")
@@ -59,12 +61,16 @@ def seconds(value: Any) -> Any:
 def seed_url(text: str, folder: Path) -> str:
     """A seed's canonical URL. A relative path starts in `folder`, and need not exist."""
     text = text.strip()
-    if not _is_path(text) and (login := _USER_AND_PASSWORD.match(text)):
-        text = (login[1] or "") + text[login.end() :]
+    if _NO_SEED.search(text):
+        raise ValueError(
+            f"has {shown(text)}, which is neither a URL nor a folder on this machine. Write it as "
+            "https://example.org/ or /srv/docs, and mount a share first."
+        )
     if _is_path(text):
         path = Path(os.path.realpath(folder / os.path.expanduser(text)))  # noqa: PTH111
         return _local_url(path.as_uri(), path, text)
-    url = web_url(text)
+    login = _USER_AND_PASSWORD.match(text)
+    url = web_url((login[1] or "") + text[login.end() :] if login else text)
     if url.startswith("file:"):
         return _local_url(url, Path(unquote(url.removeprefix("file://"))), text)
     return url
@@ -156,7 +162,7 @@ def _is_path(text: str) -> bool:
     first = text.partition("/")[0]
     if text.startswith(("/", ".", "~")):
         return True
-    return bool(first) and first != "localhost" and not re.search(r"[.:]|^https?$", first)
+    return bool(first) and first != "localhost" and not re.search(r"[.:@]|^https?$", first)
 
 
 def _local_url(url: str, path: Path, typed: str) -> str:

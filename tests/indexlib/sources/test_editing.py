@@ -113,7 +113,7 @@ def test_dropped_sources_are_retired_even_the_last(tmp_path, file):
 
 def test_names_of_new_sources():
     assert name_for("https://www.example.org/a/", ()) == "example.org"
-    assert name_for("https://example.org/a/", {"example.org"}) == "example.org-a"
+    assert name_for("https://example.org/a/b.html", {"example.org"}) == "example.org-a"
     assert name_for("https://example.org/", {"example.org"}) == "example.org-2"
     assert name_for("http://[::1]:8000/", ()) == "1-8000"
     assert name_for("file:///srv/Our%20Files/", ()) == "our-files"

@@ -58,6 +58,7 @@ def load(tmp_path, text):
         ("[[source]]\nname = 'my docs'", 6, "letters, digits"),
         ("[[source]]\nname = 'A'", 6, "named A too"),
         (SECOND + "seeds = [\n'b.example',\n'A.example']", 9, "a seed of a too"),
+        (SECOND + r"seeds = '\\server\share'", 7, "mount a share"),
         (SECOND + "seeds = 'htps://b.example'", 7, "not one URL"),
         (SECOND + "seeds = 'https://b.example https://c.example'", 7, "not one URL"),
         (SECOND + f"seeds = 'https://ann:{SECRET}@[b'", 7, "not one URL"),
