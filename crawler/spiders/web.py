@@ -24,10 +24,12 @@ _FRONTIER_PARTS = {
 }
 # The components whose work the frontier and the worker do.
 _REPLACED = {
-    "DOWNLOADER_MIDDLEWARES_BASE": (".offsite.", ".retry.", ".redirect."),
+    "DOWNLOADER_MIDDLEWARES_BASE": (".retry.", ".redirect."),
     "SPIDER_MIDDLEWARES_BASE": ("scrapy.spidermiddlewares.", ".LinkContextMiddleware"),
     "EXTENSIONS_BASE": (".AutoThrottle",),
 }
+_CLOSING = "crawler.middlewares.closing.CloseSpiderMiddleware"
+_OFFSITE = "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware"
 
 
 class WebSpider(Spider):
@@ -52,7 +54,10 @@ class WebSpider(Spider):
                 for path, order in settings.getdict(name).items()
                 if not any(pattern in str(path) for pattern in patterns)
             }
+            if not getattr(cls, "allowed_domains", None):
+                kept.pop(_OFFSITE, None)  # it would cost each request a signal, for nothing
             settings.set(name, kept, "spider")
+        settings["SPIDER_MIDDLEWARES_BASE"][_CLOSING] = 0
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:

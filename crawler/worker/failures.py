@@ -67,6 +67,14 @@ def gone(visit: Visit, outcome: Outcome, detail: str | None = None) -> VisitResu
     return result
 
 
+def dropped(visit: Visit, detail: str | None) -> VisitResult:
+    """A component dropped it on purpose. A stored page stays, and revisits try the URL again."""
+    if visit.record is None:
+        return gone(visit, Outcome.DROPPED, detail)
+    history = visit.record.history._replace(tried_at=time.time())
+    return VisitResult(Outcome.DROPPED, detail, record=visit.record._replace(history=history))
+
+
 def skipped(visit: Visit, outcome: Outcome, detail: str | None, options: Options) -> VisitResult:
     """No request was sent. A new URL is parked, since the reason may not last."""
     record = visit.record

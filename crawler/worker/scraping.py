@@ -6,12 +6,14 @@ from typing import Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import CloseSpider, DropItem
+from scrapy.exceptions import DropItem
 from scrapy.http import Response
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.python.failure import Failure
 
+from crawler.middlewares.closing import close_requested
 from crawler.outcomes import Outcome
+from crawler.worker import failures
 from crawler.worker.visit import Download, Requeue, VisitResult, download_of
 from pipelines.items import PageItem
 from pipelines.stages import StorePipeline
@@ -42,6 +44,7 @@ class Scraping:
         crawler.signals.connect(self._item_dropped, signals.item_dropped)
         crawler.signals.connect(self._failed, signals.item_error)
         crawler.signals.connect(self._failed, signals.spider_error)
+        crawler.signals.connect(self._closing, close_requested)
 
     async def scrape(self, download: Download, convert: Convert) -> tuple[VisitResult, int]:
         """The visit's result, and how many of the store's rows must be durable before it counts."""
@@ -51,11 +54,13 @@ class Scraping:
             download.request = scrape.next_request
             await self._send(download)
             scrape = await self._run(download, convert)
-        if isinstance(scrape.error, Requeue | CloseSpider) and not scrape.scraped:
+        if isinstance(scrape.error, Requeue) and not scrape.scraped:
             raise Requeue
         result = scrape.result
         if result is None or (result.should_store and not self._was_stored(scrape, rows_before)):
-            return _result_of_loss(scrape), 0
+            result = _result_of_loss(scrape)
+        if result.outcome is Outcome.DROPPED:
+            return failures.dropped(download.visit, result.detail), 0
         if self._store and result.tombstone:
             self._store.add(result.tombstone)
         return result, self._store.accepted_rows if self._store and result.rows else 0
@@ -114,6 +119,10 @@ class Scraping:
     def _failed(self, response: Response | Failure | None, failure: Failure) -> None:
         if scrape := self._scrape_of(response):
             scrape.error = failure.value
+
+    def _closing(self, response: Response) -> None:
+        if scrape := self._scrape_of(response):
+            scrape.error = Requeue()
 
     def _scrape_of(self, response: Response | Failure | None) -> _Scrape | None:
         download = download_of(getattr(response, "request", None))

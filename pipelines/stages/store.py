@@ -8,6 +8,7 @@ import pyarrow as pa
 from cachetools import FIFOCache
 from scrapy.crawler import Crawler
 
+from indexlib.corpus.schema import PAGES
 from indexlib.corpus.writer import PageWriter
 from indexlib.errors import FreshdexError
 from pipelines.items import PageItem
@@ -41,6 +42,11 @@ class StorePipeline:
             on_durable=self._note_durable,
         )
         self._user_pipelines = user_pipeline_paths(crawler.settings)
+        self._has_user_code = bool(
+            self._user_pipelines
+            or crawler.settings.getdict("SPIDER_MIDDLEWARES")
+            or not crawler.spidercls.__module__.startswith("crawler.")
+        )
         self._waiting: list[dict[str, Any]] = []
         self._waiting_bytes = 0
         self._row_numbers: FIFOCache[str, int] = FIFOCache(_RECENT_ROWS)
@@ -65,6 +71,8 @@ class StorePipeline:
 
     async def process_item(self, item: Any) -> Any:
         if page := as_page(item):
+            if self._has_user_code:
+                _check_types(page.row())
             self.add(page)
             if self._waiting_bytes > _MOST_WAITING_BYTES:
                 await self._write(then=PageWriter.flush_if_due)
@@ -123,3 +131,12 @@ class StorePipeline:
     def _note_durable(self, urls: list[str]) -> None:
         self.durable_rows += len(urls)
         self._writer.max_seconds = min(2 * self._writer.max_seconds, self._longest_seconds)
+
+
+def _check_types(row: dict[str, Any]) -> None:
+    """Raise TypeError for a field that the corpus can't hold, before it spoils a whole chunk."""
+    for name, value in row.items():
+        try:
+            pa.scalar(value, PAGES.field(name).type)
+        except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
+            raise TypeError(f"the page's {name} can't be stored: {error}") from error

@@ -28,6 +28,11 @@ class Manual(WebSpider):
             page.title = self.shelf
         return pages
 
+class Narrow(WebSpider):
+    name = "narrow"
+    start_urls = [os.environ["START"]]
+    allowed_domains = ["elsewhere.test"]
+
 class Own(scrapy.Spider):
     name = "own"
     start_urls = [os.environ["START"]]
@@ -81,6 +86,12 @@ def test_a_subclass_of_the_web_spider_uses_the_frontier(web):
     assert done.pages[web.site.url()]["title"] == "top"
     assert done.outcome(web.site.url("/secret")) == "forbidden"
     assert {asked.headers["User-Agent"] for asked in web.site.log} == {"Manual/1"}
+
+
+def test_a_subclass_keeps_to_its_allowed_domains(web):
+    done = web.scrapy("crawl", "narrow", SPIDER_MODULES="mine")
+    assert done.outcome(web.site.url()) == "dropped"
+    assert not web.site.log
 
 
 def test_the_shell_and_fetch_obey_robots_txt_and_store_nothing(web):

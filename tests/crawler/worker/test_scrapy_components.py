@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from itemadapter import ItemAdapter
 from scrapy import Request, signals
-from scrapy.exceptions import DontCloseSpider, IgnoreRequest
+from scrapy.exceptions import CloseSpider, DontCloseSpider, DropItem, IgnoreRequest
 
 from tests.support.crawling import crawl
 from tests.support.web import Site, page, prose, redirect, status, tree
@@ -210,3 +210,33 @@ def test_errors_can_close_the_spider_and_lose_no_page(tmp_path):
             in crawl(tmp_path / "data", site, CLOSESPIDER_ERRORCOUNT=2, **broken).output
         )
         assert len(crawl(tmp_path / "data").pages) == 30
+
+
+class Objects:
+    def process_item(self, item):
+        if item.title == "closes":
+            raise CloseSpider("on purpose")
+        if item.title == "dropped":
+            raise DropItem("unwanted")
+        if item.title == "mistyped":
+            item.title = ["a list"]
+        return item
+
+
+class Closes:
+    def process_spider_input(self, response):
+        if response.url.endswith("/closes"):
+            raise CloseSpider("enough")
+
+
+def test_no_component_loses_a_page_for_good(tmp_path):
+    names = ["closes", "dropped", "mistyped", "well"]
+    pages = {f"/{name}": page(name) for name in names}
+    with Site({"/": page("home", *pages), **pages}) as site:
+        first = crawl(tmp_path, site, ITEM_PIPELINES=named(Objects))
+        assert first.paths(site) == {"/", "/well"}
+        assert site.paths.count("/closes") == 1
+        assert "title can't be stored" in first.last_fetch(site.url("/mistyped"))["detail"]
+        assert "/closes" not in crawl(tmp_path, SPIDER_MIDDLEWARES=named(Closes)).paths(site)
+        assert crawl(tmp_path).paths(site) == {"/", "/well", "/closes", "/mistyped"}
+        assert crawl(tmp_path, mode="refresh").paths(site) == {"/", *pages}

@@ -1,0 +1,23 @@
+"""Tells a visit that a spider middleware raised CloseSpider, for which Scrapy has no signal."""
+
+from typing import Self
+
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
+
+close_requested = object()
+"""The signal. Its argument is the `response` that was being read."""
+
+
+class CloseSpiderMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._signals = crawler.signals
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_spider_exception(self, response: Response, exception: Exception) -> None:
+        if isinstance(exception, CloseSpider):
+            self._signals.send_catch_log(close_requested, response=response)
