@@ -1,20 +1,12 @@
 """The pages in real headless Chromium."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from indexlib.clicks.tables import CLICKS, read_log
+from tests.support.chromium import chromium
 from tests.support.serving import TOKEN, eventually
 
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-quic",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 SCREENS = ["/", "/?q=kite", "/?q=trickster", "/?q=zzzz", "/directory", "/preferences", "/help"]
 
 expect.set_options(timeout=30_000)
@@ -22,11 +14,8 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    if path is None:
-        pytest.skip("no chromium on PATH; scripts/test installs it")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
