@@ -10,6 +10,7 @@ from indexlib.corpus.folders import PAGES_FOLDER, DamagedChunkError, list_chunks
 from indexlib.errors import DamagedError, NoIndexError, UsageError
 from indexlib.indexing.convergence import converge
 from indexlib.indexing.job import Job, Progress
+from indexlib.sources.access import AccessRules
 from indexlib.sources.current import CurrentConfig
 from indexlib.storage import open_store
 from indexlib.storage.store import DataFolder, StorageError, Store, checksum
@@ -93,7 +94,8 @@ def build(
             earlier.tiers if tiers is None else tiers,
             earlier.seed_bias if seed_bias is None else float(seed_bias),
         )
-        job = Job(store, {}, layout, _popularity(data), None, {}, progress or (lambda *_: None))
+        progress, access = progress or (lambda *_: None), AccessRules.of(config)
+        job = Job(store, {}, layout, _popularity(data), None, {}, progress, access)
         manifest, indexed = _update_and_publish(job, runner, current, full, warnings)
         apply_retention(store, keep, is_alone, verify=full or bool(warnings))
     return BuildReport(
@@ -228,7 +230,7 @@ def _on_top_of(current: Manifest, job: Job) -> Job:
 
 def _inputs(job: Job) -> str:
     taken_down = sorted(job.taken_down.exact), job.taken_down.prefixes
-    inputs = json.dumps([job.corpus, job.layout, taken_down])
+    inputs = json.dumps([job.corpus, job.layout, taken_down, job.access.digest])
     return checksum([inputs.encode(), job.popularity or b""])
 
 
@@ -247,6 +249,8 @@ def _manifest(job: Job, built: "Built", last_purge: int) -> Manifest:
         # A damaged chunk may be put back from a backup under the same name and length.
         inputs="" if built.damage else _inputs(job),
         last_purge=last_purge,
+        access=job.access.digest,
+        restricted_sources=job.access.restricted,
     )
     answering = ("layout", "segments", "popularity", "duplicates")
     if job.base and all(getattr(job.base, n) == getattr(manifest, n) for n in answering):

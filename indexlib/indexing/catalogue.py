@@ -16,16 +16,28 @@ from indexlib.corpus.latest import latest_records
 from indexlib.corpus.locator import lost_records, superseded_by
 from indexlib.corpus.schema import PAGES
 from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers
+from indexlib.indexing.audiences import Audiences, find_audiences
 from indexlib.indexing.stamps import stamps_of
+from indexlib.sources.access import AccessRules
 from indexlib.storage.store import Store
 from indexlib.takedowns.matching import taken_down_rows
 from indexlib.takedowns.rules import Names
 
-_COLUMNS = ("key", "sequence", "revision", "text_length", "deleted", "noindex", "has_own_id")
+_COLUMNS = (
+    "key",
+    "sequence",
+    "revision",
+    "text_length",
+    "deleted",
+    "noindex",
+    "has_own_id",
+    "is_private",
+)
 _SCHEMA = pa.schema(
     [
         *map(PAGES.field, _COLUMNS),
         ("lang", pa.dictionary(pa.int32(), pa.string())),
+        ("source", pa.dictionary(pa.int32(), pa.string())),
         ("taken_down", pa.bool_()),
     ]
 )
@@ -62,6 +74,7 @@ class Catalogue(NamedTuple):
     is_indexable: Mask  # no tombstone, and not marked noindex
     is_taken_down: Mask
     languages: pa.DictionaryArray
+    audiences: Audiences
 
     @property
     def stamps(self) -> Keys:
@@ -98,10 +111,10 @@ def scan_chunks(
     found = ChunkScan([], [], [], [])
     for name, trusted in is_trusted.items():
         try:
-            with ParquetChunk(store, name, dictionaries=["lang"]) as chunk:
+            with ParquetChunk(store, name, dictionaries=["lang", "source"]) as chunk:
                 if not trusted:
                     chunk.verify()
-                records = chunk.read([*_COLUMNS, "lang"])
+                records = chunk.read([*_COLUMNS, "lang", "source"])
                 is_hidden = np.zeros(len(records), np.bool_)
                 if taken_down:
                     is_hidden = taken_down_rows(chunk.read(["id", "url"]), taken_down)
@@ -121,7 +134,7 @@ def without_tables(scan: ChunkScan) -> ChunkScan:
     return scan._replace(records=[], lost=[])
 
 
-def compile_catalogue(scans: list[ChunkScan]) -> Catalogue:
+def compile_catalogue(scans: list[ChunkScan], rules: AccessRules) -> Catalogue:
     """Join the scans, and keep each page's latest record."""
     sources = [source for part in scans for source in part.sources]
     tables = [table for part in scans for table in part.records]
@@ -143,4 +156,9 @@ def compile_catalogue(scans: list[ChunkScan]) -> Catalogue:
         is_indexable=is_present & ~records["noindex"].to_numpy().take(latest),
         is_taken_down=records["taken_down"].to_numpy().take(latest),
         languages=records["lang"].combine_chunks().take(latest),
+        audiences=find_audiences(
+            records["source"].combine_chunks().take(latest),
+            records["is_private"].to_numpy().take(latest),
+            rules,
+        ),
     )

@@ -109,7 +109,7 @@ def _catalogue(
     found = [task.result() for task in [runner.submit(without_tables, part) for part in scans]]
     sources = [source for part in found for source in part.sources]
     damage = [message for part in found for message in part.damage]
-    return runner.submit(compile_catalogue, scans), sources, damage
+    return runner.submit(compile_catalogue, scans, job.access), sources, damage
 
 
 def _duplicates(

@@ -5,6 +5,7 @@ representative, for which the links to all of them count.
 
 Duplicates have the same title, so partitions by title can be grouped apart. A page joins a group
 only if it is like the representative itself, so a chain of small differences isn't one result.
+Pages with different readers are never duplicates.
 """
 
 from typing import NamedTuple
@@ -78,6 +79,10 @@ def _read_candidates(store: Store, catalogue: Catalogue, number: int) -> Sketche
     candidates["page"] = pages[chosen]
     candidates["fingerprint"] = table["fingerprint"].to_numpy()
     candidates["sketch"] = sketches_in(table["sketch"])
+    if catalogue.audiences.are_mixed:
+        salts = catalogue.audiences.salts(candidates["page"])
+        candidates["fingerprint"] ^= salts
+        candidates["sketch"]["title"] ^= salts
     return candidates
 
 

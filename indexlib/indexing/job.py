@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from indexlib.sources.access import AccessRules
 from indexlib.storage.store import Store
 from indexlib.takedowns.rules import Names
 from indexlib.versions.manifest import Layout, Manifest, Sources
@@ -19,4 +20,5 @@ class Job(NamedTuple):
     base: Manifest | None  # the version to build on; None for a full build
     earlier_sources: Sources  # the base's
     progress: Progress
+    access: AccessRules
     taken_down: Names = Names()  # pages that are indexed, but whose link text is not

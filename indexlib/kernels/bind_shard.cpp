@@ -33,7 +33,8 @@ void add_segment(Shard& shard, const nb::dict& sections, u32 first, u32 document
       {first, documents, live, tags, lexicon("words"), lexicon("anchors"), lengths,
        Column(section("profiles")), Column(section("dates")), keys, section("live").whole(),
        pageranks.whole(), pageranks.size > sizeof(float) ? u32(sizeof(float)) : 0,
-       section("grouped").whole(), Column(section("groups")), Column(section("places"))});
+       section("grouped").whole(), Column(section("groups")), Column(section("places")),
+       sections.contains("masked")});
 }
 
 Word find_word(const Shard& shard, std::string_view form, const std::vector<u8>& tags,

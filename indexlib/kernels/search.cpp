@@ -49,6 +49,12 @@ class SegmentSearch {
            condition.phrases[0].members.size() >= plan_.required;
   }
 
+  // Without a condition, every document matches.
+  u32 next_match(u32 first) {
+    if (matcher_) return matcher_->seek(first);
+    return first < shard_.segments[segment_].documents ? first : kEnd;
+  }
+
   // The condition proposes the matches. Returns the first document that it did not offer.
   u32 scan(bool until_threshold) {
     Batch& batch = space_.candidates;
@@ -58,7 +64,7 @@ class SegmentSearch {
       collector_.reach(next);
       spend();
       if (until_threshold && collector_.threshold() != kNoThreshold) break;
-      for (batch.size = 0; batch.size < kScanBatch && (next = matcher_->seek(next)) != kEnd; ++next)
+      for (batch.size = 0; batch.size < kScanBatch && (next = next_match(next)) != kEnd; ++next)
         batch.push(next,
                    plan_.join == Plan::kBrowse ? shard_.segments[segment_].pagerank(next) : 0);
       for (size_t index = 0; index < scorers_.size() && batch.size; ++index)

@@ -50,8 +50,28 @@ class NearSpelling {
 
 using WordCounts = std::vector<std::pair<std::string, double>>;
 
+// How many live documents have this very form of a word, in the field where most do. Beyond
+// `kEnough` of them, the count is extrapolated.
+inline double live_documents_with(const Segment& segment, const Form& form) {
+  constexpr u32 kEnough = 256;
+  double most = 0;
+  Buffer<u32> positions, forms;
+  segment.words.for_each_list(form.term, [&](const List& list) {
+    Cursor cursor(list);
+    u32 count = 0, document = cursor.seek(0);
+    for (; document != kEnd && count < kEnough; document = cursor.seek(document + 1)) {
+      if (!segment.is_live(document)) continue;
+      cursor.occurrences().read(positions, forms);
+      count += std::find(forms.begin(), forms.end(), form.number) != forms.end();
+    }
+    most = std::max(most, document == kEnd ? count : double(count) * segment.documents / document);
+  });
+  return most;
+}
+
 // The `limit` commonest accepted words that start with `prefix`. Only stems are counted, so a
 // word's count is an estimate: its stem's documents, divided by its rank among the stem's forms.
+// In a masked segment that would tell of hidden pages, so there the postings are read.
 template <class Accepts>
 WordCounts common_words(const Shard& shard, std::string_view prefix, size_t limit,
                         Accepts accepts) {
@@ -60,8 +80,12 @@ WordCounts common_words(const Shard& shard, std::string_view prefix, size_t limi
     segment.words.scan(prefix, [&](std::string_view key, u32 shared, const Entry& entry) {
       std::string_view word = spelling_of(key);
       if (!accepts(word, shared) || u8(key[0]) < ' ') return true;
-      if (std::optional<Form> form = segment.words.form_of(entry))
-        counts[std::string(word)] += segment.words.documents_of(form->term) / (1.0 + form->number);
+      std::optional<Form> form = segment.words.form_of(entry);
+      if (!form) return true;
+      double count = segment.is_masked
+                         ? live_documents_with(segment, *form)
+                         : segment.words.documents_of(form->term) / (1.0 + form->number);
+      if (count) counts[std::string(word)] += count;
       return true;
     });
   WordCounts words(counts.begin(), counts.end());

@@ -17,6 +17,7 @@ from indexlib.indexing.stamps import read_stamps
 from indexlib.search.results import Document
 from indexlib.search.shard.local import LocalShards
 from indexlib.sketches import fingerprint, sketch
+from indexlib.sources.access import AccessRules
 from indexlib.storage.store import Store
 from indexlib.takedowns.following import IndexedRecord
 from indexlib.takedowns.summaries import RecordSummary
@@ -33,7 +34,7 @@ def indexed_records(store: Store) -> dict[RecordSummary, IndexedRecord]:
     for name in manifests_by_version(store).values():
         # A version that is damaged, or has just been dropped, shows nothing.
         with suppress(DamagedError, NoIndexError), open_version(store, name) as version:
-            shards = LocalShards(version)
+            shards = LocalShards.open(version)
             for document in filter(None, map(shards.document, _outdated(version, current))):
                 place = IndexedRecord([], partial(_read_wording, store, name, document.number))
                 versions.setdefault(_as_record(document), place).labels.append(
@@ -44,14 +45,15 @@ def indexed_records(store: Store) -> dict[RecordSummary, IndexedRecord]:
 
 def _read_wording(store: Store, manifest: str, number: int) -> Wording | None:
     with suppress(DamagedError, NoIndexError), open_version(store, manifest) as version:
-        if document := LocalShards(version).document(number):
+        if document := LocalShards.open(version).document(number):
             return Wording(document.title, document.text, document.url)
     return None
 
 
 @retry_if_compacted
 def _current_stamps(store: Store) -> Keys:
-    catalogue = compile_catalogue([scan_chunks(store, dict.fromkeys(list_chunks(store), True))])
+    scan = scan_chunks(store, dict.fromkeys(list_chunks(store), True))
+    catalogue = compile_catalogue([scan], AccessRules())
     return catalogue.stamps[catalogue.is_present]
 
 

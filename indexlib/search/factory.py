@@ -32,4 +32,6 @@ def open_index(
         return ClusterIndex(
             BackgroundReloader(data, version, weights, cluster, replicas, cache_bytes)
         )
-    return Index(Reloader(data, version, weights, partial(LocalShards, cache_bytes=cache_bytes)))
+    return Index(
+        Reloader(data, version, weights, partial(LocalShards.open, cache_bytes=cache_bytes))
+    )

@@ -1,14 +1,15 @@
 """`Index`, the searcher that programs, the commands and the server all use."""
 
 from collections.abc import Sequence
+from copy import copy
 from math import inf
 from threading import local
 from time import monotonic
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from indexlib.errors import OutOfTimeError, UsageError
 from indexlib.query.deadline import until, within
-from indexlib.query.tree import NOTHING, Not
+from indexlib.query.tree import EVERYTHING
 from indexlib.search import suggest
 from indexlib.search.coordinator import Coordinator, RankOptions
 from indexlib.search.facets import merge_facets
@@ -19,7 +20,11 @@ from indexlib.search.results import Answer, Document
 from indexlib.search.shard_interface import ALL_MATCHES, Collapse, ShardRequest
 from indexlib.search.snapshot import Snapshot
 from indexlib.search.user_context import Context
-from indexlib.urls import typed_url
+from indexlib.sources.mask import AccessMask
+from indexlib.urls import document_key, typed_url
+
+if TYPE_CHECKING:
+    from indexlib.sources.access import Reader
 
 # Unless an exact total is asked for, counting stops here and pruning begins.
 COUNTED_MATCHES = 1000
@@ -46,6 +51,7 @@ class Index:
 
     def __init__(self, reloader: Reloader) -> None:
         self._reloader = reloader
+        self._reader: Reader | None = None
         self._last = _LastResults()
 
     def __enter__(self) -> Self:
@@ -56,27 +62,44 @@ class Index:
 
     def __len__(self) -> int:
         """The number of documents, any that are taken down included. Copies count as one."""
-        return self._reloader.snapshot().distinct
+        return self._snapshot().distinct
 
     @property
     def version(self) -> int:
         return self._reloader.snapshot().version.manifest.version
+
+    def seen_by(self, reader: "Reader") -> Self:
+        """This index as if it had only the pages that the reader may read. Don't close it."""
+        seen = copy(self)
+        seen._reader = reader
+        return seen
+
+    def access_mask(self) -> AccessMask | None:
+        """What the current version hides from the reader; None for the operator."""
+        if self._reader is None or self._reader.is_operator:
+            return None
+        return self._reloader.snapshot().mask_for(self._reader)
+
+    def hides_everything(self) -> bool:
+        """Whether there are pages, but the reader may read none of them."""
+        snapshot = self._snapshot()
+        return snapshot.is_masked and not snapshot.live
 
     def count_visible(self) -> int:
         """`len`, less the documents that are taken down or have expired.
 
         If some shard of a cluster doesn't answer, it is `len`.
         """
-        snapshot = self._reloader.snapshot()
+        snapshot = self._snapshot()
         ranking = snapshot.ranking("bm25")
-        plan = snapshot.planner(ranking).plan(Not(NOTHING))  # a scan needs a condition
+        plan = snapshot.planner(ranking).plan(EVERYTHING)
         request = ShardRequest(plan, ranking, 0, ALL_MATCHES, collapse=Collapse(plan))
         reply = snapshot.shards.candidates(request)
         return reply.total if reply.total_is_exact else snapshot.distinct
 
     def load(self) -> None:
         """Map the index's files now, which the first query does otherwise. It may find damage."""
-        self._reloader.snapshot().shards.load()
+        self._snapshot().shards.load()
 
     def close(self) -> None:
         """Release the open version, so that retention may delete it."""
@@ -113,7 +136,7 @@ class Index:
             per_site,
             coverage,
         )
-        snapshot = self._reloader.snapshot()
+        snapshot = self._snapshot()
         version, seconds = snapshot.version.manifest.version, inf if deadline is None else deadline
         try:
             with until(started + _RANKING_SHARE * seconds):
@@ -135,6 +158,8 @@ class Index:
                     suggestion = suggest.correction(snapshot, query, coordinator.clauses)
                 except OutOfTimeError:
                     timed_out = True
+        if snapshot.is_masked:
+            hits = [hit._replace(number=_opaque_number(hit.id)) for hit in hits]
         self._remember(snapshot, [(hit.number, hit.score) for hit in hits])
         return Answer(
             query,
@@ -168,7 +193,7 @@ class Index:
 
         It is 2**63 if planning alone takes more than `deadline` seconds.
         """
-        snapshot = self._reloader.snapshot()
+        snapshot = self._snapshot()
         try:
             with within(deadline):
                 return Coordinator(snapshot, query, "web").plan(match).cost
@@ -177,7 +202,7 @@ class Index:
 
     def complete(self, prefix: str, k: int = 8, *, deadline: float | None = None) -> list[str]:
         """Queries that start with `prefix` and have hits; those found within `deadline` seconds."""
-        snapshot = self._reloader.snapshot()
+        snapshot = self._snapshot()
         with within(deadline):
             return suggest.completions(snapshot, prefix, checked_count("k", k))
 
@@ -187,7 +212,7 @@ class Index:
         Numbers hold within one version. Raises UsageError for a number from this thread's last
         search, if a new version has been loaded since.
         """
-        snapshot, last = self._reloader.snapshot(), self._last
+        snapshot, last = self._snapshot(), self._last
         if last.version != snapshot.version.manifest.version and number in dict(last.numbered):
             raise UsageError(
                 f"the number {number} is from version {last.version}, and the index has moved on. "
@@ -199,14 +224,21 @@ class Index:
 
     def find(self, id_or_url: str) -> Document | None:
         """The document with this id or URL, or None."""
-        shards = self._reloader.snapshot().shards
+        snapshot = self._snapshot()
         name = id_or_url.encode(errors="replace").decode()
-        return shards.find(name) or shards.find(typed_url(name) or name)
+        found = snapshot.shards.find(name) or snapshot.shards.find(typed_url(name) or name)
+        if found and snapshot.is_masked:
+            return found._replace(number=_opaque_number(found.id))
+        return found
+
+    def _snapshot(self) -> Snapshot:
+        snapshot = self._reloader.snapshot()
+        return snapshot if self._reader is None else snapshot.seen_by(self._reader)
 
     def _top(
         self, query: str, k: int, match: str, ranking: str, options: RankOptions
     ) -> tuple[list[tuple[int, float]], int]:
-        snapshot = self._reloader.snapshot()
+        snapshot = self._snapshot()
         k = checked_count("k", k)
         passes = Coordinator(snapshot, query, ranking).rank(match, k, options)
         best, total = [], 0
@@ -226,6 +258,11 @@ def checked_count(name: str, value: int, least: int = 0) -> int:
     if not isinstance(value, int) or value < least:
         raise UsageError(f"{name} is {value!r}; give a whole number from {least} up.")
     return min(value, _MAX_HITS)
+
+
+def _opaque_number(document_id: str) -> int:
+    """Stands in for a document's number, whose gaps would count the hidden documents."""
+    return document_key(document_id) % 2**31
 
 
 def _ms_since(started: float) -> float:

@@ -1,6 +1,11 @@
 """The typed results of a search, and their JSON."""
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+# The texts describe the fields in /openapi.json.
+PlainText = Annotated[str, "Plain text from the page. Escape it before putting it into HTML"]
+Number = Annotated[int, "Holds within one index version; use `id` to name a page"]
+Day = Annotated[str | None, "The page's date, as YYYY-MM-DD"]
 
 
 class Hit(NamedTuple):
@@ -11,12 +16,12 @@ class Hit(NamedTuple):
 
     id: str
     url: str | None
-    title: str
-    snippet: str
-    highlights: list[tuple[int, int]]
-    score: float
-    number: int
-    date: str | None
+    title: PlainText
+    snippet: PlainText
+    highlights: Annotated[list[tuple[int, int]], "The start and end of each match in the snippet"]
+    score: Annotated[float, "Comparable only within one answer"]
+    number: Number
+    date: Day
     filetype: str
     lang: str
     site: str
@@ -45,10 +50,10 @@ class Answer(NamedTuple):
     query: str
     total: int
     total_is_exact: bool
-    relaxed: bool
-    suggestion: str | None
-    version: int
-    coverage: float
+    relaxed: Annotated[bool, "Pages with only some of the words are included"]
+    suggestion: Annotated[str | None, "The query with its spelling corrected, as plain text"]
+    version: Annotated[int, "Of the index"]
+    coverage: Annotated[float, "The share of the pages that was searched"]
     took_ms: float
     hits: list[Hit]
     facets: dict[str, dict[str, int]] | None = None
@@ -71,11 +76,11 @@ class Document(NamedTuple):
 
     id: str
     url: str | None
-    title: str
-    description: str
-    text: str
-    number: int
-    date: str | None
+    title: PlainText
+    description: PlainText
+    text: PlainText
+    number: Number
+    date: Day
     filetype: str
     lang: str
     site: str

@@ -11,7 +11,9 @@ from indexlib.ranking.bm25f import Ranking
 from indexlib.ranking.rerank import Candidate, Pair, Signals
 from indexlib.search.facets import Facets
 from indexlib.search.results import Document, Hit
+from indexlib.sources.mask import AccessMask
 from indexlib.takedowns.log import Takedowns
+from indexlib.versions.manifest import Manifest, SegmentEntry
 
 # What to highlight, and how much it matters in choosing a snippet.
 Mark = tuple[Word | Phrase, float]
@@ -59,6 +61,15 @@ class ShardReply(NamedTuple):
 NOTHING_IN_TIME = ShardReply([], 0, False, 0, [], None, timed_out=True)
 
 
+class Survey(NamedTuple):
+    """What an access mask does to some segments."""
+
+    entries: dict[int, SegmentEntry]  # what is left of each that it changes, by first number
+    hidden_pagerank: float  # each group of duplicates counted once
+    hides_sourceless: bool  # the build took those documents for public
+    is_whole: bool = True  # False if a shard didn't answer
+
+
 class Shards(Protocol):
     """Some or all of the documents of one index version, less those taken down.
 
@@ -71,6 +82,15 @@ class Shards(Protocol):
 
     def hide(self, takedowns: Takedowns) -> None:
         """Replace the takedowns."""
+
+    def survey(self, mask: AccessMask) -> Survey:
+        """What the mask would hide."""
+
+    def masked(self, mask: AccessMask, manifest: Manifest) -> "Shards":
+        """These shards for one kind of reader. They share no cache, and follow the takedowns.
+
+        `manifest` has the statistics from the survey.
+        """
 
     def frequencies(self, forms: list[str]) -> Frequencies: ...
 

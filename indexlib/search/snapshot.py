@@ -1,44 +1,90 @@
 """One index version, ready to be searched."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from copy import copy
+from itertools import accumulate
+from threading import Lock
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+from cachetools import LRUCache
 
 from indexlib.clicks.popularity import Popularity
 from indexlib.errors import TooNewError, TooOldError, UsageError
 from indexlib.query.planner import QueryPlanner
 from indexlib.ranking.bm25f import Ranking, plain_ranking, web_ranking
 from indexlib.ranking.weights import Weights
-from indexlib.search.shard_interface import Shards
+from indexlib.search.shard_interface import Shards, Survey
+from indexlib.sources.mask import MASKS_KEPT, AccessMask
 from indexlib.takedowns.log import Takedowns
 from indexlib.text import ANALYZER_VERSION
+from indexlib.versions.manifest import Manifest
 from indexlib.versions.opening import Version
 
+if TYPE_CHECKING:
+    from indexlib.sources.access import Reader
+
 RANKINGS = ("web", "bm25")
+_LEAST_PAGERANK = 1e-6  # about the rounding error of a sum of stored ranks
 
 
 class Snapshot:
-    """A query uses one snapshot from start to end, so it sees one version on all shards."""
+    """A query uses one snapshot from start to end, so it sees one version on all shards.
+
+    It is the operator's unless it came from `seen_by`. Then `is_masked` says if pages are hidden.
+    """
 
     def __init__(self, version: Version, open_shards: Callable[[Version], Shards]) -> None:
         manifest = version.manifest
         _refuse_other_analyzer(int(manifest.analyzer))
         self.version = version
-        self.live = manifest.live
-        self.distinct = manifest.distinct
         self.clicks = manifest.popularity and Popularity.from_bytes(
             version.path(manifest.popularity).read_bytes()
         )
         self.shards = open_shards(version)
-        self._languages = sorted(
-            {code for entry in manifest.segments for code in entry.languages if code}
-        )
+        self.is_masked = False
+        self._use_statistics(manifest)
+        self._weights = Weights()
         self._rankings: dict[str, Ranking] = {}
+        # By the rules and the reader's groups. None stands for this snapshot itself.
+        self._by_reader: LRUCache[Hashable, Snapshot | None] = LRUCache(MASKS_KEPT)
+        self._by_mask: WeakValueDictionary[AccessMask, Snapshot] = WeakValueDictionary()
+        self._lock = Lock()
+
+    def mask_for(self, reader: "Reader") -> AccessMask:
+        return reader.mask(self.version.manifest.access, self.version.manifest.restricted_sources)
+
+    def seen_by(self, reader: "Reader") -> "Snapshot":
+        """This version as if it had only the pages that the reader may read."""
+        if reader.is_operator:
+            return self
+        key = reader.rules, reader.groups & reader.rules.groups
+        with self._lock:
+            if key in self._by_reader:
+                return self._by_reader[key] or self
+        mask = self.mask_for(reader)
+        seen, is_whole = self._by_mask.get(mask), True
+        if seen is None:
+            survey = self.shards.survey(mask)
+            is_whole = survey.is_whole
+            seen = self._masked(mask, survey) if survey.entries or not is_whole else None
+        with self._lock:
+            if seen:
+                seen.use_weights(self._weights)
+            if is_whole:
+                self._by_reader[key] = seen
+                if seen:
+                    self._by_mask[mask] = seen
+        return seen or self
 
     def use_weights(self, weights: Weights) -> None:
         """Rank later queries with these weights."""
-        segments = self.version.manifest.segments
-        lengths = [sum(column) for column in zip(*(c.lengths for c in segments), strict=True)]
-        rankings = web_ranking(weights, self.live, lengths), plain_ranking(self.live, lengths)
-        self._rankings = dict(zip(RANKINGS, rankings, strict=True))
+        live, lengths = self.live, self._lengths
+        rankings = web_ranking(weights, live, lengths), plain_ranking(live, lengths)
+        with self._lock:
+            self._weights, self._rankings = weights, dict(zip(RANKINGS, rankings, strict=True))
+            for masked in self._by_mask.values():
+                masked.use_weights(weights)
 
     def hide(self, takedowns: Takedowns) -> None:
         self.shards.hide(takedowns.in_version(self.version.manifest.label))
@@ -54,6 +100,30 @@ class Snapshot:
     def close(self) -> None:
         self.shards.close()
         self.version.close()
+
+    def _use_statistics(self, manifest: Manifest) -> None:
+        segments = manifest.segments
+        self.live, self.distinct = manifest.live, manifest.distinct
+        self._lengths = [sum(column) for column in zip(*(s.lengths for s in segments), strict=True)]
+        self._languages = sorted({code for entry in segments for code in entry.languages if code})
+
+    def _masked(self, mask: AccessMask, survey: Survey) -> "Snapshot":
+        manifest = self.version.manifest
+        firsts = accumulate((entry.documents for entry in manifest.segments), initial=0)
+        entries = tuple(map(survey.entries.get, firsts, manifest.segments))
+        manifest = manifest._replace(segments=entries)
+        mask = mask._replace(
+            has_anchors=survey.is_whole and not (mask.is_stale or survey.hides_sourceless),
+            pagerank_scale=1 / max(1 - survey.hidden_pagerank, _LEAST_PAGERANK),
+        )
+        masked = copy(self)
+        masked.shards, masked.is_masked = self.shards.masked(mask, manifest), bool(survey.entries)
+        masked._use_statistics(manifest)
+        if not survey.is_whole and (survey.entries or mask.hidden_sources):
+            masked.distinct = 0  # unknown; the manifest's count would include hidden pages
+        masked._by_reader, masked._by_mask = LRUCache(1), WeakValueDictionary()
+        masked._lock = Lock()
+        return masked
 
 
 def _refuse_other_analyzer(analyzer: int) -> None:

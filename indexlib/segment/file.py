@@ -53,14 +53,14 @@ class Section(NamedTuple):
 
 
 class SegmentFile:
-    """A memory-mapped file of a segment. It stays readable even after it is deleted."""
+    """A memory-mapped file of a segment, or its bytes. It stays readable after it is deleted."""
 
-    def __init__(self, path: Path) -> None:
-        with path.open("rb") as file:
-            header = file.read(_HEADER.size)
-            if len(header) < _HEADER.size or not header.startswith(_MAGIC):
-                raise damaged(str(path), "it has no header")
-            self._memory = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    def __init__(self, content: Path | bytes) -> None:
+        path = content if isinstance(content, Path) else "a file in memory"
+        self._memory = memoryview(_map(content) if isinstance(content, Path) else content)
+        header = bytes(self._memory[: _HEADER.size])
+        if len(header) < _HEADER.size or not header.startswith(_MAGIC):
+            raise damaged(str(path), "it has no header")
         _, version, contents_size, self._body_size = _HEADER.unpack(header)
         if len(self._memory) != self._body_size + 8 * -(-self._body_size // CHECKED_PAGE):
             raise damaged(str(path), "its length is not what its header says")
@@ -85,3 +85,8 @@ class SegmentFile:
         _, offset, size = self.sections[name]
         self._mapped.verify(offset, size)
         return self._memory[offset : offset + size]
+
+
+def _map(path: Path) -> mmap.mmap | bytes:
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.read(1) else b""

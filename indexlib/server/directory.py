@@ -10,6 +10,7 @@ from starlette.concurrency import run_in_threadpool
 
 from indexlib.query import deadline
 from indexlib.server.sites import ListedPage, SeedPages, Site, read_seed_pages
+from indexlib.sources.mask import AccessMask
 from indexlib.storage import open_store
 from indexlib.takedowns.following import unsaved_findings
 from indexlib.takedowns.log import FindingsByRule, Takedowns
@@ -17,6 +18,9 @@ from indexlib.takedowns.log import FindingsByRule, Takedowns
 # The result of a slow scan is kept for at least this many times as long as the scan took.
 KEEP_FOR_SCANS = 20
 SLOW_SCAN_SECONDS = 2.0
+
+# Gives one reader's sites that have some words, by category.
+Categories = Callable[[str], dict[str, list[Site]]]
 
 
 class Directory:
@@ -56,27 +60,37 @@ class Directory:
         if (took := time.monotonic() - started) > SLOW_SCAN_SECONDS:
             self._keep_until = time.monotonic() + took * KEEP_FOR_SCANS
 
-    def categories(self, words: str = "") -> dict[str, list[Site]]:
+    def categories(self, mask: AccessMask | None, words: str) -> dict[str, list[Site]]:
         """The sites that have all of `words`, by category; those with none are under "", last."""
         takedowns, now = Takedowns(self._data), time.time()
         takedowns.learn(self._unbuilt_copies)
 
+        # The scan may be older than the index, so its sources are in doubt.
+        hides = mask and mask._replace(is_stale=True).page_test()
+
+        def may_read(page: ListedPage | None) -> bool:
+            return not (hides and page and hides(page.source, page.is_private, page.url))
+
         def is_shown(page: ListedPage) -> bool:
-            return not (page.allowed.has_expired(now) or takedowns.hides(page.url))
+            return may_read(page) and not (
+                page.allowed.has_expired(now) or takedowns.hides(page.url)
+            )
 
         wanted = set(_folded(words).split())
         found: dict[str, list[Site]] = {}
-        for site in deadline.checked(sorted(set(self._sites(is_shown)), key=_order)):
+        for site in deadline.checked(sorted(set(self._sites(is_shown, may_read)), key=_order)):
             if all(word in _searched_text(site) for word in wanted):
                 found.setdefault(site.category, []).append(site)
         return found
 
-    def _sites(self, is_shown: Callable[[ListedPage], bool]) -> Iterator[Site]:
+    def _sites(
+        self, is_shown: Callable[[ListedPage], bool], may_read: Callable[[ListedPage | None], bool]
+    ) -> Iterator[Site]:
         """A site whose front page can't be shown is listed by its address."""
         for seed in deadline.checked(self._seeds):
             if fronts := [site for site, page in seed.fronts if is_shown(page)]:
                 yield from fronts
-            elif seed.bare and any(map(is_shown, seed.sample)):
+            elif seed.bare and may_read(seed.bare_from) and any(map(is_shown, seed.sample)):
                 yield seed.bare
 
 

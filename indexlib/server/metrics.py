@@ -40,11 +40,11 @@ class Metrics:
         )
         self.waiting = self._gauge("waiting_searches", "Searches queued in one worker")
         self.version = self._gauge("index_version", "The index version being served")
-        self.documents = self._gauge("index_documents", "Documents that a search can find")
 
-    def exposition(self, supervisor: SupervisorStatus | None = None) -> bytes:
+    def exposition(self, documents: int, supervisor: SupervisorStatus | None = None) -> bytes:
+        """`documents` depends on who asks, so it is kept in no gauge that others read."""
         supervised = generate_latest(_SupervisorCollector(supervisor)) if supervisor else b""
-        return self._of_server() + supervised
+        return self._of_server() + generate_latest(_DocumentsCollector(documents)) + supervised
 
     def _of_server(self) -> bytes:
         if SHARED_FOLDER_VARIABLE not in os.environ:
@@ -60,6 +60,15 @@ class Metrics:
         return Gauge(
             f"freshdex_{name}", meaning, registry=self._registry, multiprocess_mode="mostrecent"
         )
+
+
+class _DocumentsCollector(Collector):
+    def __init__(self, documents: int) -> None:
+        self._documents = documents
+
+    def collect(self) -> Iterator[Metric]:
+        meaning = "Documents that the asker's searches can find"
+        yield GaugeMetricFamily("freshdex_index_documents", meaning, self._documents)
 
 
 class _SupervisorCollector(Collector):

@@ -54,7 +54,7 @@ def open_service(options: ServerOptions) -> Service:
     """Open the index too, so that damage is reported at the start. No index yet is no error."""
     service = Service(options)
     with suppress(NoIndexError):
-        service.index()
+        service.open_index()
     return service
 
 

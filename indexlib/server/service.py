@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from starlette.requests import Request
@@ -17,10 +18,11 @@ from indexlib.query import deadline
 from indexlib.search.results import Answer
 from indexlib.server.admission import TOO_LONG, Admission, Budget, OverloadedError
 from indexlib.server.auth import AdminAuth
-from indexlib.server.directory import Directory
+from indexlib.server.directory import Categories, Directory
 from indexlib.server.metrics import Metrics
 from indexlib.server.options import ServerOptions
 from indexlib.server.readers import Readers
+from indexlib.sources.access import Reader
 from indexlib.urls import document_key
 
 # A query is expensive if it reads more postings than the index has documents, and more than this.
@@ -40,7 +42,7 @@ class Service:
         self.auth = AdminAuth(options)
         self.readers = Readers(options.data, self.auth)
         self.metrics = Metrics()
-        self.directory = Directory(options.data)
+        self._directory = Directory(options.data)
         cores = max(2, (os.cpu_count() or 1) // options.workers)
         self.admission = Admission(CLUSTER_THREADS if options.cluster else cores, options.deadline)
         self._slow_lane = Admission(cores, options.deadline)
@@ -58,8 +60,14 @@ class Service:
     def has_index(self) -> bool:
         return self._index is not None
 
-    def index(self) -> Index:
-        """The index, opened once there is one. This may block, so call it from a thread."""
+    def index(self, reader: Reader) -> Index:
+        """The index as the reader may see it. This may block, so call it from a thread."""
+        self.open_index()
+        assert self._index is not None
+        return self._index.seen_by(reader)
+
+    def open_index(self) -> None:
+        """Raises NoIndexError until there is one."""
         with self._opening:
             if self._index is None:
                 options = self.options
@@ -68,11 +76,10 @@ class Service:
                     on_failure.enter_context(index).load()
                     on_failure.pop_all()
                 self._index = index
-            return self._index
 
-    async def with_index(self, work: Callable[[Index], T]) -> T:
+    async def with_index(self, reader: Reader, work: Callable[[Index], T]) -> T:
         """Run a quick call on the index, through the same queue as the searches."""
-        return await self.admission.run(lambda _: work(self.index()))
+        return await self.admission.run(lambda _: work(self.index(reader)))
 
     async def compute(self, work: Callable[[], T]) -> T:
         """Run `work` through the same queue as the searches. It must check the deadline itself."""
@@ -86,31 +93,36 @@ class Service:
             return result
         raise OverloadedError("timeout", TOO_LONG)
 
-    async def refresh_directory(self, timeout: float | None = None) -> None:
-        """Bring `directory` up to date, as far as the deadline or a shorter `timeout` allows.
+    async def directory(self, reader: Reader, timeout: float | None = None) -> Categories:
+        """The reader's directory, as new as the deadline or a shorter `timeout` allows.
 
         Without `timeout`, a directory that has never been read is an OverloadedError.
         """
-        version = await self.with_index(lambda index: index.version)
-        await self.directory.refresh(version, timeout or self.options.deadline)
-        if not (timeout or self.directory.was_read):
+        version, mask = await self.with_index(
+            reader, lambda index: (index.version, index.access_mask())
+        )
+        await self._directory.refresh(version, timeout or self.options.deadline)
+        if not (timeout or self._directory.was_read):
             raise OverloadedError("timeout", "The directory is being read. Try again in a moment.")
+        return partial(self._directory.categories, mask)
 
-    async def complete(self, typed: str, k: int) -> tuple[list[str], bool]:
+    async def complete(self, reader: Reader, typed: str, k: int) -> tuple[list[str], bool]:
         """`Index.complete`, and whether the deadline cut it short."""
 
         def attempt(budget: Budget) -> tuple[list[str], bool]:
-            index, started = self.index(), time.monotonic()
+            index, started = self.index(reader), time.monotonic()
             found = index.complete(typed, k, deadline=budget.seconds)
             return found, time.monotonic() - started >= budget.seconds
 
         return await self._run_in_lanes(attempt)
 
-    async def search(self, query: str, source: str, offset: int, **arguments: Any) -> Answer:
+    async def search(
+        self, reader: Reader, query: str, source: str, offset: int, **arguments: Any
+    ) -> Answer:
         """Run `Index.search` within the budget that the load allows, then measure and log it."""
 
         def attempt(budget: Budget) -> tuple[Answer, bool]:
-            index, (seconds, share, cheap_only) = self.index(), budget
+            index, (seconds, share, cheap_only) = self.index(reader), budget
             if cheap_only and self._is_expensive(index, query):
                 message = "The server is too busy for so broad a query. Narrow it, or try again."
                 raise OverloadedError("expensive", message)

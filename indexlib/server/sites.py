@@ -46,6 +46,7 @@ class SeedPages:
 
     bare: Site | None = None
     """The entry that says nothing of any page. None if the seed is unknown."""
+    bare_from: ListedPage | None = None  # the front page whose address it has
     fronts: list[tuple[Site, ListedPage]] = field(default_factory=list)
     sample: list[ListedPage] = field(default_factory=list)
 
@@ -56,7 +57,7 @@ def read_seed_pages(data: str) -> list[SeedPages]:
     sampled: dict[Hashable, int] = {}
     is_result = pc.field("depth").is_valid() & ~pc.field("noindex")
     for row in _rows(data, [], is_result, taken_down=False):
-        kind = (_group(row), row["is_private"], row["unavailable_after"] is None)
+        kind = (_group(row), row["source"], row["is_private"], row["unavailable_after"] is None)
         if (count := sampled.get(kind, 0)) < SAMPLE_PAGES:
             sampled[kind] = count + 1
             pages = seeds.setdefault(_group(row), SeedPages())
@@ -68,9 +69,10 @@ def read_seed_pages(data: str) -> list[SeedPages]:
         if (found := seeds.get(_group(row))) is None:
             continue
         found.bare = _bare_site(row["url"], row)  # where the seed redirects, this is the site
+        page = found.bare_from = _listed_page(row)
         if row["noindex"]:
             continue
-        page, description = _listed_page(row), restrictions.shown_description(row)
+        description = restrictions.shown_description(row)
         if not description and (openings := openings + 1) <= MOST_OPENINGS:
             description = _opening(data, page.url)
         title = row["title"] or site_of(page.url) or page.url

@@ -1,6 +1,6 @@
 """A version of the index is a manifest: the list of its files, and its statistics."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from indexlib.errors import DamagedError
@@ -57,6 +57,8 @@ class Manifest(NamedTuple):
     inputs: str  # a checksum of all that went in: the same again means nothing is new
     last_purge: int  # see Takedowns.last_purge
     format: int = FORMAT_VERSION
+    access: str = ""  # the digest of the access rules that it was built under
+    restricted_sources: Sequence[str] = ()  # those that were not public then
 
     @property
     def label(self) -> str:
@@ -108,6 +110,7 @@ def read_manifest(store: Store, name: str) -> Manifest:
     fields["graph"] = tuple(FileReference(*block) for block in fields["graph"])
     fields["layout"] = Layout(**fields["layout"])
     fields["segments"] = tuple(map(_segment_entry, fields.pop("chunks")))
+    fields["restricted_sources"] = tuple(fields.get("restricted_sources", ()))
     return Manifest(**fields)
 
 

@@ -63,7 +63,7 @@ def split_links(
         pages = catalogue.pages_of(number, digest.keys)
         label_pages = nodes.addresses.label_pages(digest)
         targets = nodes.of(label_pages)
-        edges, counts = _resolve(digest, nodes, pages, label_pages, catalogue.is_taken_down[pages])
+        edges, counts = _resolve(digest, nodes, pages, label_pages, catalogue)
         cuts = np.searchsorted(edges, bounds << 32)
         for n, piece in enumerate(pieces):
             labels = np.flatnonzero(
@@ -82,12 +82,13 @@ def split_links(
 
 
 def _resolve(
-    digest: Digest, nodes: Nodes, pages: Numbers, label_pages: Numbers, is_taken_down: Mask
+    digest: Digest, nodes: Nodes, pages: Numbers, label_pages: Numbers, catalogue: Catalogue
 ) -> tuple[Numbers, Numbers]:
     """The distinct edges, sorted, and for each label how many of its links count.
 
     The links of a page that is taken down still count for PageRank, but their text doesn't. Of a
-    link from one copy of a page to another, only the text counts.
+    link from one copy of a page to another, only the text counts. So it is between pages with
+    different readers, provided that all readers of the target may read the linking page.
     """
     sources = np.repeat(nodes.of(pages), digest.link_counts)
     targets = nodes.of(label_pages).take(digest.labels)
@@ -95,8 +96,12 @@ def _resolve(
     counted = is_known & (sources != targets)
     inner = np.flatnonzero(is_known & ~counted)
     records = np.searchsorted(np.cumsum(digest.link_counts), inner, side="right")
-    has_text = is_known & ~np.repeat(is_taken_down, digest.link_counts)
+    has_text = is_known & ~np.repeat(catalogue.is_taken_down[pages], digest.link_counts)
     has_text[inner] &= pages[records] != label_pages[digest.labels[inner]]
+    if catalogue.audiences.are_mixed:
+        ends = np.repeat(pages, digest.link_counts), label_pages.take(digest.labels)
+        counted &= catalogue.audiences.are_same(*ends)
+        has_text &= catalogue.audiences.may_describe(*ends)
     counts = np.bincount(digest.labels[has_text], minlength=len(label_pages))
     return sorted_distinct(pack(targets[counted], sources[counted])), counts
 

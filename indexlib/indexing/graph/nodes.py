@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers, run_lengths, run_starts
+from indexlib.indexing.arrays import NONE, Keys, Mask, Numbers
 from indexlib.indexing.catalogue import Catalogue
 from indexlib.indexing.duplicates import Duplicates
 from indexlib.indexing.graph.redirects import AddressTable
@@ -20,7 +20,7 @@ class Nodes(NamedTuple):
     # For each node:
     pages: Numbers
     sites: Keys
-    site_sizes: Numbers
+    site_sizes: Numbers  # of its site's nodes, those with the same readers
     is_seed: Mask
     page_counts: Numbers  # 1, and one more for each duplicate
     # For each duplicate, its site's key plus its node:
@@ -56,14 +56,16 @@ def number_nodes(catalogue: Catalogue, duplicates: Duplicates, table: AddressTab
     is_seed = np.zeros(len(pages), np.bool_)
     is_seed[seeds[seeds != NONE]] = True
     sites = table.sites[pages]
-    sizes = run_lengths(run_starts(sites), len(sites))
+    _, of_node, sizes = np.unique(
+        sites ^ catalogue.audiences.salts(pages), return_inverse=True, return_counts=True
+    )
     of_copies = of_page[duplicates.aliases]
     return Nodes(
         of_page=of_page,
         addresses=table,
         pages=pages,
         sites=sites,
-        site_sizes=np.repeat(sizes, sizes),
+        site_sizes=sizes[of_node],
         is_seed=is_seed,
         page_counts=1 + np.bincount(of_copies, minlength=len(pages)),
         copy_places=table.sites[duplicates.aliases] + of_copies.astype(np.uint64),

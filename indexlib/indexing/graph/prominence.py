@@ -69,6 +69,8 @@ def _links_between_pages(
         sources = np.repeat(pages, digest.link_counts)
         targets = table.label_pages(digest).astype(np.int32).take(digest.labels)
         counted = (sources != NONE) & (targets != NONE)
+        if catalogue.audiences.are_mixed:
+            counted &= catalogue.audiences.are_same(sources, targets)
         found.append(_Edges(sources[counted], targets[counted]))
     return found
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import lru_cache
 from threading import Lock
 from time import monotonic
 from typing import Any, Generic, NamedTuple, TypeVar, cast
@@ -13,6 +14,7 @@ from indexlib.errors import FreshdexError
 from indexlib.query import deadline
 from indexlib.release import our_release
 from indexlib.search.shard.local import LocalShards
+from indexlib.sources.mask import MASKS_KEPT, AccessMask
 from indexlib.storage.store import Store
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.opening import open_version
@@ -40,6 +42,7 @@ class ShardCall(NamedTuple):
     method: str  # of `ReplicaShard`
     arguments: Sequence[Any]
     seconds: float  # until the deadline, as machines share no clock
+    mask: AccessMask | None  # None for a reader from whom nothing is hidden
     hidden: TakedownState | None = None  # sent along until the replica is known to have them
 
 
@@ -78,8 +81,9 @@ class ShardActor:
             raise FreshdexError(f"it runs Freshdex {our_release()}, not {release}")
         # The coordinator holds the version against retention, and mapped files outlive their names.
         with open_version(store, manifest) as version:
-            self._shard = ReplicaShard(version, [shard], cache_bytes)
+            self._shard = ReplicaShard.open(version, [shard], cache_bytes)
             self._shard.load()
+        self._masked = lru_cache(MASKS_KEPT)(self._shard.masked)
         self._generation = 0
         self._hiding = Lock()
         _ON_THIS_WORKER[name] = self
@@ -102,8 +106,9 @@ class ShardActor:
         try:
             if call.hidden is not None:
                 self._hide(call.hidden)
+            shard = self._shard if call.mask is None else self._masked(call.mask)
             with deadline.until(arrived + call.seconds):
-                return CallResult(getattr(self._shard, call.method)(*call.arguments))
+                return CallResult(getattr(shard, call.method)(*call.arguments))
         except Exception as error:  # the coordinator raises it, or asks another replica
             return CallResult(error=error)
 

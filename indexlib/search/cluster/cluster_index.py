@@ -50,7 +50,7 @@ class ClusterIndex(Index):
     def count_visible(self) -> int:
         with self._query_context(COUNT_SECONDS) as context:
             count = super().count_visible()
-        return len(self) if context.missing else count
+            return len(self) if context.missing else count
 
     def cost(self, query: str, match: str = "auto", *, deadline: float | None = None) -> int:
         with self._query_context(deadline):

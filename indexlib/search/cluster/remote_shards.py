@@ -4,8 +4,9 @@ import weakref
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from itertools import accumulate
-from math import ceil
+from math import ceil, fsum
 from threading import Lock
 from typing import Any
 
@@ -23,7 +24,15 @@ from indexlib.search.cluster.hedged_requests import HedgedRequest
 from indexlib.search.cluster.merging import WordCounts, commonest_words, merge_replies, narrowed
 from indexlib.search.cluster.query_context import QueryContext, ShardUnavailableError, current_query
 from indexlib.search.results import Document, Hit
-from indexlib.search.shard_interface import ALL_MATCHES, SPELLINGS, Mark, ShardReply, ShardRequest
+from indexlib.search.shard_interface import (
+    ALL_MATCHES,
+    SPELLINGS,
+    Mark,
+    ShardReply,
+    ShardRequest,
+    Survey,
+)
+from indexlib.sources.mask import AccessMask
 from indexlib.takedowns.log import Takedowns
 from indexlib.versions.manifest import Manifest
 
@@ -40,6 +49,12 @@ class ClusterShards:
 
     def __init__(self, manifest: Manifest, deployment: Deployment) -> None:
         self._replicas = deployment.replicas
+        self._mask: AccessMask | None = None
+        self._unmasked: ClusterShards | None = None  # keeps the actors alive
+        self._use(manifest)
+        weakref.finalize(self, deployment.release)
+
+    def _use(self, manifest: Manifest) -> None:
         self._segments = manifest.segments
         self._segment_ends = list(accumulate(entry.documents for entry in manifest.segments))
         self._best_segments = sorted(
@@ -53,7 +68,6 @@ class ClusterShards:
         self._shards = sorted(self._live) if self._has_tiers else list(self._live)
         self._frequencies: LRUCache[str, Sequence[int]] = LRUCache(_MAX_CACHED_WORDS)
         self._frequencies_lock = Lock()
-        weakref.finalize(self, deployment.release)
 
     def load(self) -> None:
         """Does nothing: the actors load their shards when they start."""
@@ -61,6 +75,21 @@ class ClusterShards:
     def hide(self, takedowns: Takedowns) -> None:
         generation = self._replicas.hidden.generation + 1
         self._replicas.hidden = TakedownState(generation, takedowns.exact, takedowns.prefixes)
+
+    def survey(self, mask: AccessMask) -> Survey:
+        parts: dict[int, Survey] = self._ask_all("survey", mask)
+        return Survey(
+            {first: entry for part in parts.values() for first, entry in part.entries.items()},
+            fsum(part.hidden_pagerank for part in parts.values()),
+            any(part.hides_sourceless for part in parts.values()),
+            is_whole=len(parts) == len(self._shards),
+        )
+
+    def masked(self, mask: AccessMask, manifest: Manifest) -> "ClusterShards":
+        masked = copy(self)
+        masked._mask, masked._unmasked = mask, self
+        masked._use(manifest)
+        return masked
 
     def frequencies(self, forms: list[str]) -> Frequencies:
         """Sum the shards' counts. If a shard is missing, scale them up, and don't cache them."""
@@ -166,7 +195,10 @@ class ClusterShards:
         self, method: str, arguments: Mapping[int, Sequence[Any]], is_costly: bool = False
     ) -> HedgedRequest:
         seconds = deadline.seconds_left()
-        calls = {shard: ShardCall(method, given, seconds) for shard, given in arguments.items()}
+        calls = {
+            shard: ShardCall(method, given, seconds, self._mask)
+            for shard, given in arguments.items()
+        }
         return HedgedRequest(self._replicas, calls, is_costly)
 
     def _ask_all(self, method: str, *arguments: Any) -> dict[int, Any]:

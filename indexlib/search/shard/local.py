@@ -3,6 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate
+from threading import Lock
+from typing import Self
+from weakref import WeakSet
 
 from indexlib.errors import OutOfTimeError
 from indexlib.kernels import _native
@@ -18,7 +21,7 @@ from indexlib.search.shard.binder import Binder
 from indexlib.search.shard.copies import Copies
 from indexlib.search.shard.documents import DocumentReader
 from indexlib.search.shard.restricted import Mask, Restricted
-from indexlib.search.shard.segments import open_segments
+from indexlib.search.shard.segments import OpenSegment, best_first, open_segments
 from indexlib.search.shard_interface import (
     ALL_MATCHES,
     NOTHING_IN_TIME,
@@ -27,11 +30,14 @@ from indexlib.search.shard_interface import (
     Mark,
     ShardReply,
     ShardRequest,
+    Survey,
 )
 from indexlib.segment import NAME_MARK
+from indexlib.sources.mask import LOCAL_FILES, AccessMask
 from indexlib.takedowns.log import Takedowns
 from indexlib.text.folding import fold
 from indexlib.text.stemming import language_tag
+from indexlib.versions.manifest import Manifest
 from indexlib.versions.opening import Version
 
 DEFAULT_CACHE_BYTES = 64 << 20
@@ -41,20 +47,28 @@ _COPIES_SHARE = 0.75
 
 
 class LocalShards:
-    """The segments of `shards`, or of all. It implements `Shards`, and threads may share it."""
+    """Some segments of one version. It implements `Shards`, and threads may share it."""
 
-    def __init__(
-        self,
-        version: Version,
-        shards: Collection[int] | None = None,
-        cache_bytes: int = DEFAULT_CACHE_BYTES,
-    ) -> None:
-        self._segments = open_segments(version, shards)
+    def __init__(self, segments: Sequence[OpenSegment], cache_bytes: int) -> None:
+        self._segments = segments
+        self._takedowns: Takedowns | None = None
+        self._masked: WeakSet[LocalShards] = WeakSet()
+        self._hiding = Lock()
         self._cache_bytes = cache_bytes
         self._restricted = Restricted(self._segments)
         self._mask = Mask(self._restricted, None)
         self.live = sum(segment.entry.live for segment in self._segments)
         self.has_copies = any(segment.entry.copies for segment in self._segments)
+
+    @classmethod
+    def open(
+        cls,
+        version: Version,
+        shards: Collection[int] | None = None,
+        cache_bytes: int = DEFAULT_CACHE_BYTES,
+    ) -> Self:
+        """The segments of `shards`, or of all, as the operator sees them."""
+        return cls(open_segments(version, shards), cache_bytes)
 
     @cached_property
     def binder(self) -> Binder:
@@ -79,7 +93,28 @@ class LocalShards:
 
     def hide(self, takedowns: Takedowns) -> None:
         named = self._named(takedowns.exact, takedowns.prefixes) if takedowns else None
-        self._mask = Mask(self._restricted, named)
+        with self._hiding:
+            self._mask, self._takedowns = Mask(self._restricted, named), takedowns
+            for masked in self._masked:
+                masked.hide(takedowns)
+
+    def survey(self, mask: AccessMask) -> Survey:
+        if not self._may_hide(mask):
+            return Survey({}, 0.0, False)
+        from indexlib.search.shard import masking  # imports NumPy
+
+        return masking.survey(self.binder.native, self._segments, mask)
+
+    def masked(self, mask: AccessMask, manifest: Manifest | None = None) -> Self:
+        from indexlib.search.shard import masking
+
+        segments = masking.masked_segments(self.binder.native, self._segments, mask)
+        masked = type(self)(best_first(segments), self._cache_bytes)
+        with self._hiding:
+            if self._takedowns is not None:
+                masked.hide(self._takedowns)
+            self._masked.add(masked)
+        return masked
 
     def frequencies(self, forms: list[str]) -> Frequencies:
         word = self.binder.word
@@ -145,6 +180,16 @@ class LocalShards:
 
     def close(self) -> None:
         """The files are unmapped once the last search that uses them has ended."""
+
+    def _may_hide(self, mask: AccessMask) -> bool:
+        """A quick test, which is False for the usual index with no private page."""
+        profiles = (profile for segment in self._segments for profile in segment.profiles)
+        return (
+            mask.hides_outside_folders
+            or any(is_hidden for _, is_hidden in mask.folders)
+            or any(mask.hides_source(each["source"], bool(each["is_private"])) for each in profiles)
+            or self.binder.native.count(self._named([], [LOCAL_FILES]), None) > 0
+        )
 
     def _left_out(
         self, request: ShardRequest, hidden: _native.DocumentSet | None

@@ -1,9 +1,10 @@
 """The mapped files of a shard's segments."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from copy import copy
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, Self
 
 from indexlib.kernels import _native
 from indexlib.search.results import HIT_KEYWORDS
@@ -25,12 +26,13 @@ class OpenSegment:
         self._version = version
 
     @cached_property
-    def _files(self) -> list[SegmentFile]:
+    def files(self) -> list[SegmentFile]:
+        """The data, the anchors and the signals."""
         return [SegmentFile(self._version.path(file)) for file in self.entry.files]
 
     @cached_property
     def profiles(self) -> list[Profile]:
-        return read_profiles(self._files[0])
+        return read_profiles(self.files[0])
 
     @cached_property
     def hit_keywords(self) -> list[tuple[Any, ...]]:
@@ -39,15 +41,21 @@ class OpenSegment:
 
     @cached_property
     def stored(self) -> StoredFields:
-        return StoredFields(self._files[0])
+        return StoredFields(self.files[0])
 
     @cached_property
     def rules(self) -> Rules:
-        return read_rules(self._files[0])
+        return read_rules(self.files[0])
+
+    def with_files(self, entry: SegmentEntry, files: list[SegmentFile]) -> Self:
+        """A copy with other anchors or signals, and the statistics that go with them."""
+        changed = copy(self)
+        changed.entry, changed.files = entry, files
+        return changed
 
     def add_to(self, shard: _native.Shard) -> None:
         """Make the segment searchable by the kernels."""
-        data, anchors, signals = self._files
+        data, anchors, signals = self.files
         sections = data.sections | anchors.sections | signals.sections
         tags = sum(1 << tag for tag in {0, *map(language_tag, self.entry.languages)})
         shard.add_segment(sections, self.first_number, self.entry.documents, self.entry.live, tags)
@@ -62,4 +70,8 @@ def open_segments(version: Version, shards: Collection[int] | None) -> list[Open
         for entry, first in zip(entries, firsts, strict=False)
         if entry.live and (shards is None or entry.shard in shards)
     ]
+    return best_first(segments)
+
+
+def best_first(segments: Iterable[OpenSegment]) -> list[OpenSegment]:
     return sorted(segments, key=lambda segment: -segment.entry.quality / segment.entry.live)

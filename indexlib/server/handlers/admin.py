@@ -11,6 +11,7 @@ from indexlib.errors import FreshdexError
 from indexlib.server.auth import SESSION_COOKIE
 from indexlib.server.forms import Form, read_form
 from indexlib.server.handlers.api import lift_takedown, take_down
+from indexlib.server.readers import reader_of
 from indexlib.server.security import refuse_other_sites
 from indexlib.server.service import Service
 from indexlib.server.sessions import SESSION_SECONDS
@@ -41,7 +42,7 @@ async def _status_page(request: Request, page: int = 1, **notes: Any) -> Respons
         request,
         "status.html",
         csrf_token=service.auth.csrf_token(request),
-        visible=await run_in_threadpool(_count_visible, service),
+        visible=await run_in_threadpool(_count_visible, request),
         keep_logs=service.options.keep_logs,
         **values,
     )
@@ -49,10 +50,10 @@ async def _status_page(request: Request, page: int = 1, **notes: Any) -> Respons
     return response
 
 
-def _count_visible(service: Service) -> int:
+def _count_visible(request: Request) -> int:
     """0 without a usable index, since the operator needs this page then too."""
     try:
-        return service.index().count_visible()
+        return Service.of(request).index(reader_of(request)).count_visible()
     except (FreshdexError, OSError):
         return 0
 

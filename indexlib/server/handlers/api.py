@@ -14,6 +14,7 @@ from indexlib.query import deadline
 from indexlib.search.options import search_keywords
 from indexlib.search.reloader import SECONDS_BETWEEN_LOOKS
 from indexlib.search.results import Answer, Document
+from indexlib.server.readers import reader_of
 from indexlib.server.security import pseudonym, refuse_other_sites
 from indexlib.server.service import Service
 from indexlib.server.sites import Site
@@ -45,11 +46,14 @@ class DirectoryListing(TypedDict):
 
 
 async def search(request: Request, q: str, **options: Any) -> Answer:
-    return await Service.of(request).search(q, source="api", **search_keywords(options))
+    return await Service.of(request).search(
+        reader_of(request), q, source="api", **search_keywords(options)
+    )
 
 
 async def suggest(request: Request, q: str, k: int, format: str) -> Suggestions | Response:
-    found, timed_out = await Service.of(request).complete(q, k) if q.strip() else ([], False)
+    service, reader = Service.of(request), reader_of(request)
+    found, timed_out = await service.complete(reader, q, k) if q.strip() else ([], False)
     if format == "opensearch":
         return JSONResponse([q, found], media_type=OPENSEARCH_SUGGESTIONS)
     answer = Suggestions(query=q, suggestions=found)
@@ -67,8 +71,9 @@ async def click(request: Request, q: str, id: str, position: int) -> None:
 
 
 async def find_document(request: Request, url: str) -> Document:
-    """The document with this URL or id. Raises a 404 if there is none."""
-    found = await Service.of(request).with_index(lambda index: index.find(url))
+    """The document with this URL or id. Raises a 404 if the reader can find none."""
+    service, reader = Service.of(request), reader_of(request)
+    found = await service.with_index(reader, lambda index: index.find(url))
     if found is None:
         raise HTTPException(404, "the index has no such page")
     return found
@@ -76,13 +81,13 @@ async def find_document(request: Request, url: str) -> Document:
 
 async def directory(request: Request, q: str) -> Response:
     service = Service.of(request)
-    await service.refresh_directory()
+    sites_with = await service.directory(reader_of(request))
 
     # The JSON is encoded on a search thread too, since a directory can be large.
     def listing() -> Response:
         categories = [
             {"name": name, "sites": [site._asdict() for site in deadline.checked(sites)]}
-            for name, sites in deadline.checked(service.directory.categories(q).items())
+            for name, sites in deadline.checked(sites_with(q).items())
         ]
         return JSONResponse({"categories": categories})
 

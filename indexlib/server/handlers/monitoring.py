@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from indexlib.errors import FreshdexError, NoIndexError
+from indexlib.server.readers import reader_of
 from indexlib.server.service import Service
 from indexlib.server.supervision import SupervisorStatus
 
@@ -27,26 +28,25 @@ class Health(TypedDict):
 async def health(request: Request) -> Health | Response:
     service = Service.of(request)
     try:
-        version, documents = await run_in_threadpool(_version_and_size, service)
+        version, documents = await run_in_threadpool(_version_and_size, request)
         answer = Health(status="ok", version=version, documents=documents)
     except NoIndexError:
         answer = Health(status="waiting", version=None, documents=0)
     if (supervisor := _supervisor(service)) and (problems := supervisor.problems):
         answer["status"], answer["error"] = "failing", " ".join(problems)
-        return JSONResponse(answer, 503, {"Cache-Control": "no-cache"})
+        return JSONResponse(answer, 503)
     return answer
 
 
 async def metrics(request: Request) -> Response:
     service = Service.of(request)
     try:
-        version, documents = await run_in_threadpool(_version_and_size, service)
+        version, documents = await run_in_threadpool(_version_and_size, request)
     except (FreshdexError, OSError):
         version = documents = 0
     service.metrics.version.set(version)
-    service.metrics.documents.set(documents)
     service.metrics.waiting.set(service.admission.waiting)
-    exposition = service.metrics.exposition(_supervisor(service))
+    exposition = service.metrics.exposition(documents, _supervisor(service))
     return Response(exposition, media_type=CONTENT_TYPE_LATEST)
 
 
@@ -55,6 +55,6 @@ def _supervisor(service: Service) -> SupervisorStatus | None:
     return shared.read() if shared else None
 
 
-def _version_and_size(service: Service) -> tuple[int, int]:
-    index = service.index()
+def _version_and_size(request: Request) -> tuple[int, int]:
+    index = Service.of(request).index(reader_of(request))
     return index.version, index.count_visible()

@@ -34,20 +34,18 @@ async def home_or_results(request: Request) -> Response:
 
 
 async def _home(request: Request) -> Response:
-    service = Service.of(request)
+    service, reader = Service.of(request), reader_of(request)
     try:
-        documents = await service.with_index(lambda index: index.count_visible())
+        documents = await service.with_index(reader, lambda index: index.count_visible())
     except NoIndexError:
         return render(request, "waiting.html", **_offer(request))
+    if not documents and (notice := await _sign_in_notice(request)):
+        return notice
     offer = _offer(request) if service.options.own_data or not documents else {}
-    await service.refresh_directory(HOME_WAIT_SECONDS)
+    categories = await service.directory(reader, HOME_WAIT_SECONDS)
     return await service.compute(
         lambda: render(
-            request,
-            "home.html",
-            documents=documents,
-            categories=service.directory.categories(),
-            **offer,
+            request, "home.html", documents=documents, categories=categories(""), **offer
         )
     )
 
@@ -67,6 +65,7 @@ async def _results(request: Request, given: Form, query: str) -> Response:
     page = given.number("page", 1, MAX_OFFSET // size)
     offset = (page - 1) * size
     answer = await Service.of(request).search(
+        reader_of(request),
         query,
         source="page",
         k=size,
@@ -75,6 +74,8 @@ async def _results(request: Request, given: Form, query: str) -> Response:
         exact_total=True,
         context=preferences.context(),
     )
+    if not answer.total and (notice := await _sign_in_notice(request)):
+        return notice
     return render(
         request,
         "results.html",
@@ -89,6 +90,16 @@ async def _results(request: Request, given: Form, query: str) -> Response:
         plain_query=plain_words(query),
         count_clicks=Service.of(request).options.keep_logs,
     )
+
+
+async def _sign_in_notice(request: Request) -> Response | None:
+    """A page that says how to sign in, if the index has only pages that the reader may not read."""
+    service = Service.of(request)
+    if not await service.with_index(reader_of(request), lambda index: index.hides_everything()):
+        return None
+    has_proxy = service.readers.current.config.proxy is not None
+    has_link = service.options.has_sign_in_link
+    return render(request, "private.html", has_proxy=has_proxy, has_link=has_link)
 
 
 async def stored_text(request: Request) -> Response:
@@ -115,11 +126,11 @@ async def directory(request: Request) -> Response:
     given = Form(request.query_params)
     words, chosen = given.text("find").strip(), given.text("category")
     service = Service.of(request)
-    await service.refresh_directory()
+    categories = await service.directory(reader_of(request))
 
     def listing() -> Response:
-        everything = service.directory.categories()
-        found = service.directory.categories(words) if words else everything
+        everything = categories("")
+        found = categories(words) if words else everything
         if chosen:
             found = {name: sites for name, sites in found.items() if name == chosen}
         values = {"everything": everything, "found": found, "words": words, "chosen": chosen}

@@ -96,7 +96,7 @@ def test_each_phase_on_a_shard_stops_at_the_deadline(data):
         ranking = snapshot.ranking("web")
         planner = snapshot.planner(ranking)
         plan = planner.plan(parse(MANY_WORDS)[0])
-        shards = LocalShards(snapshot.version)
+        shards = LocalShards.open(snapshot.version)
         shards.frequencies(WORDS)
         marks = [(word, 1.0) for word in plan.tree.children]
         phases = [
