@@ -111,10 +111,13 @@ def scan_chunks(
     found = ChunkScan([], [], [], [])
     for name, trusted in is_trusted.items():
         try:
-            with ParquetChunk(store, name, dictionaries=["lang", "source"]) as chunk:
+            with ParquetChunk(store, name, dictionaries=["lang"]) as chunk:
                 if not trusted:
                     chunk.verify()
-                records = chunk.read([*_COLUMNS, "lang", "source"])
+                records = chunk.read([*_COLUMNS, "lang"])
+                # Encoded here, since Arrow can't be asked to for a column that old chunks lack.
+                sources = chunk.read(["source"])["source"].dictionary_encode()
+                records = records.append_column("source", sources)
                 is_hidden = np.zeros(len(records), np.bool_)
                 if taken_down:
                     is_hidden = taken_down_rows(chunk.read(["id", "url"]), taken_down)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 _FOLDERS = frozenset(
     {"corpus", "index", "frontier", "logs", "takedowns", "sessions", "sources", "httpcache"}
-    | {"copies", "freshdex-demo", "refreshes"}
+    | {"copies", "freshdex-demo", "refreshes", "upgrades"}
 )
 _FILES = frozenset({"freshdex.toml", "ranking.toml"})
 
