@@ -45,9 +45,10 @@ from indexlib.server.running import (
 )
 from indexlib.server.service import Service
 from indexlib.server.supervision import SharedStatus
-from indexlib.sources.current import CurrentConfig
+from indexlib.sources.current import CurrentConfig, read_kept
 from indexlib.sources.file import CONFIG_VARIABLE, SUPERVISED_VARIABLE
 from indexlib.storage import open_store
+from indexlib.storage.local import FolderStore
 
 _FOR_THE_MANUAL = {"DOWNLOAD_DELAY": "0", "AUTOTHROTTLE_ENABLED": "0", "CRAWL_SUMMARY": "0"}
 _BUCKET_VARIABLE = "FRESHDEX_STORE_URL"
@@ -160,7 +161,7 @@ def _demo(arguments: argparse.Namespace, own: Job) -> Iterator[Job]:
         f"Indexing Freshdex's own manual into {folder}. To search your sites, give their URLs, "
         f"paste one on the first page, or add them to {own.config.path}."
     )
-    if folder.is_dir() and _earlier_seeds(str(folder)) != [url]:
+    if folder.is_dir() and _kept_seeds(folder) != [url]:
         shutil.rmtree(folder)  # its pages have the address of an earlier run
     spider = {"mode": "watch" if arguments.watch else "refresh"} | dict(arguments.spider_arguments)
     settings = _FOR_THE_MANUAL | dict(arguments.settings)
@@ -185,6 +186,12 @@ def _has_other_frontier(given: dict[str, str]) -> bool:
     return any(given.get(name, getattr(module, name, None)) for name in ("REDIS_URL", "FRONTIER"))
 
 
+def _kept_seeds(folder: Path) -> list[str]:
+    sources = read_kept(FolderStore(folder)).config.sources
+    return [seed for source in sources for seed in source.seeds]
+
+
 def _earlier_seeds(data: str) -> list[str]:
+    """Those of a 0.1.0 crawl, which kept them in the frontier."""
     with closing(open_frontier({"DATA_DIR": data}, read_only=True)) as frontier:
         return list(frontier.table(Table.SEEDS))
