@@ -8,6 +8,7 @@ from indexlib.maintenance.status import FolderStatus, read_status
 from indexlib.terminal import counted
 
 _TAKEDOWNS_SHOWN = 10
+_COUNTS_SHOWN = 10
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,6 +21,14 @@ def run(arguments: Namespace) -> int:
         warn(problem)
     report(arguments, status.to_json(), _lines(status))
     return 0
+
+
+def _counts(heading: str, pages: dict[str, int]) -> Iterator[str]:
+    width = len(f"{max(pages.values(), default=0):,}")
+    for at, (name, count) in enumerate([*pages.items()][:_COUNTS_SHOWN]):
+        yield f"{'' if at else heading:11}{count:{width},}  {name}"
+    if len(pages) > _COUNTS_SHOWN:
+        yield "           ... (--json lists all)"
 
 
 def _lines(status: FolderStatus) -> Iterator[str]:
@@ -48,6 +57,8 @@ def _lines(status: FolderStatus) -> Iterator[str]:
         if index.unread_chunks:
             unread = counted(index.unread_chunks, "corpus chunk")
             yield f"           {unread} not read yet: run `freshdex build`"
+        yield from _counts("Sources", index.by_source)
+        yield from _counts("Hosts", index.by_host)
     else:
         yield "Index      none: run `freshdex build`"
     removed = [*(f"{prefix}*" for prefix in status.removed_prefixes), *status.removed]

@@ -11,6 +11,8 @@ from indexlib.corpus.folders import (
 )
 from indexlib.corpus.latest import find_winners
 from indexlib.errors import DamagedError, NoIndexError
+from indexlib.ranking.weights import Weights
+from indexlib.search.factory import open_index
 from indexlib.storage import open_store
 from indexlib.storage.store import DataFolder, Store
 from indexlib.takedowns.following import current_takedowns
@@ -35,7 +37,9 @@ class CorpusStatus(NamedTuple):
 class IndexStatus(NamedTuple):
     version: int
     created_at: str
-    documents: int
+    documents: int  # that a search could find
+    by_source: dict[str, int]
+    by_host: dict[str, int]
     masked: int  # replaced or deleted documents that segments still hold
     chunks: int
     shards: int
@@ -58,7 +62,7 @@ class FolderStatus(NamedTuple):
         return self._asdict() | nested
 
 
-def read_status(data: DataFolder | Store) -> FolderStatus:
+def read_status(data: DataFolder) -> FolderStatus:
     """Describe a data folder. Damage is listed in `problems`, and is not raised."""
     store = open_store(data)
     problems: list[str] = []
@@ -66,7 +70,7 @@ def read_status(data: DataFolder | Store) -> FolderStatus:
     corpus = _corpus_status(store, takedowns, problems)
     index = None
     try:
-        index = _index_status(store)
+        index = _index_status(data, store)
     except NoIndexError:
         pass
     except DamagedError as damage:
@@ -107,14 +111,18 @@ def _corpus_status(store: Store, takedowns: Takedowns, problems: list[str]) -> C
     )
 
 
-def _index_status(store: Store) -> IndexStatus:
+def _index_status(data: DataFolder, store: Store) -> IndexStatus:
     with open_version(store) as version:
         manifest = version.manifest
         sources = read_sources(store, manifest)
+        with open_index(data, manifest.version, weights=Weights()) as index:
+            counts = index.count_pages()
     return IndexStatus(
         version=manifest.version,
         created_at=manifest.created_at,
-        documents=manifest.distinct,
+        documents=counts.total,
+        by_source=counts.by_source,
+        by_host=counts.by_host,
         masked=sum(segment.documents - segment.live for segment in manifest.segments),
         chunks=len(manifest.segments),
         shards=manifest.layout.shards,

@@ -16,7 +16,7 @@ from indexlib.search.facets import merge_facets
 from indexlib.search.fetch import HitFetcher
 from indexlib.search.options import check_keywords
 from indexlib.search.reloader import Reloader
-from indexlib.search.results import Answer, Document
+from indexlib.search.results import Answer, Document, PageCounts
 from indexlib.search.shard_interface import ALL_MATCHES, Collapse, ShardRequest
 from indexlib.search.snapshot import Snapshot
 from indexlib.search.user_context import Context
@@ -90,12 +90,24 @@ class Index:
 
         If some shard of a cluster doesn't answer, it is `len`.
         """
+        return self._count(facets=False).total
+
+    def count_pages(self) -> PageCounts:
+        """`count_visible`, and the same for each source and host, if every shard answers."""
+        return self._count(facets=True)
+
+    def _count(self, *, facets: bool) -> PageCounts:
         snapshot = self._snapshot()
         ranking = snapshot.ranking("bm25")
         plan = snapshot.planner(ranking).plan(EVERYTHING)
-        request = ShardRequest(plan, ranking, 0, ALL_MATCHES, collapse=Collapse(plan))
+        request = ShardRequest(
+            plan, ranking, 0, ALL_MATCHES, facets=facets, collapse=Collapse(plan)
+        )
         reply = snapshot.shards.candidates(request)
-        return reply.total if reply.total_is_exact else snapshot.distinct
+        if not reply.total_is_exact:
+            return PageCounts(snapshot.distinct, {}, {})
+        counts = merge_facets([reply.facets or {}])
+        return PageCounts(reply.total, counts["source"], counts["site"])
 
     def load(self) -> None:
         """Map the index's files now, which the first query does otherwise. It may find damage."""

@@ -71,6 +71,17 @@ class Answer(NamedTuple):
         return fields
 
 
+class PageCounts(NamedTuple):
+    """How many pages a search could find, with the largest source and host first.
+
+    Copies count once in `total`, and once for each source and each host that has one.
+    """
+
+    total: int
+    by_source: dict[str, int]
+    by_host: dict[str, int]
+
+
 class Document(NamedTuple):
     """What the index keeps of a page."""
 

@@ -9,7 +9,7 @@ from indexlib.errors import UsageError
 from indexlib.search.cluster.background_reloader import BackgroundReloader
 from indexlib.search.cluster.query_context import QueryContext, ShardUnavailableError, current_query
 from indexlib.search.index import Index
-from indexlib.search.results import Answer, Document
+from indexlib.search.results import Answer, Document, PageCounts
 
 # Health checks ask for a count, and must not wait long for a shard that has stalled.
 COUNT_SECONDS = 0.5
@@ -47,10 +47,10 @@ class ClusterIndex(Index):
         with self._requiring_all_shards():
             return super().top_and_total(*arguments, **options)
 
-    def count_visible(self) -> int:
+    def _count(self, *, facets: bool) -> PageCounts:
         with self._query_context(COUNT_SECONDS) as context:
-            count = super().count_visible()
-            return len(self) if context.missing else count
+            counts = super()._count(facets=facets)
+            return PageCounts(len(self), {}, {}) if context.missing else counts
 
     def cost(self, query: str, match: str = "auto", *, deadline: float | None = None) -> int:
         with self._query_context(deadline):

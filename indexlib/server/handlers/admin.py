@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from indexlib.errors import FreshdexError
+from indexlib.search.results import PageCounts
 from indexlib.server.auth import SESSION_COOKIE
 from indexlib.server.forms import Form, read_form
 from indexlib.server.handlers.api import lift_takedown, take_down
@@ -42,7 +43,7 @@ async def _status_page(request: Request, page: int = 1, **notes: Any) -> Respons
         request,
         "status.html",
         csrf_token=service.auth.csrf_token(request),
-        visible=await run_in_threadpool(_count_visible, request),
+        counts=await run_in_threadpool(_count_pages, request),
         keep_logs=service.options.keep_logs,
         **values,
     )
@@ -50,12 +51,12 @@ async def _status_page(request: Request, page: int = 1, **notes: Any) -> Respons
     return response
 
 
-def _count_visible(request: Request) -> int:
-    """0 without a usable index, since the operator needs this page then too."""
+def _count_pages(request: Request) -> PageCounts:
+    """Empty without a usable index, since the operator needs this page then too."""
     try:
-        return Service.of(request).index(reader_of(request)).count_visible()
+        return Service.of(request).index(reader_of(request)).count_pages()
     except (FreshdexError, OSError):
-        return 0
+        return PageCounts(0, {}, {})
 
 
 async def sign_in(request: Request) -> Response:

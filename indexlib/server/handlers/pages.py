@@ -36,17 +36,15 @@ async def home_or_results(request: Request) -> Response:
 async def _home(request: Request) -> Response:
     service, reader = Service.of(request), reader_of(request)
     try:
-        documents = await service.with_index(reader, lambda index: index.count_visible())
+        counts = await service.with_index(reader, lambda index: index.count_pages())
     except NoIndexError:
         return render(request, "waiting.html", **_offer(request))
-    if not documents and (notice := await _sign_in_notice(request)):
+    if not counts.total and (notice := await _sign_in_notice(request)):
         return notice
-    offer = _offer(request) if service.options.own_data or not documents else {}
+    offer = _offer(request) if service.options.own_data or not counts.total else {}
     categories = await service.directory(reader, HOME_WAIT_SECONDS)
     return await service.compute(
-        lambda: render(
-            request, "home.html", documents=documents, categories=categories(""), **offer
-        )
+        lambda: render(request, "home.html", counts=counts, categories=categories(""), **offer)
     )
 
 

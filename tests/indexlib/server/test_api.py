@@ -8,6 +8,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import indexlib
+from indexlib.urls import site_of
 from tests.support.serving import ADMIN, eventually, freshdex
 
 
@@ -94,6 +95,17 @@ def test_the_directory_lists_seeds_and_can_be_searched(world, server):
     assert listing("CREMERIE raptor") == {"Nature": [world.birds]}
     server.get("/api/documents", method="DELETE", headers=ADMIN, url=world.shop)
     assert listing("sail") == {} and list(listing()) == ["Nature", "Toys & games"]
+    server.post("/api/documents/restore", headers=ADMIN, url=world.shop)
+
+
+def test_the_home_page_counts_a_hosts_pages_without_those_taken_down(world, server):
+    def count():
+        row = rf"<bdi>{re.escape(site_of(world.shop))}</bdi></td><td class=\"number\">(\d+)<"
+        return int(re.search(row, server.get("/").text)[1])
+
+    before = count()
+    server.get("/api/documents", method="DELETE", headers=ADMIN, url=world.shop)
+    assert count() == before - 1
     server.post("/api/documents/restore", headers=ADMIN, url=world.shop)
 
 

@@ -65,6 +65,9 @@ def test_status_counts_only_what_can_be_shown(tmp_path, capsys):
     status = json.loads(command(capsys, tmp_path, "status", "--json")[1])
     counts = [status["corpus"][name] for name in ("documents", "excluded", "taken_down")]
     assert counts == [2, 1, 1] and status["corpus"]["tombstones"] == 0
+    counts = [status["index"][name] for name in ("documents", "by_source", "by_host")]
+    assert counts == [2, {"all": 2}, {"a.test": 1, "b.test": 1}]
+    assert "Hosts      1  a.test\n           1  b.test" in command(capsys, tmp_path, "status")[1]
 
 
 def test_retention_never_takes_a_version_from_under_a_reader(data, monkeypatch):
