@@ -11,7 +11,8 @@ from indexlib.errors import FreshdexError
 from indexlib.indexing.build import build
 from indexlib.indexing.graph.ranks import load_ranks
 from indexlib.maintenance.checking import check
-from tests.support.corpora import add, answers, random_record
+from indexlib.sources.editing import add_source
+from tests.support.corpora import add, answers, found, page, random_record
 
 URLS = [f"http://s{number % 3}.test/{number}" for number in range(300)]
 
@@ -51,6 +52,13 @@ def test_four_shards_on_two_workers_equal_one_machine(tmp_path, client, one_mach
     shutil.copytree(one_machine / "corpus", tmp_path / "corpus")
     assert build(tmp_path, shards=4, cluster=client.scheduler.address).chunks == 4
     assert_same(tmp_path, one_machine)
+
+
+def test_a_cluster_build_follows_the_sources(tmp_path, client):
+    add(tmp_path, *(page(url, depth=1) for url in URLS[:3]))
+    add_source(tmp_path, {"name": "all", "seeds": URLS[:1], "scope": "web", "deny": ["s1"]})
+    build(tmp_path, cluster=client.scheduler.address)
+    assert set(found(tmp_path, "source:all")) == {URLS[0], URLS[2]}
 
 
 def test_a_killed_worker_only_delays_the_build(tmp_path, client, one_machine):
