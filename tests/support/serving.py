@@ -121,7 +121,7 @@ def running(*words, token=TOKEN, port="0", cwd=None):
 
 
 @contextmanager
-def served_here(data, **options):
+def served_here(data, more_routes=(), **options):
     """A server in this process, where a test can patch it. Gives its Service and its address."""
     import uvicorn
 
@@ -131,7 +131,9 @@ def served_here(data, **options):
     from indexlib.server.service import Service
 
     shared = Service(ServerOptions(str(data), deadline=600, keep_logs=False, **options))
-    server = uvicorn.Server(uvicorn.Config(create_app(shared), log_config=None, ws="none"))
+    server = uvicorn.Server(
+        uvicorn.Config(create_app(shared, more_routes), log_config=None, ws="none")
+    )
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()

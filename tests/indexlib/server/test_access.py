@@ -9,6 +9,8 @@ import pytest
 from msgspec.structs import replace
 
 import indexlib
+from crawler.cli import manual
+from indexlib.maintenance.demo import MANUAL_PATH
 from indexlib.server.endpoints import Access, Operation
 from indexlib.server.routes import ROUTES
 from indexlib.sources.access import AccessRules, Reader
@@ -108,6 +110,15 @@ def test_every_route_answers_as_if_there_were_no_private_pages(sites, headers):
         assert words == expected_words, request
         assert numbers == pytest.approx(expected_numbers, rel=1e-4), request
         assert re.search("private|no-store", reply.headers["Cache-Control"]), request
+
+
+def test_the_crawler_mounts_only_the_manual(sites):
+    """Routes outside the table know no reader, so they must not depend on the data."""
+    assert all(route.path.startswith(MANUAL_PATH.rstrip("/")) for route in manual.ROUTES)
+    with served_here(sites.data, more_routes=manual.ROUTES) as (_, url):
+        for path in ("", "access"):
+            reply = fetch(url + MANUAL_PATH + path)
+            assert reply.status == 200 and not re.search("secret(?:wiki|board|file)", reply.text)
 
 
 def test_a_reader_gets_their_groups_pages_and_the_operator_all(sites):
