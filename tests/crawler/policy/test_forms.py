@@ -2,6 +2,7 @@ from urllib.parse import parse_qsl
 
 from crawler.policy.forms import FormPage
 from crawler.policy.masking import Mask
+from crawler.policy.sign_in import may_receive_password
 
 URL = "https://wiki.example.org/a/login?next=/"
 VALUES = {"user": "zoë", "pw": "a&b"}
@@ -60,3 +61,14 @@ def test_secrets_are_masked_in_any_spelling_and_words_are_not():
     assert mask.hide(shown) == b"REDACTED REDACTED postgres /Installation_Guide?s=REDACTED"
     assert mask.restore("/b?s=REDACTED&t=REDACTED") == "/b?s=0a1b2c3d4e&t=REDACTED"
     assert b"9f8e" not in mask.hide_in_html(b'<input value="9f8e7d6c5b4a" name="csrf_token">')
+
+
+def test_a_password_goes_only_where_it_is_expected_and_as_secure():
+    expected = {"https://idp.example.com", "http://seed.example.com"}
+    allowed = [
+        "https://wiki.example.org/in",
+        "https://sso.example.org/",
+        "https://idp.example.com/",
+    ]
+    refused = ["http://wiki.example.org/in", "http://seed.example.com/", "https://example.net/"]
+    assert [u for u in allowed + refused if may_receive_password(u, URL, expected)] == allowed
