@@ -75,8 +75,11 @@ def test_the_python_examples_run(tmp_path, monkeypatch, capsys):
 
 
 def test_the_architecture_page_names_files_that_exist():
-    text = (ROOT / "docs/architecture.md").read_text()
-    folders = ("", "crawler", "crawler/worker", "pipelines", "indexlib")
-    names = re.findall(r"`([\w/]+(?:/|\.py|\.[ch]pp))`", text)
-    assert len(names) > 100
-    assert [name for name in names if not any((ROOT / f / name).exists() for f in folders)] == []
+    checked = 0
+    for line in (ROOT / "docs/architecture.md").read_text().splitlines():
+        row = re.match(r"\| `([\w/]+/)` \|", line)
+        folders = ["", row[1]] if row else ["", "crawler", "crawler/worker", "indexlib"]
+        for name in re.findall(r"`([\w/]+(?:/|\.py|\.[ch]pp))`", line):
+            assert any((ROOT / folder / name).exists() for folder in folders), name
+            checked += 1
+    assert checked > 200
