@@ -9,7 +9,6 @@ import socket
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 
 import msgspec
 import xxhash
@@ -22,6 +21,7 @@ from crawler.frontier.definition import shareable
 from crawler.sources.recording import record_seeds, replace_seed
 from indexlib.errors import UsageError
 from indexlib.sources.current import CurrentConfig, keep
+from indexlib.sources.editing import editing
 from indexlib.sources.loading import load_url_filter
 from indexlib.sources.model import Config, Source
 from indexlib.sources.ownership import SourceMap
@@ -34,8 +34,6 @@ logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.5
 _NAMES_SHOWN = 5
-# In Table.SOURCES: the prefix of each seed that came from the start-URL key.
-_PUSHED = "pushed "
 
 
 class SourceFile:
@@ -75,7 +73,7 @@ class SourceFile:
             self._mistake = str(error)
         return self._own is not before and self._own != before
 
-    def add_pushed_seeds(self, texts: Sequence[str], step: Step) -> bool:
+    def add_pushed_seeds(self, texts: Sequence[str]) -> bool:
         """Save the seeds from a start-URL key, and say whether there were any."""
         urls = []
         for text in texts:
@@ -85,8 +83,11 @@ class SourceFile:
             else:
                 logger.warning("The pushed seed %.200r is no URL that can be crawled.", text)
         if urls:
-            self._record(urls, {} if self._options.seeds else self._options.rules)
-            step.puts += [(Table.SOURCES, _PUSHED + url, b"") for url in urls]
+            rules = {} if self._options.seeds else self._options.rules
+            try:
+                record_seeds(self._options.data, [Seed(url) for url in urls], rules)
+            except UsageError as error:
+                logger.warning("%s\nThen add these pushed seeds to it: %s", error, " ".join(urls))
         return bool(urls)
 
     def replace_seed(self, old: str, new: str) -> None:
@@ -103,9 +104,7 @@ class SourceFile:
         if self._is_shared and (entry := frontier.table(Table.SOURCES).get(self._entry)):
             self._merged = msgspec.json.decode(entry)
 
-    def sources(
-        self, stored: Mapping[str, Source] | None, frontier: Frontier
-    ) -> Mapping[str, Source]:
+    def sources(self, stored: Mapping[str, Source] | None) -> Mapping[str, Source]:
         """The sources to crawl, given the crawl's, if there is one. Then call `mark_merged`."""
         if not self._is_shared:
             return self._own
@@ -115,7 +114,7 @@ class SourceFile:
         # With no file, the store's last good copy only fills a frontier that has no crawl.
         if current.is_from_file or stored is None or not current.config.sources:
             stored = self._with_edits(stored or {}, own)
-        if current.is_from_file and stored != own and self._record_pushed(stored, frontier):
+        if current.is_from_file and stored != own and self._copy_additions(stored, own):
             self.was_edited(look_now=True)
             own = shareable(self._own)
             stored = self._with_edits(stored, own)
@@ -152,20 +151,23 @@ class SourceFile:
         kept = {name: source for name, source in stored.items() if name not in dropped}
         return kept | {name: own[name] for name in own if hashes[name] != merged.get(name)}
 
-    def _record_pushed(self, stored: Mapping[str, Source], frontier: Frontier) -> bool:
-        """Save the pushed seeds that other workers took, or this folder's build would hide them."""
-        names = frontier.table(Table.SOURCES)
-        pushed = {name.removeprefix(_PUSHED) for name in names if name.startswith(_PUSHED)}
-        missing = sorted((pushed & _seeds(stored)) - _seeds(self._own))
-        if missing:
-            self._record(missing, {})
-        return bool(missing)
-
-    def _record(self, urls: list[str], rules: Mapping[str, Any]) -> None:
+    def _copy_additions(self, stored: Mapping[str, Source], own: Mapping[str, Source]) -> bool:
+        """Save the sources and seeds that other workers added, or a build here would hide them."""
+        written = {source.name for source in self._config.sources}
+        new = [source for name, source in stored.items() if name not in written]
+        grown = [name for name in own if _only_adds_seeds(stored.get(name, own[name]), own[name])]
+        if not new and not grown:
+            return False
         try:
-            record_seeds(self._options.data, [Seed(url) for url in urls], rules)
-        except UsageError as error:
-            logger.warning("%s\nThen add these pushed seeds to it: %s", error, " ".join(urls))
+            with editing(self._options.data) as draft:
+                for source in new:
+                    draft.add(msgspec.to_builtins(source))
+                for name in grown:
+                    added = [seed for seed in stored[name].seeds if seed not in own[name].seeds]
+                    draft.change_seeds(name, add=added, remove=())
+        except UsageError:
+            return False  # the warning that the files differ follows
+        return True
 
 
 def keep_shared(store: Store, config: Config, sources: Mapping[str, Source]) -> None:
@@ -179,8 +181,8 @@ def keep_shared(store: Store, config: Config, sources: Mapping[str, Source]) -> 
             keep(store, replace(config, sources=(*sources.values(), *for_imports)))
 
 
-def _seeds(sources: Mapping[str, Source]) -> set[str]:
-    return {seed for source in sources.values() for seed in source.seeds}
+def _only_adds_seeds(source: Source, to: Source) -> bool:
+    return set(to.seeds) < set(source.seeds) and replace(source, seeds=to.seeds) == to
 
 
 def _with_command_line(sources: dict[str, Source], options: Options) -> dict[str, Source]:

@@ -112,7 +112,7 @@ class Startup:
         # The frontier may go away at any call, so the next step is written only at the end.
         definition, before = self.definition, self._applied
         known = stored.sources if stored.format == FORMAT_VERSION else before.sources or None
-        definition.adopt(stored, self.file.sources(known, self.client.frontier))
+        definition.adopt(stored, self.file.sources(known))
         self.discovery.forget()
         seeds, revisits = [], []
         if has_changed := is_lost or definition.sources is not before.sources:
@@ -201,7 +201,7 @@ class Startup:
         client = self.client
         reply = client.step(take=1)
         client.pending.settlements += [Settlement(lease, Fate.REQUEUED) for lease in reply.leases]
-        self.file.add_pushed_seeds(reply.seeds, client.pending)
+        self.file.add_pushed_seeds(reply.seeds)
         self.file.was_edited(look_now=True)
         self.reload_definition()
 

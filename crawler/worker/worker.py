@@ -86,7 +86,7 @@ class Worker:
         """After a step: follow an edit of the file, and other workers' changes."""
         client, sources = self.client, self.definition.sources
         self.startup.queue_stored_links()
-        client.is_definition_outdated |= self._file.add_pushed_seeds(pushed_seeds, client.pending)
+        client.is_definition_outdated |= self._file.add_pushed_seeds(pushed_seeds)
         client.is_definition_outdated |= self._file.was_edited(
             look_now=client.is_definition_outdated
         )
