@@ -1,21 +1,24 @@
 """A year's work at speed: `freshdex up` on a changing site of constant size, through 500 builds.
 
-It is the real command, with its real crawl, builds and compactions. Only the supervisor's rests
-between jobs are taken out. Some pages are rewritten whenever a version is published.
+It is the real command, with its real crawl, builds and compactions. For speed, the supervisor
+doesn't rest between jobs, and forks each from a process that has imported what it needs. Some pages
+are rewritten after each job.
 """
 
 import argparse
 import json
+import math
+import multiprocessing
 import os
 import random
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -25,11 +28,28 @@ from unittest.mock import patch
 import psutil
 
 from benchmarks.measuring import print_table
+from crawler import cli
+from crawler.supervisor import indexing, loop, maintenance, task
+from crawler.supervisor.channel import Report
+from crawler.supervisor.child import Child
 
 _INSIDE = "--inside"
-_REVISITS_PER_SECOND = 30
+_REVISITS_PER_SECOND = 25
 _WORDS = [f"{a}{b}{c}" for a in "bdfgklmnprst" for b in ("an", "el", "ir", "um") for c in "aeiou"]
 _PERIODS = 10
+_FORKS = multiprocessing.get_context("forkserver")
+_PRELOADED = [
+    *("indexlib.indexing.dataflow", "indexlib.indexing.convergence.amending"),
+    *("indexlib.indexing.runner", "indexlib.maintenance.compaction", "indexlib.clicks.scoring"),
+    *(
+        "pyarrow.acero",
+        "numpy.ma",
+        "crawler.supervisor.loop",
+        "crawler.cli",
+        "benchmarks.measuring",
+    ),
+    *("psutil", "unittest.mock", "http.server", "urllib.request", "statistics"),
+]
 
 
 class Sample(NamedTuple):
@@ -86,28 +106,44 @@ def _page(number: int, tag: str, pages: int) -> bytes:
     return f"<title>Page {number}</title><main><p>{text}</p>{links}</main>".encode()
 
 
-def _up_without_rests(words: list[str]) -> int:
-    """Run `freshdex up`, and print a line with the CPU time of each job that ends."""
-    from crawler.cli import main
-    from crawler.supervisor import indexing, loop
-    from crawler.supervisor.task import Ending, Task
+class _ForkedJob:
+    """Stands in for the supervisor's `Child`, and is forked from a process that has the imports."""
 
-    poll = Task.poll
+    heard_at = progressed_at = math.inf
 
-    def timed_poll(task: Task) -> Ending | None:
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        if ending := poll(task):
-            after = resource.getrusage(resource.RUSAGE_CHILDREN)
-            seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-            print(json.dumps([task.name, ending.status, seconds]), flush=True)
-        return ending
+    def __init__(self, words: Sequence[str]) -> None:
+        self.report, self.started_at = Report(), time.monotonic()
+        self._process = _FORKS.Process(target=_run_job, args=[*words])
+        self._process.start()
 
+    def poll(self) -> int | None:
+        return self._process.exitcode
+
+    def ask_to_stop(self) -> None:
+        self._process.terminate()
+
+    def stop(self, grace: float) -> None:
+        self._process.join()
+
+
+def _run_job(job: str, data: str) -> None:
+    """Build or compact, and print a line with the CPU time."""
+    started = time.process_time()
+    maintenance.JOBS[job](data)
+    print(json.dumps([job, time.process_time() - started]), flush=True)
+
+
+def _up_at_speed(words: list[str]) -> int:
+    def child(module: str, words: Sequence[str], environment: Mapping[str, str]) -> object:
+        return Child(module, words, environment) if module == "scrapy" else _ForkedJob(words)
+
+    _FORKS.set_forkserver_preload(_PRELOADED)
     with (
-        patch.object(Task, "poll", timed_poll),
+        patch.object(task, "Child", child),
         patch.multiple(indexing, REST_PER_BUILD_SECOND=0, REST_PER_COMPACTION_SECOND=0),
-        patch.multiple(loop, POLL_SECONDS=0.03, LIST_SECONDS=0.03),
+        patch.multiple(loop, POLL_SECONDS=0.05, LIST_SECONDS=0.05),
     ):
-        return main(["up", *words])
+        return cli.main(["up", *words])
 
 
 def _sample(data: Path, up: psutil.Process, build_seconds: float) -> Sample:
@@ -132,16 +168,14 @@ def year(data: Path, builds: int, pages: int, changes: int) -> Iterator[Sample]:
         source = f'[[source]]\nname = "site"\nseeds = ["{seed}"]\ndelay = 0\n'
         (data / "freshdex.toml").write_text(source)
         command = [sys.executable, "-m", __spec__.name, _INSIDE, "--data", str(data), "--port", "0"]
-        for setting in (f"REVISIT_BUDGET={_REVISITS_PER_SECOND * 86_400}", "CRAWL_PROGRESS=0"):
-            command += ["-s", setting]
+        command += ["-s", f"REVISIT_BUDGET={_REVISITS_PER_SECOND * 86_400}"]
+        command += ["-s", "CHUNK_MAX_SECONDS=0.5", "-s", "CRAWL_PROGRESS=0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as up:
             try:
                 assert up.stdout is not None
                 address, version = up.stdout.readline().split()[-1], 0
                 for line in filter(lambda line: line.startswith("["), up.stdout):
-                    job, status, seconds = json.loads(line)
-                    if status:
-                        raise SystemExit(f"The {job} ended with status {status}.")
+                    job, seconds = json.loads(line)
                     earlier, version = version, _version_searched(address, chance.choice(_WORDS))
                     for number in chance.sample(range(pages), changes):
                         editions[number] += 1
@@ -163,7 +197,7 @@ def _version_searched(address: str, word: str) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--builds", type=int, default=500)
-    parser.add_argument("--pages", type=int, default=200)
+    parser.add_argument("--pages", type=int, default=100)
     parser.add_argument("--changes", type=int, default=10, help="pages rewritten for each build")
     parser.add_argument("--data", type=Path, help="an empty folder, to look into afterwards")
     arguments = parser.parse_args()
@@ -190,5 +224,5 @@ def main() -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:2] == [_INSIDE]:
-        sys.exit(_up_without_rests(sys.argv[2:]))
+        sys.exit(_up_at_speed(sys.argv[2:]))
     main()

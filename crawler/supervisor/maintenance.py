@@ -24,10 +24,12 @@ def _compact(data: str) -> None:
     report.warnings = compact(data).warnings
 
 
+JOBS = {"build": _build, "compact": _compact}
+
 if __name__ == "__main__":
     job, folder = sys.argv[1:]
     try:
-        {"build": _build, "compact": _compact}[job](folder)
+        JOBS[job](folder)
     except (FreshdexError, OSError) as error:
         report.error = str(error)
         sys.exit(1)
