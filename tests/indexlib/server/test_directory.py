@@ -19,7 +19,7 @@ def test_a_site_stays_while_it_has_pages(tmp_path, capsys, names_seeds):
 
     def listed():
         asyncio.run(directory.refresh(version=1, timeout=60))
-        return directory.categories()
+        return directory.categories(None, "")
 
     add(tmp_path, *site("a.test", 2, noindex=True), *site("c.test", 0, noindex=True))
     add(tmp_path, *site("b.test", SAMPLE_PAGES + 1, description="About"))
@@ -32,8 +32,8 @@ def test_a_site_stays_while_it_has_pages(tmp_path, capsys, names_seeds):
     assert listed() == whole
 
     command(capsys, tmp_path, "remove", "http://b.test/docs/start.html")
-    assert directory.categories() == bare == listed()
+    assert directory.categories(None, "") == bare == listed()
     command(capsys, tmp_path, "remove", "--prefix", "http://b.test/")
-    assert directory.categories() == {"A": bare["A"]} == listed()
+    assert directory.categories(None, "") == {"A": bare["A"]} == listed()
     command(capsys, tmp_path, "restore", "--prefix", "http://b.test/")
     assert listed() == bare
