@@ -35,9 +35,8 @@ _OBJECT = (
 _THIS = r"(?:this|my|diese[ns]?|cette|la|esta|questa|эту)"
 _WHO = r"(?:do|user|users|account|auth|session|sso|saml|oauth|wp|admin|ajax|confirm|\w+ ?: ?user)"
 
-_ANY_SIGN = re.compile(
-    rf"{_LOG_OUT}|{_LEAVE}|{_DELETE}|del\b|rollback|sesskey|wpnonce|sectok|atl token|session end"
-)
+_LONGEST_COMMAND = 60
+_SIGN_IN_URL = re.compile(rf"{_LOG_OUT}|{_DELETE}|del|rollback|sesskey|wpnonce|sectok|atl token")
 _LOG_OUT_NAME = re.compile(rf"(?:{_WHO} ?|\w+ ?: ?)?(?:{_LOG_OUT})(?: ?(?:{_WHO}|all|now))?")
 _DELETE_NAME = re.compile(rf"(?:(?:{_WHO}|{_OBJECT}) ?)?(?:{_DELETE}|del)(?: ?{_OBJECT})?")
 _LOG_OUT_TEXT = re.compile(rf"(?:{_LOG_OUT})(?: \S+| \(.*\)?| of .*)?|{_LEAVE}|\S+ abmelden")
@@ -134,8 +133,18 @@ class _Address(NamedTuple):
 
 
 @functools.lru_cache(maxsize=16_384)  # a site's pages repeat the same menus
+def _is_suspect_url(url: str) -> bool:
+    return _SIGN_IN_URL.search(_words(unquote(path_of(url)))) is not None
+
+
+@functools.lru_cache(maxsize=16_384)
+def _is_command(text: str) -> bool:
+    wording = _words(text) if len(text) <= _LONGEST_COMMAND else ""
+    return bool(_LOG_OUT_TEXT.fullmatch(wording) or _DELETE_TEXT.fullmatch(wording))
+
+
 def _action(url: str, text: str) -> Action | None:
-    if not url.startswith("http") or not _ANY_SIGN.search(_words(f"{unquote(url)} {text[:60]}")):
+    if not url.startswith("http") or not (_is_suspect_url(url) or _is_command(text)):
         return None
     address = _Address.of(url)
     found = (_by_query(address), _by_path(address, text), _by_text(address, text))
