@@ -51,6 +51,7 @@ _PAGE_PARAMETER = re.compile(r"title|page|p|r|q|route|view|module")
 _TOKEN_PARAMETER = re.compile(r"sesskey|wpnonce|sectok|atl token")
 _HARMLESS_PARAMETER = re.compile(r"lang|language|locale|hl|v|version|view|highlight|tabs?|ref")
 _IDENTIFIER = re.compile(r"\d+|[0-9a-f ]{16,}")
+_DIGIT = re.compile(r"\d")
 _SCRIPT_ENDING = re.compile(r"\.(?:php\d?|aspx?|ashx|jspa?|jsf|do|action|cgi|pl|cfm)$", re.I)
 _FILE_ENDING = re.compile(r"\.(?:[sx]?html?|md|rst|txt|pdf|docx?|odt|py|js|java|[ch]|go)$", re.I)
 _MANUAL_FOLDER = re.compile(
@@ -68,7 +69,7 @@ class Action(NamedTuple):
 
 def action_of_url(url: str) -> str | None:
     """What a request for the URL would do, if the URL alone shows that."""
-    action = _action(url, "")
+    action = _action(url, "") if _may_be_certain(url) else None
     return action.effect if action and action.is_certain else None
 
 
@@ -82,7 +83,7 @@ def links_to_follow(links: Iterable[tuple[str, str, bool]], *, has_credentials: 
     """The targets of a page's (target, text, nofollow) links, less nofollow ones and actions."""
     targets, refused = [], set()
     for target, text, nofollow in links:
-        action = _action(target, text or "")
+        action = _action(target, text or "") if has_credentials or _may_be_certain(target) else None
         if action and (action.is_certain or has_credentials):
             refused.add(target)
         elif not nofollow and (text or target not in refused):
@@ -133,6 +134,15 @@ class _Address(NamedTuple):
 
 
 @functools.lru_cache(maxsize=16_384)  # a site's pages repeat the same menus
+def _may_be_certain(url: str) -> bool:
+    """False for most links: whatever their text, only a crawl with credentials would skip them."""
+    path = path_of(url)
+    if "?" in path or ":" in path or "%" in path:
+        return True
+    return not _FILE_ENDING.search(path) and (bool(_DIGIT.search(path)) or _is_suspect_url(url))
+
+
+@functools.lru_cache(maxsize=16_384)
 def _is_suspect_url(url: str) -> bool:
     return _SIGN_IN_URL.search(_words(unquote(path_of(url)))) is not None
 
