@@ -32,6 +32,7 @@ _RECORD_COLUMNS = [
     *CONTENT_COLUMNS,
 ]
 _LINK_COLUMNS = ["links", "canonical", "redirect_to", "is_private"]
+_LOG_COLUMNS = ["url", "fetched_at", "kind", "outcome", "depth", "trimmed_visits"]
 _CHANGED = (Outcome.STORED, Outcome.DUPLICATE, Outcome.NOINDEX)
 _ABSENT = (Outcome.NOT_FOUND, Outcome.SOFT_404, Outcome.REFUSED, Outcome.TOO_LARGE)
 
@@ -152,7 +153,7 @@ class _Log:
         self.histories: dict[str, History] = {}
         self.listings: dict[str, UrlMeta] = {}
         self._depths: dict[str, int] = {}
-        for table in scan_fetches(data, ["url", "fetched_at", "kind", "outcome", "depth"]):
+        for table in scan_fetches(data, _LOG_COLUMNS):
             for row in table.to_pylist():
                 if row["kind"] == Kind.PAGE:
                     self._replay(row)
@@ -175,8 +176,12 @@ class _Log:
             self._depths[url] = row["depth"] or 0
         elif outcome in _CHANGED or outcome == Outcome.UNCHANGED:
             changed = outcome in _CHANGED
-            later = history.visited(moment, changed) if history else History.first(moment)
-            self.histories[url] = later
+            if history is None:
+                self.histories[url] = History.first(moment)
+            elif trimmed := row["trimmed_visits"]:
+                self.histories[url] = history.visited_after_gap(moment, changed, trimmed)
+            else:
+                self.histories[url] = history.visited(moment, changed)
 
 
 def _record(row: Row, history: History | None) -> PageRecord:

@@ -43,9 +43,6 @@ class ContentJudge:
         origin, is_new = self.robots[visit.url], visit.record is None
         is_barren = is_new and self._count_yield(visit, page)
         ours = Owner.of(visit.url)
-        earlier = visit.record.fingerprint if visit.record else None
-        if earlier is not None and earlier != page.fingerprint:
-            self.client.pending.disclaims.append((earlier, ours.pack()))
         reply = await self.client.ask(
             claims=[] if page.fingerprint is None else [(page.fingerprint, ours.pack())],
             counts=[origin.page_count(int(is_new))],

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from crawler.frontier.contract import LAST_PRIORITY, Fate, Settlement, Task
 from crawler.frontier.records import unsettled_entry
 from crawler.outcomes import Outcome
+from crawler.policy.mirrors import Owner
 from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.visit import Visit, VisitResult
 from indexlib.corpus.sequence import RecordClock
@@ -73,6 +74,9 @@ class PendingAcks:
         record = result.record and result.record._replace(sequence=sequence).encode()
         lease.settlement = Settlement(visit.lease, result.fate, _next_task(visit, result), record)
         lease.needed_rows = once_durable
+        earlier = visit.record.fingerprint if visit.record else None
+        if earlier is not None and result.record and result.record.fingerprint != earlier:
+            self._client.pending.disclaims.append((earlier, Owner.of(visit.url).pack()))
         # A first visit's row in the log may be all that is ever known of the URL.
         needs_log = result.fate is not Fate.REQUEUED and visit.record is None
         if not self._waits or not (once_durable or needs_log):

@@ -1,13 +1,19 @@
 """A crawl moves to an empty Redis with nothing but its corpus."""
 
 import shutil
+import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
 
 from crawler.frontier.opening import open_frontier
+from crawler.frontier.rebuild import rebuild
 from crawler.frontier.records import PageRecord
+from indexlib.corpus.writer import FetchWriter
+from indexlib.maintenance.compaction import compact
+from tests.support import corpora
 from tests.support.crawling import crawl
 from tests.support.redis_server import RedisServer
 from tests.support.web import Answer, InTurn, Site, page, prose, redirect, status
@@ -47,6 +53,8 @@ def moved(tmp_path_factory):
         crawl(data, site, RETRY_TIMES=0)
         crawl(data, mode="refresh", RETRY_TIMES=0)
         before = records({"DATA_DIR": data})
+        with closing(sqlite3.connect(data / "frontier/frontier.sqlite")) as sql:
+            (fingerprints,) = sql.execute("SELECT count(*) FROM fingerprints").fetchone()
         shutil.rmtree(data / "frontier")
         site.pages |= {"/busy": page("Busy"), "/listed": page("Listed")}
         site.log.clear()
@@ -55,6 +63,7 @@ def moved(tmp_path_factory):
             site=site,
             asked=site.paths,
             before=before,
+            fingerprints=fingerprints,
             after=records({"DATA_DIR": data, "REDIS_URL": redis.url}),
             rows=resumed.rows,
             refresh=lambda: crawl(data, mode="refresh", REDIS_URL=redis.url),
@@ -83,3 +92,28 @@ def test_a_refresh_is_still_conditional_and_stores_only_the_change(moved):
     rows = moved.refresh().rows
     assert [row["title"] for row in rows[len(moved.rows) :]] == ["Revised"]
     assert moved.site.asked("/tagged")[-1].headers["If-None-Match"] == '"1"'
+
+
+def test_an_edited_page_keeps_only_its_latest_fingerprint(moved):
+    assert moved.fingerprints == sum(bool(each.fingerprint) for each in moved.before.values())
+
+
+@pytest.mark.parametrize("days_per_change", [1, 3, 10])
+def test_a_trimmed_log_gives_a_like_history(tmp_path, days_per_change):
+    url, start, histories = "http://a.test/", datetime(2026, 1, 1, tzinfo=UTC), []
+    corpora.add(tmp_path, corpora.page(url, depth=0, headers=""))
+    with FetchWriter(tmp_path) as log:
+        for day in range(365):
+            outcome = "unchanged" if day % days_per_change else "stored"
+            moment = start + timedelta(days=day)
+            log.add({"url": url, "kind": "page", "outcome": outcome, "fetched_at": moment})
+    for name in ("whole", "trimmed"):
+        with closing(open_frontier({"DATA_DIR": tmp_path / name})) as frontier:
+            rebuild(frontier, "w", tmp_path, lambda *_: True)
+        histories.append(records({"DATA_DIR": tmp_path / name})[url].history)
+        compact(tmp_path)
+    whole, trimmed = histories
+    assert (trimmed[:5], trimmed.visits) == (whole[:5], whole.visits)
+    assert trimmed.log_interval_mean == pytest.approx(whole.log_interval_mean)
+    quiet_per_change = [each.quiet_time / each.change_weight for each in histories]
+    assert quiet_per_change[1] == pytest.approx(quiet_per_change[0], rel=0.25)
