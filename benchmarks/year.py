@@ -30,7 +30,7 @@ import psutil
 from benchmarks.measuring import print_table
 from crawler import cli
 from crawler.supervisor import indexing, loop, maintenance, task
-from crawler.supervisor.channel import Report
+from crawler.supervisor.channel import ChildState
 from crawler.supervisor.child import Child
 
 _INSIDE = "--inside"
@@ -112,7 +112,7 @@ class _ForkedJob:
     heard_at = progressed_at = math.inf
 
     def __init__(self, words: Sequence[str]) -> None:
-        self.report, self.started_at = Report(), time.monotonic()
+        self.report, self.started_at = ChildState(), time.monotonic()
         self._process = _FORKS.Process(target=_run_job, args=[*words])
         self._process.start()
 

@@ -17,7 +17,7 @@ from msgspec import Meta, field, inspect
 from indexlib.corpus.writer import CHUNK_BYTES, CHUNK_SECONDS
 from indexlib.errors import UsageError
 from indexlib.storage import default_data_folder
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.robot_name import product_token
 
 Count = Annotated[int, Meta(ge=0)]
@@ -52,13 +52,13 @@ class PipelineSettings(msgspec.Struct, frozen=True, kw_only=True):
     ] = {}
     ANALYZERS: Annotated[list[Any], means("Analyzers")] = []
     CONVERT_WORKERS: Annotated[PositiveCount, means("The most processes for binary formats")] = (
-        Options.workers
+        ConvertOptions.workers
     )
     CONVERT_TIMEOUT: Annotated[PositiveNumber, means("Seconds for converting one file")] = (
-        Options.timeout
+        ConvertOptions.timeout
     )
     CONVERT_MEMORY_MB: Annotated[PositiveCount, means("The memory of one conversion process")] = (
-        Options.memory_mb
+        ConvertOptions.memory_mb
     )
     CHUNK_MAX_BYTES: Annotated[
         PositiveCount, means("A corpus chunk closes at this size, before compression")
@@ -87,10 +87,12 @@ class PipelineSettings(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def robot_name(self) -> str:
-        return product_token(self.ROBOTSTXT_USER_AGENT or self.USER_AGENT or Options.robot_name)
+        return product_token(
+            self.ROBOTSTXT_USER_AGENT or self.USER_AGENT or ConvertOptions.robot_name
+        )
 
-    def conversion_options(self) -> Options:
-        return Options(
+    def conversion_options(self) -> ConvertOptions:
+        return ConvertOptions(
             robot_name=self.robot_name,
             content_selector=self.CONTENT_SELECTOR or "",
             boilerplate_selector=self.BOILERPLATE_SELECTOR or "",

@@ -14,7 +14,7 @@ from indexlib.text.restrictions import COLUMNS
 from pipelines.change import was_edited
 from pipelines.convert.converter import Converter, withhold_title
 from pipelines.convert.directives import apply_headers
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.document import Document, Source
 
 _MAY_HAVE_RULES = (
@@ -31,7 +31,7 @@ def record_old_restrictions(store: Store) -> int:
     count = 0
     # With the whole page as content, no marked passage is left out as boilerplate.
     with (
-        Converter(Options(content_selector="body")) as converter,
+        Converter(ConvertOptions(content_selector="body")) as converter,
         PageWriter(store, max_seconds=math.inf) as writer,
     ):
         # The build that follows reports any damage.
@@ -54,7 +54,7 @@ def record_old_restrictions(store: Store) -> int:
 def _rules_missed(stored: dict[str, Any], converter: Converter) -> dict[str, Any]:
     source = Source(stored["url"], stored["body"] or b"", parse_headers(stored["headers"]))
     page = converter.convert(source) if stored["filetype"] in ("html", "md") else Document()
-    apply_headers(page, source, Options.robot_name)
+    apply_headers(page, source, ConvertOptions.robot_name)
     page.noindex = stored["noindex"] or page.noindex
     page.restrict(stored["max_snippet"], stored["noarchive"], stored["unavailable_after"])
     lines = [line for passage in page.nosnippet for line in passage.split("\n")]

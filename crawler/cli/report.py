@@ -16,7 +16,7 @@ from rich.text import Text
 from crawler.cli.reading import open_crawl
 from crawler.cli.scrapy_options import add_settings
 from crawler.reporting.report import make_report
-from crawler.reporting.sections import Section, sections_of
+from crawler.reporting.sections import ReportTable, sections_of
 from indexlib.cli.reporting import warn
 from indexlib.server.templating import STATIC, TEMPLATES
 from indexlib.terminal import printable
@@ -52,14 +52,14 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _page(sections: Sequence[Section]) -> bytes:
+def _page(sections: Sequence[ReportTable]) -> bytes:
     template = files("crawler.reporting").joinpath("report.html").read_text("utf-8")
     styles = "".join((STATIC / name).read_text("utf-8") for name in ("base.css", "charts.css"))
     values = {"sections": sections, "styles": styles, "made_at": datetime.now(UTC)}
     return TEMPLATES.from_string(template).render(values).encode()
 
 
-def _print(sections: Sequence[Section]) -> None:
+def _print(sections: Sequence[ReportTable]) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
     if not console.is_terminal:
         console.width = 400  # In a file or a pipe, a folded URL is harder to use than a long line.
@@ -76,7 +76,7 @@ def _print(sections: Sequence[Section]) -> None:
         console.print()
 
 
-def _table(section: Section, block: str) -> Table:
+def _table(section: ReportTable, block: str) -> Table:
     table = Table(box=None, show_header=bool(section.header), padding=(0, 0, 0, 2))
     for at, cell in enumerate(section.rows[0]):
         is_figure = isinstance(cell, int) or (at > 0 and not section.header)

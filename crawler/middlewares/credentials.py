@@ -10,7 +10,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
-from crawler.policy.masking import Mask
+from crawler.policy.masking import SecretMask
 from crawler.protocols.context import context_of
 from crawler.protocols.identity import Identity, Jar, credential_headers
 from crawler.spiders.web import WebSpider
@@ -36,7 +36,7 @@ class CredentialsMiddleware:
         """A place is an origin, a host and port with no scheme, or `host:*`."""
         self._crawler = crawler
         self._by_place = by_place
-        self._mask = Mask()
+        self._mask = SecretMask()
         self._secrets: dict[str, set[bytes]] = {}
         for headers in by_place.values():
             self._mask.add_headers(headers)

@@ -33,7 +33,7 @@ class Submission(NamedTuple):
 
 
 @dataclass
-class Form:
+class HtmlForm:
     page: "FormPage"
     element: html.HtmlElement
     controls: list[html.HtmlElement]
@@ -116,8 +116,8 @@ class FormPage:
         return (target or "about:invalid").partition("#")[0]
 
     @cached_property
-    def forms(self) -> list[Form]:
-        forms = {element: Form(self, element, []) for element in self._root.iter("form")}
+    def forms(self) -> list[HtmlForm]:
+        forms = {element: HtmlForm(self, element, []) for element in self._root.iter("form")}
         by_id = {element.get("id"): element for element in reversed(forms)}
         for control in self._root.iter("input", "button", "select", "textarea"):
             named = control.get("form")
@@ -151,10 +151,10 @@ class FormPage:
     def offers_logout(self) -> bool:
         return any(says_log_out(each.text_content()) for each in self._root.iter("a", "button"))
 
-    def login_form(self, names: Collection[str]) -> Form | None:
+    def login_form(self, names: Collection[str]) -> HtmlForm | None:
         """The form that has most of these fields, or else one with a password field."""
 
-        def fitness(form: Form) -> tuple[int, bool, int]:
+        def fitness(form: HtmlForm) -> tuple[int, bool, int]:
             # A form to register has the same fields, and more.
             others = sum(name not in names for name in form.typed_names)
             return len(form.names & set(names)), len(form.password_names) == 1, -others
@@ -162,7 +162,7 @@ class FormPage:
         fit = (f for f in self.forms if f.password_names or set(f.typed_names) & set(names))
         return max(fit, key=fitness, default=None)
 
-    def self_posting_form(self) -> Form | None:
+    def self_posting_form(self) -> HtmlForm | None:
         """The hidden form by which a sign-on service hands a browser to the next host."""
         if len(self.forms) != 1 or (form := self.forms[0]).typed_names or not form.hidden_fields:
             return None

@@ -36,7 +36,7 @@ def is_secret(name: str, value: str) -> bool:
     return bool(_SECRET_NAME.search(name) or _RANDOM.fullmatch(value))
 
 
-class Mask:
+class SecretMask:
     """The secrets of one login or one set of credentials."""
 
     def __init__(self) -> None:

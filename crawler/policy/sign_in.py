@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from urllib.parse import parse_qsl
 
-from crawler.policy.forms import Form, FormPage
+from crawler.policy.forms import FormPage, HtmlForm
 from crawler.policy.walls import leads_to_a_wall
 from indexlib.sources.scope import domain_of, host_of, origin_of, path_of, place_of
 
@@ -59,7 +59,7 @@ class LoginTraits:
         """Note a URL that shows a page once the crawler is logged in."""
         self._places.discard(_place(url))
 
-    def add_form(self, form: Form) -> None:
+    def add_form(self, form: HtmlForm) -> None:
         self._forms[_signature(form)] = set(form.page.text.split())
         self._marks |= {name.encode() for name in form.password_names or form.typed_names}
 
@@ -123,6 +123,6 @@ def _place(url: str) -> tuple[str, frozenset[tuple[str, str]]]:
     return place_of(url) + path.partition(";")[0].rstrip("/"), chosen
 
 
-def _signature(form: Form) -> tuple[frozenset[str], str]:
+def _signature(form: HtmlForm) -> tuple[frozenset[str], str]:
     """A form with no password field is too like a search box to be known by its fields alone."""
     return frozenset(form.typed_names), "" if form.password_names else _place(form.action)[0]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from scrapy.http import HtmlResponse, Response, TextResponse
 
-from crawler.policy.masking import Mask
+from crawler.policy.masking import SecretMask
 
 _jar_numbers = itertools.count(1)
 
@@ -27,7 +27,7 @@ class Jar(NamedTuple):
 @dataclass(frozen=True, slots=True, eq=False)
 class Identity:
     jar: Jar | None  # None sends no cookies
-    mask: Mask
+    mask: SecretMask
     headers: Mapping[str, str] = field(default_factory=dict)
     is_masked: bool = True  # False while logging in, which needs the tokens and stores nothing
 

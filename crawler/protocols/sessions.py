@@ -28,7 +28,7 @@ _NO_JAR = object()
 _JARS_PER_OWNER = 8  # requests of earlier logins may still be under way
 
 
-class Sessions:
+class ClientSessions:
     """Obeys Scrapy's meta keys `cookiejar`, `dont_merge_cookies` and `bindaddress`."""
 
     def __init__(self, settings: BaseSettings) -> None:

@@ -23,7 +23,7 @@ from crawler.protocols.errors import (
 )
 from crawler.protocols.resolving import AddressCheck
 from crawler.protocols.responses import make_response
-from crawler.protocols.sessions import Sessions, approved_addresses, before_sending
+from crawler.protocols.sessions import ClientSessions, approved_addresses, before_sending
 from indexlib.interchange.content_encoding import (
     ContentEncodingError,
     CutShortError,
@@ -49,7 +49,7 @@ class WebHandler:
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
         self._max_size = settings.getint("DOWNLOAD_MAXSIZE")
         self._warn_size = settings.getint("DOWNLOAD_WARNSIZE")
-        self._sessions = Sessions(settings)
+        self._sessions = ClientSessions(settings)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

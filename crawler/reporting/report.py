@@ -23,7 +23,7 @@ FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Pages:
+class CorpusFigures:
     """The live documents of the corpus."""
 
     stored: int
@@ -37,7 +37,7 @@ class Pages:
 @dataclass(frozen=True)
 class Report:
     census: Census
-    pages: Pages
+    pages: CorpusFigures
     frontier: Status
     freshness: Outlook
     outages: list[OutageSummary]
@@ -75,13 +75,13 @@ def make_report(data: Path, frontier: Frontier, on_damage: OnDamage) -> Report:
     return Report(census, pages, frontier.status(), freshness, outages)
 
 
-def _pages(data: Path, on_damage: OnDamage) -> Pages:
+def _pages(data: Path, on_damage: OnDamage) -> CorpusFigures:
     columns = ["fingerprint", "noindex", "has_own_id", "problem"]
     pages = read_corpus(data, columns, on_damage=on_damage)
     comparable = pages.filter(~pc.field("noindex") & ~pc.field("has_own_id"))
     fingerprints = comparable["fingerprint"].drop_null()
     indexed, merged = _index_counts(data)
-    return Pages(
+    return CorpusFigures(
         stored=len(pages),
         exact_duplicates=len(fingerprints) - pc.count_distinct(fingerprints).as_py(),
         noindex=len(pages.filter(pages["noindex"])),

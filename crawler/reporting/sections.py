@@ -16,7 +16,7 @@ ROWS_SHOWN = 12
 Row = tuple[str | int, ...]
 
 
-class Section(NamedTuple):
+class ReportTable(NamedTuple):
     """With no `header`, the rows are (label, value) pairs."""
 
     title: str
@@ -27,7 +27,7 @@ class Section(NamedTuple):
     command: str = ""  # to paste into a shell
 
 
-def sections_of(report: Report) -> list[Section]:
+def sections_of(report: Report) -> list[ReportTable]:
     sections = [
         _outages(report.outages),
         *_totals(report),
@@ -40,14 +40,14 @@ def sections_of(report: Report) -> list[Section]:
     return [section for section in sections if section.rows]
 
 
-def _outages(outages: Sequence[OutageSummary]) -> Section:
+def _outages(outages: Sequence[OutageSummary]) -> ReportTable:
     rows = [(o.cause, f"{o.since:%Y-%m-%d %H:%M} UTC", o.urls) for o in outages]
     section = _worst("Outages", ("Cause", "Since", "URLs"), rows)
     note = f"{section.note} Their stored pages stay, until REMOVE_AFTER_OUTAGE_DAYS have passed."
     return section._replace(note=note.lstrip())
 
 
-def _totals(report: Report) -> Iterator[Section]:
+def _totals(report: Report) -> Iterator[ReportTable]:
     census, pages, accounts = report.census, report.pages, report.census.accounts
     rows: list[Row] = [
         ("Pages stored", pages.stored),
@@ -60,7 +60,7 @@ def _totals(report: Report) -> Iterator[Section]:
     ]
     for label, moment in (("First fetch", census.first_fetch), ("Last fetch", census.last_fetch)):
         rows += [(label, f"{moment:%Y-%m-%d %H:%M} UTC")] if moment else []
-    yield Section("Crawl", rows)
+    yield ReportTable("Crawl", rows)
     rows = [
         ("URLs taken", accounts.taken),
         ("+ robots.txt requests", accounts.robots_requests),
@@ -68,25 +68,25 @@ def _totals(report: Report) -> Iterator[Section]:
         ("- excluded without a request", accounts.excluded),
         ("= HTTP requests", accounts.http_requests),
     ]
-    yield Section("Accounts", rows)
+    yield ReportTable("Accounts", rows)
 
 
-def _distributions(census: Census) -> Iterator[Section]:
+def _distributions(census: Census) -> Iterator[ReportTable]:
     yield _chart("Outcomes", census.outcomes, most=len(census.outcomes))
     yield _chart("Status codes", census.status_codes)
     yield _chart("MIME types", census.mime_types)
-    yield Section("Sizes", [*census.sizes.items()], is_chart=True)
+    yield ReportTable("Sizes", [*census.sizes.items()], is_chart=True)
     yield _chart("Requests by host", census.hosts)
 
 
-def _chart(title: str, counts: Mapping[str, int], most: int = ROWS_SHOWN) -> Section:
+def _chart(title: str, counts: Mapping[str, int], most: int = ROWS_SHOWN) -> ReportTable:
     rows = sorted(counts.items(), key=lambda pair: -pair[1])
     if len(rows) > most + 1:
         rows[most:] = [(f"{len(rows) - most:,} others", sum(count for _, count in rows[most:]))]
-    return Section(title, rows, is_chart=True)
+    return ReportTable(title, rows, is_chart=True)
 
 
-def _findings(census: Census) -> Iterator[Section]:
+def _findings(census: Census) -> Iterator[ReportTable]:
     traps = _worst(
         "Suspected traps",
         ("Deny pattern", "Example", "URLs skipped"),
@@ -107,14 +107,14 @@ def _findings(census: Census) -> Iterator[Section]:
     )
 
 
-def _worst(title: str, header: tuple[str, ...], rows: Sequence[Row]) -> Section:
+def _worst(title: str, header: tuple[str, ...], rows: Sequence[Row]) -> ReportTable:
     """The rows with the highest counts, which are in the last column."""
     left_out = len(rows) - ROWS_SHOWN
     worst = sorted(rows, key=lambda row: -int(row[-1]))[:ROWS_SHOWN]
-    return Section(title, worst, header, note=f"--json has {left_out:,} more." * (left_out > 0))
+    return ReportTable(title, worst, header, note=f"--json has {left_out:,} more." * (left_out > 0))
 
 
-def _frontier(status: Status) -> Iterator[Section]:
+def _frontier(status: Status) -> Iterator[ReportTable]:
     rows: list[Row] = [
         ("URLs seen", status.seen),
         ("Queued", status.queued),
@@ -122,21 +122,21 @@ def _frontier(status: Status) -> Iterator[Section]:
         ("Left for the next run", status.parked),
         ("Workers", len(status.workers)),
     ]
-    yield Section("Frontier", rows)
+    yield ReportTable("Frontier", rows)
     rows = [(w.name, w.leases, w.finished, duration(w.silent_for)) for w in status.workers]
-    yield Section("Workers", rows, ("Worker", "Leases", "Finished", "Silent for"))
+    yield ReportTable("Workers", rows, ("Worker", "Leases", "Finished", "Silent for"))
     rows = [
         (h.host, h.queued, h.connections, f"in {duration(h.ready_in)}" if h.ready_in else "now")
         for h in status.hosts
     ]
-    yield Section("Busiest hosts", rows, ("Host", "Queued", "Connections", "Ready"))
+    yield ReportTable("Busiest hosts", rows, ("Host", "Queued", "Connections", "Ready"))
 
 
-def _freshness(outlook: Outlook) -> Iterator[Section]:
+def _freshness(outlook: Outlook) -> Iterator[ReportTable]:
     rows: list[Row] = [("Pages followed", outlook.pages), ("Revisited", outlook.revisited)]
     if outlook.freshness is None:
         note = "Estimates need revisits: crawl with -a mode=refresh or -a mode=watch."
-        yield Section("Freshness", rows, note=note)
+        yield ReportTable("Freshness", rows, note=note)
         return
     rows.append(("Expected to be current now", f"{outlook.freshness:.1%}"))
     times = {
@@ -146,13 +146,13 @@ def _freshness(outlook: Outlook) -> Iterator[Section]:
     }
     rows += [(label, duration(seconds)) for label, seconds in times.items() if seconds is not None]
     note = "These are estimates, and rough until revisits span the time between changes."
-    yield Section("Freshness", rows, note=note)
+    yield ReportTable("Freshness", rows, note=note)
     rows = [(bucket.label, bucket.pages) for bucket in outlook.change_intervals]
-    yield Section("Time between changes", rows, is_chart=True)
+    yield ReportTable("Time between changes", rows, is_chart=True)
     rows = [(s.label, s.gone, s.alive) for s in outlook.lifespans if s.gone or s.alive]
-    yield Section("Page lifespans", rows, ("Lived", "Gone", "Still there"))
+    yield ReportTable("Page lifespans", rows, ("Lived", "Gone", "Still there"))
     rows = [
         (f"{b.budget:,.0f}{' (now)' * b.is_current}", f"{b.freshness:.1%}", duration(b.age))
         for b in outlook.budgets
     ]
-    yield Section("What another budget would buy", rows, ("Fetches a day", "Freshness", "Age"))
+    yield ReportTable("What another budget would buy", rows, ("Fetches a day", "Freshness", "Age"))

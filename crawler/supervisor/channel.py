@@ -17,7 +17,7 @@ from msgspec import Struct
 _SEND_SECONDS = 0.2
 
 
-class Report(Struct):
+class ChildState(Struct):
     """A child's state. Only `error` and `warnings` are set by more than the crawl."""
 
     error: str | None = None
@@ -32,7 +32,7 @@ class Report(Struct):
     logins: dict[str, str] = {}
 
 
-report = Report()
+report = ChildState()
 """This process's own. Without a supervisor, nobody reads it."""
 
 _sending = threading.Lock()

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import msgspec
 
-from crawler.supervisor.channel import Report, connected
+from crawler.supervisor.channel import ChildState, connected
 
 # Time for a crawl to store what it has fetched. Being killed costs it a refetch, never a page.
 GRACE_SECONDS = 8
@@ -22,7 +22,7 @@ class Child:
     """Runs `python -m MODULE WORDS`. The times are on the monotonic clock."""
 
     def __init__(self, module: str, words: Sequence[str], environment: Mapping[str, str]) -> None:
-        self.report = Report()
+        self.report = ChildState()
         self.started_at = self.heard_at = self.progressed_at = time.monotonic()
         self._unread = b""
         self._socket, theirs = socket.socketpair()
@@ -45,7 +45,7 @@ class Child:
         *lines, self._unread = self._unread.split(b"\n")
         if lines:
             beats, self.heard_at = self.report.beats, time.monotonic()
-            self.report = msgspec.json.decode(lines[-1], type=Report)
+            self.report = msgspec.json.decode(lines[-1], type=ChildState)
             if self.report.beats != beats:
                 self.progressed_at = self.heard_at
         return status

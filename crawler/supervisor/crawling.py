@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crawler.supervisor.channel import Report
-from crawler.supervisor.task import Ending, Task
+from crawler.supervisor.channel import ChildState
+from crawler.supervisor.task import Ending, SupervisedTask
 from crawler.worker.requests import requested_refreshes
 from indexlib.sources.model import Source
 from indexlib.storage.store import Store
@@ -30,7 +30,7 @@ class CrawlPlan(NamedTuple):
 
 class Crawling:
     def __init__(
-        self, task: Task, plan: CrawlPlan, store: Store, sources: Sequence[Source]
+        self, task: SupervisedTask, plan: CrawlPlan, store: Store, sources: Sequence[Source]
     ) -> None:
         self.task = task
         self._is_wanted = plan.starts_now or any(source.seeds for source in sources)
@@ -76,13 +76,13 @@ class Crawling:
             self._has_joined = False
             self.task.start("scrapy", self._words, corpus_bytes)
 
-    def _note(self, report: Report) -> None:
+    def _note(self, report: ChildState) -> None:
         if report.beats:
             self._words, self.queued = self._plan.later, report.queued
             self.task.environment |= report.logins
         self.has_caught_up |= report.has_caught_up and self._plan.watches
 
-    def _judge(self, report: Report, seconds: float) -> None:
+    def _judge(self, report: ChildState, seconds: float) -> None:
         if report.is_frontier_away:
             self.task.status.failure = _FRONTIER_AWAY  # the crawl itself waits for it
         elif report.end_reason or not report.beats:

@@ -4,7 +4,7 @@ import math
 import time
 
 from crawler.supervisor import maintenance
-from crawler.supervisor.task import Ending, Task, tell
+from crawler.supervisor.task import Ending, SupervisedTask, tell
 from indexlib.corpus.folders import FETCHES_FOLDER, list_chunks
 from indexlib.sources.model import Config
 from indexlib.storage.store import Store
@@ -22,7 +22,12 @@ FIRST_COMPACTION_SECONDS, COMPACTION_SECONDS = 3600, 86_400
 
 class Indexing:
     def __init__(
-        self, build: Task, compaction: Task, data: str, store: Store, watches: bool
+        self,
+        build: SupervisedTask,
+        compaction: SupervisedTask,
+        data: str,
+        store: Store,
+        watches: bool,
     ) -> None:
         self.build, self.compaction = build, compaction
         self.corpus_bytes = 0
@@ -82,10 +87,10 @@ class Indexing:
         is_needed |= now >= self._compaction_due_at or bool(self.compaction.status.failure)
         return is_needed and now >= self._compact_at and self.compaction.can_start
 
-    def _start(self, task: Task, job: str) -> None:
+    def _start(self, task: SupervisedTask, job: str) -> None:
         task.start(maintenance.__name__, [job, self._data], self.corpus_bytes)
 
-    def _record(self, task: Task, ending: Ending) -> bool:
+    def _record(self, task: SupervisedTask, ending: Ending) -> bool:
         """Record how a job ended, and return whether it succeeded."""
         for warning in sorted({*ending.report.warnings} - self._warnings):
             self._warnings.add(warning)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from crawler.supervisor.child import GRACE_SECONDS
 from crawler.supervisor.crawling import Crawling, CrawlPlan
 from crawler.supervisor.indexing import Indexing
-from crawler.supervisor.task import Task, tell
+from crawler.supervisor.task import SupervisedTask, tell
 from indexlib.errors import FreshdexError
 from indexlib.server.supervision import LONGEST_DETAIL, SharedStatus, SupervisorStatus
 from indexlib.sources.current import CurrentConfig
@@ -58,7 +58,7 @@ class Supervisor(threading.Thread):
         self._job, self._shared, self._stop_flag, self._end_server = job, shared, stop, end_server
         self._status = status = SupervisorStatus(is_watching=job.crawl.watches)
         self._tasks = crawl, build, compaction = [
-            Task(name, each, job.environment) for name, each in status.tasks.items()
+            SupervisedTask(name, each, job.environment) for name, each in status.tasks.items()
         ]
         store = open_store(job.data)
         self._crawling = Crawling(crawl, job.crawl, store, job.config.config.sources)

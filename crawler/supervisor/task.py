@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from crawler.supervisor.channel import Report
+from crawler.supervisor.channel import ChildState
 from crawler.supervisor.child import Child
 from indexlib.server.supervision import LONGEST_DETAIL, TaskStatus
 from indexlib.terminal import printable
@@ -26,7 +26,7 @@ _NO_ROOM = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "disk 
 
 class Ending(NamedTuple):
     status: int  # negative if the child was killed
-    report: Report
+    report: ChildState
     seconds: float
     has_hung: bool = False
 
@@ -41,7 +41,7 @@ class Ending(NamedTuple):
         return "the disk is full" if is_full else "it ended with an error"
 
 
-class Task:
+class SupervisedTask:
     def __init__(self, name: str, status: TaskStatus, environment: Mapping[str, str]) -> None:
         self.status = status
         self.environment = dict(environment)

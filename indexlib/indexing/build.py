@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from indexlib.corpus.folders import PAGES_FOLDER, DamagedChunkError, list_chunks
 from indexlib.errors import DamagedError, NoIndexError, UsageError
 from indexlib.indexing.convergence import converge
-from indexlib.indexing.job import Job, Progress
+from indexlib.indexing.job import BuildJob, Progress
 from indexlib.sources.access import AccessRules
 from indexlib.sources.current import CurrentConfig
 from indexlib.storage import open_store
@@ -95,7 +95,7 @@ def build(
             earlier.seed_bias if seed_bias is None else float(seed_bias),
         )
         progress, access = progress or (lambda *_: None), AccessRules.of(config)
-        job = Job(store, {}, layout, _popularity(data), None, {}, progress, access)
+        job = BuildJob(store, {}, layout, _popularity(data), None, {}, progress, access)
         manifest, indexed = _update_and_publish(job, runner, current, full, warnings)
         apply_retention(store, keep, is_alone, verify=full or bool(warnings))
     return BuildReport(
@@ -149,7 +149,7 @@ def _popularity(data: DataFolder) -> bytes | None:
 
 
 def _update_and_publish(
-    job: Job, runner: "Runner", current: Manifest | None, full: bool, warnings: list[str]
+    job: BuildJob, runner: "Runner", current: Manifest | None, full: bool, warnings: list[str]
 ) -> tuple[Manifest, int]:
     """Gives the version that is current afterwards, and the number of documents encoded.
 
@@ -169,7 +169,7 @@ def _update_and_publish(
 
 
 def _update(
-    job: Job, runner: "Runner", current: Manifest | None, full: bool, warnings: list[str]
+    job: BuildJob, runner: "Runner", current: Manifest | None, full: bool, warnings: list[str]
 ) -> tuple[Manifest, int]:
     """Write the files of an up-to-date version. Damaged chunks are skipped with a warning."""
     store = job.store
@@ -217,7 +217,7 @@ def _update(
             return _manifest(job, built, last_purge), built.indexed
 
 
-def _on_top_of(current: Manifest, job: Job) -> Job:
+def _on_top_of(current: Manifest, job: BuildJob) -> BuildJob:
     sources = read_sources(job.store, current)
     stored = job.store.list(FILES_FOLDER)
     for file in (*current.files(), *filter(None, sources.values())):
@@ -228,13 +228,13 @@ def _on_top_of(current: Manifest, job: Job) -> Job:
     return job._replace(base=current, earlier_sources=sources)
 
 
-def _inputs(job: Job) -> str:
+def _inputs(job: BuildJob) -> str:
     taken_down = sorted(job.taken_down.exact), job.taken_down.prefixes
     inputs = json.dumps([job.corpus, job.layout, taken_down, job.access.digest])
     return checksum([inputs.encode(), job.popularity or b""])
 
 
-def _manifest(job: Job, built: "Built", last_purge: int) -> Manifest:
+def _manifest(job: BuildJob, built: "Built", last_purge: int) -> Manifest:
     manifest = Manifest(
         version=next_version(job.store),
         analyzer=ANALYZER_VERSION,

@@ -32,7 +32,7 @@ from indexlib.indexing.graph.anchor_text import AnchorTable, join_anchors
 from indexlib.indexing.graph.link_analysis import LoadedLinks, analyse_links, load_links
 from indexlib.indexing.graph.nodes import Nodes
 from indexlib.indexing.graph.prominence import measure_prominence
-from indexlib.indexing.job import Job
+from indexlib.indexing.job import BuildJob
 from indexlib.indexing.runner import BuildTask, Runner, in_batches, shuffle
 from indexlib.indexing.segment_plan import PlannedSegment, plan_segments
 from indexlib.indexing.segments import write_segment
@@ -54,7 +54,7 @@ class Built(NamedTuple):
     damage: list[str]
 
 
-def run_stages(job: Job, runner: Runner) -> Built:
+def run_stages(job: BuildJob, runner: Runner) -> Built:
     """Run every stage, and write the new version's files without publishing it."""
     store, base, submit = job.store, job.base, runner.submit
     job.progress("Reading the corpus", 0, 0)
@@ -99,7 +99,7 @@ def run_stages(job: Job, runner: Runner) -> Built:
 
 
 def _catalogue(
-    job: Job, runner: Runner
+    job: BuildJob, runner: Runner
 ) -> tuple[BuildTask[Catalogue], list[SourceChunk], list[str]]:
     batches = [
         {name: name in job.earlier_sources for name in batch}
@@ -135,7 +135,7 @@ def _duplicates(
 
 
 def _segments(
-    job: Job,
+    job: BuildJob,
     runner: Runner,
     plan: BuildTask[list[PlannedSegment]],
     catalogue: BuildTask[Catalogue],

@@ -12,7 +12,7 @@ from indexlib.versions.manifest import Layout, Manifest, Sources
 Progress = Callable[[str, int, int], None]
 
 
-class Job(NamedTuple):
+class BuildJob(NamedTuple):
     store: Store
     corpus: dict[str, int]  # the chunks to read, and their lengths
     layout: Layout

@@ -29,7 +29,7 @@ _CORPUS_REMEDIES = {
 _UPGRADE = "Upgrade Freshdex to use this data."
 
 
-class Problem(NamedTuple):
+class DamagedFile(NamedTuple):
     file: str
     problem: str
     remedy: str
@@ -37,7 +37,7 @@ class Problem(NamedTuple):
 
 class CheckReport(NamedTuple):
     files: int
-    problems: list[Problem]
+    problems: list[DamagedFile]
 
 
 def check(data: DataFolder | Store) -> CheckReport:
@@ -53,7 +53,7 @@ class _Checker:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.seen: set[str] = set()
-        self.problems: list[Problem] = []
+        self.problems: list[DamagedFile] = []
 
     def check_corpus(self) -> None:
         for folder, remedy in _CORPUS_REMEDIES.items():
@@ -117,5 +117,5 @@ class _Checker:
             pass
 
     def _report(self, name: str, problem: str, remedy: str) -> bool:
-        self.problems.append(Problem(self._store.describe(name), problem, remedy))
+        self.problems.append(DamagedFile(self._store.describe(name), problem, remedy))
         return False

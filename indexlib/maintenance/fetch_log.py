@@ -107,7 +107,7 @@ def _rows_of(table: pa.Table, purged: pa.Array) -> _Rows:
 
 def _hashes(column: pa.ChunkedArray) -> Hashes:
     encoded = column.fill_null("").combine_chunks().dictionary_encode()
-    return keys_of(encoded.dictionary)[np.asarray(encoded.indices)]
+    return keys_of(encoded.dictionary).take(np.asarray(encoded.indices, np.intp))
 
 
 def _retention(rows: _Rows) -> tuple[Flags, Counts]:

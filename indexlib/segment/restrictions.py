@@ -24,40 +24,44 @@ from indexlib.text.tokens import tokenize
 _EVERY_POSITION = (0, 2**32 - 1)
 
 
-class Rule(NamedTuple):
+class Restriction(NamedTuple):
     """One document's restrictions, and the gaps that they left in its stored text."""
 
     restrictions: Restrictions = Restrictions()
     gaps: Sequence[Span] = ()
 
 
-NO_RULE = Rule()
+NO_RULE = Restriction()
 
 
-class Rules(NamedTuple):
+class SegmentRestrictions(NamedTuple):
     """The rules of one segment's documents."""
 
-    distinct: Sequence[Rule] = ()
+    distinct: Sequence[Restriction] = ()
     choices: Sequence[int] = ()
 
-    def of(self, row: int) -> Rule:
+    def of(self, row: int) -> Restriction:
         """The rule of the document in this row."""
         return self.distinct[self.choices[row]] if self.distinct else NO_RULE
 
 
-def rule_and_shown_text(row: Mapping[str, Any]) -> tuple[Rule, str, str]:
+def rule_and_shown_text(row: Mapping[str, Any]) -> tuple[Restriction, str, str]:
     """For a row of the corpus: its rule, and the description and the text to store."""
     restrictions, text = Restrictions.of(row), row["text"] or ""
     description = shown_description(row)
     if restrictions.max_snippet == 0:
-        return Rule(restrictions, (_EVERY_POSITION,)), description, ""
+        return Restriction(restrictions, (_EVERY_POSITION,)), description, ""
     if not row["nosnippet"]:
-        return Rule(restrictions), description, text
+        return Restriction(restrictions), description, text
     spans = withheld_spans(text, row["nosnippet"])
-    return Rule(restrictions, tuple(_gaps(text, spans))), description, shown_text(text, spans)
+    return (
+        Restriction(restrictions, tuple(_gaps(text, spans))),
+        description,
+        shown_text(text, spans),
+    )
 
 
-def encode_rules(documents: int, rules: Mapping[int, Rule]) -> dict[str, Bytes]:
+def encode_rules(documents: int, rules: Mapping[int, Restriction]) -> dict[str, Bytes]:
     """The two sections. `rules` has the rule of each restricted document, by its row."""
     numbers = {NO_RULE: 0}
     choices = memoryview(bytearray(4 * documents)).cast("I")
@@ -67,12 +71,12 @@ def encode_rules(documents: int, rules: Mapping[int, Rule]) -> dict[str, Bytes]:
     return {"restrictions.distinct": distinct, "restrictions": choices.tobytes()}
 
 
-def read_rules(file: SegmentFile) -> Rules:
+def read_rules(file: SegmentFile) -> SegmentRestrictions:
     if "restrictions" not in file.sections:
-        return Rules()
+        return SegmentRestrictions()
     stored = json.loads(bytes(file.read("restrictions.distinct")))
-    distinct = [Rule(Restrictions(*fields), [*map(tuple, gaps)]) for fields, gaps in stored]
-    return Rules(distinct, file.read("restrictions").cast("I"))
+    distinct = [Restriction(Restrictions(*fields), [*map(tuple, gaps)]) for fields, gaps in stored]
+    return SegmentRestrictions(distinct, file.read("restrictions").cast("I"))
 
 
 def _gaps(text: str, spans: Iterable[Span]) -> Iterable[Span]:

@@ -16,7 +16,7 @@ from indexlib.sketches import fingerprint, sketch
 from pipelines.convert.directives import apply_headers
 from pipelines.convert.formats import FORMATS, Format, run_converter
 from pipelines.convert.language import language_of
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.convert.parsing_cost import is_heavy
 from pipelines.convert.plain import first_line
 from pipelines.convert.pool import WorkerPool
@@ -40,8 +40,8 @@ class _Job(NamedTuple):
 class Converter:
     """Converts pages of any format. A bad file never raises: it gives a `problem`."""
 
-    def __init__(self, options: Options | None = None) -> None:
-        self._options = options = options or Options()
+    def __init__(self, options: ConvertOptions | None = None) -> None:
+        self._options = options = options or ConvertOptions()
         _check(options)
         self._plugged_in = {
             kind.lower(): _plugged_in_format(path) if path else None
@@ -160,7 +160,7 @@ def _plugged_in_format(path: str) -> Format:
     return Format("", path, str(getattr(function, "version", 1)), is_isolated=True)
 
 
-def _check(options: Options) -> None:
+def _check(options: ConvertOptions) -> None:
     selectors = {
         "CONTENT_SELECTOR": options.content_selector,
         "BOILERPLATE_SELECTOR": options.boilerplate_selector,

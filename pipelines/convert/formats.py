@@ -4,7 +4,7 @@ from dataclasses import replace
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.document import ConversionError, Document, Source
 
 MAX_TEXT_CHARACTERS = 20_000_000
@@ -59,7 +59,7 @@ def is_plugged_in(converter: str | None) -> bool:
     return converter is not None and converter.partition("/")[0] not in ours
 
 
-def run_converter(function: str, source: Source, options: Options) -> Document:
+def run_converter(function: str, source: Source, options: ConvertOptions) -> Document:
     """Call a converter. Its failure, or a result past the limits, becomes the page's problem."""
     if source.selectors:
         content, boilerplate = source.selectors
@@ -74,7 +74,7 @@ def run_converter(function: str, source: Source, options: Options) -> Document:
         return Document(problem=f"the converter failed: {type(error).__name__}: {error}")
 
 
-def over_memory(options: Options) -> str:
+def over_memory(options: ConvertOptions) -> str:
     return f"converting it took more than {options.memory_mb} MB (CONVERT_MEMORY_MB)"
 
 

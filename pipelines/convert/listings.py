@@ -3,7 +3,7 @@
 from indexlib.urls import resolve_url
 from pipelines.convert.charset import decode
 from pipelines.convert.link_collector import LinkCollector
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.convert.page_dates import parse_date
 from pipelines.convert.xml import Element, parse_xml, text_of
 from pipelines.document import Document, Listed, Source
@@ -11,7 +11,7 @@ from pipelines.document import Document, Listed, Source
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 
 
-def convert_sitemap(source: Source, options: Options) -> Document:
+def convert_sitemap(source: Source, options: ConvertOptions) -> Document:
     links = LinkCollector(source.url)
     listed = [
         Listed(url, parse_date(_field(entry, "lastmod")), entry.tag.endswith("sitemap"))
@@ -21,14 +21,14 @@ def convert_sitemap(source: Source, options: Options) -> Document:
     return Document(listed=listed, noindex=True)
 
 
-def convert_url_list(source: Source, options: Options) -> Document:
+def convert_url_list(source: Source, options: ConvertOptions) -> Document:
     links = LinkCollector(source.url)
     lines = map(str.strip, decode(source.body, is_markup=False).splitlines())
     urls = (links.resolve(line) for line in lines if line.startswith(("http://", "https://")))
     return Document(listed=[Listed(url) for url in urls if url], noindex=True)
 
 
-def convert_feed(source: Source, options: Options) -> Document:
+def convert_feed(source: Source, options: ConvertOptions) -> Document:
     root = parse_xml(source)
     listed = [
         Listed(url, parse_date(_field(entry, "updated", "pubDate", "date", "published")))

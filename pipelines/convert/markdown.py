@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from indexlib.text.restrictions import shown_text, withheld_spans
 from pipelines.convert.charset import decode
 from pipelines.convert.html import convert_markup
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.convert.page_dates import parse_date
 from pipelines.convert.plain import first_line
 from pipelines.document import Document, Source
@@ -17,7 +17,7 @@ _FIELD = re.compile(r"""^(\w+):[ \t]*["']?(.*?)["']?\r?$""", re.M)
 _PARSER = MarkdownIt().enable(["table", "strikethrough"])
 
 
-def convert(source: Source, options: Options) -> Document:
+def convert(source: Source, options: ConvertOptions) -> Document:
     text = decode(source.body, source.headers.get("content-type", ""), is_markup=False)
     stated: dict[str, str] = {}
     if front_matter := _FRONT_MATTER.match(text):

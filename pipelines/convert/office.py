@@ -9,7 +9,7 @@ import anydoc
 
 from pipelines.convert import large_office
 from pipelines.convert.link_collector import LinkCollector
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.convert.page_dates import parse_date
 from pipelines.convert.spacing import one_line, tidy_lines, tidy_text
 from pipelines.convert.titles import best_title
@@ -37,7 +37,7 @@ _TEXT_GROWTH, _SHEET_GROWTH, _XLS_GROWTH = 64, 256, 512
 _TABLE_SYNTAX = re.compile(r"\\(.)|^\|(?: --- \|)+$|^## |\||<br>", re.M)
 
 
-def convert(source: Source, options: Options) -> Document:
+def convert(source: Source, options: ConvertOptions) -> Document:
     kind = anydoc.format_from_bytes(source.body)
     if kind is None:
         return Document(noindex=True, problem="it is damaged, or an archive that isn't a document")

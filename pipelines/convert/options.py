@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Options:
+class ConvertOptions:
     """docs/settings.md names the setting behind each."""
 
     robot_name: str = "freshdex"

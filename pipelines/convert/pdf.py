@@ -8,7 +8,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from pipelines.convert.link_collector import LinkCollector
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.convert.page_dates import parse_date
 from pipelines.convert.spacing import one_line, tidy_lines, tidy_text
 from pipelines.convert.titles import best_title
@@ -18,7 +18,7 @@ from pipelines.document import ConversionError, Document, Source
 _JOINS = dict.fromkeys([0x02, 0xFFFE])
 
 
-def convert(source: Source, options: Options) -> Document:
+def convert(source: Source, options: ConvertOptions) -> Document:
     try:
         pdf = pypdfium2.PdfDocument(source.body)
     except pypdfium2.PdfiumError as error:

@@ -3,7 +3,7 @@
 import re
 
 from pipelines.convert.charset import decode
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.convert.spacing import tidy_text
 from pipelines.document import Document, Source
 
@@ -11,7 +11,7 @@ _LONGEST_FIRST_LINE = 120
 _WORD = re.compile(r"\w")
 
 
-def convert(source: Source, options: Options) -> Document:
+def convert(source: Source, options: ConvertOptions) -> Document:
     decoded = decode(source.body, source.headers.get("content-type", ""), is_markup=False)
     text = tidy_text(decoded)
     return Document(title=first_line(text), text=text)

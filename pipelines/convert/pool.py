@@ -10,14 +10,14 @@ import threading
 from dataclasses import asdict
 
 from pipelines.convert.messages import load_document, receive, send
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.document import Document, Source
 
 
 class WorkerPool:
     """Starts a worker when none is free, and reuses it until it exits. Thread-safe."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: ConvertOptions) -> None:
         self._options = options
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []
@@ -61,7 +61,7 @@ class WorkerPool:
 
 
 class _Worker:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: ConvertOptions) -> None:
         # Its own session keeps Ctrl-C from it, and lets us kill its children with it.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "pipelines.convert.worker"],

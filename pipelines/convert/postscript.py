@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pipelines.convert import pdf
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.document import ConversionError, Document, Source
 
 # PostScript is a program: SAFER keeps it from running commands and from the user's files.
@@ -16,7 +16,7 @@ _ARGUMENTS = ["-dSAFER", "-dBATCH", "-dNOPAUSE", "-dQUIET", "-sDEVICE=pdfwrite"]
 _SHARE_OF_TIMEOUT = 0.8
 
 
-def convert(source: Source, options: Options) -> Document:
+def convert(source: Source, options: ConvertOptions) -> Document:
     ghostscript = shutil.which("gs")
     if ghostscript is None:
         raise ConversionError("PostScript needs Ghostscript: install it, then run `reconvert`")

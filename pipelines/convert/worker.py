@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 
 from pipelines.convert.formats import run_converter
 from pipelines.convert.messages import dump_document, receive, send
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.document import Selectors, Source
 
 
@@ -19,7 +19,7 @@ def main() -> None:
     # Whatever a library prints must not end up among the answers.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    options = Options(**json.loads(receive(requests)) | {"in_worker": True})
+    options = ConvertOptions(**json.loads(receive(requests)) | {"in_worker": True})
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # macOS refuses the limit, and so does any system whose own limit is lower.
     with contextlib.suppress(ValueError, OSError):

@@ -8,7 +8,7 @@ from typing import Any
 from lxml import etree
 
 from pipelines.convert.charset import decode
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.convert.spacing import one_line, tidy_lines
 from pipelines.document import ConversionError, Document, Source
 
@@ -19,7 +19,7 @@ _AMPERSAND = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|&(?:(#\w{1,9};)|(\w+;))?"
 _DECLARATION = re.compile(r"\s*(?:<\?xml\s[^>]*>)?")
 
 
-def convert(source: Source, options: Options) -> Document:
+def convert(source: Source, options: ConvertOptions) -> Document:
     root = parse_xml(source)
     log = root.getroottree().parser.error_log
     is_too_deep = any("depth" in error.message for error in log)

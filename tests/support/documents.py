@@ -6,7 +6,7 @@ import time
 import zipfile
 
 from pipelines.convert.converter import Converter
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.document import Document, Source
 
 URL = "https://a.example/docs/page.html"
@@ -17,7 +17,7 @@ _PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 
 def convert(body, content_type="text/html", url=URL, headers=None, **options):
     body = body.encode() if isinstance(body, str) else body
-    with Converter(Options(**options)) as converter:
+    with Converter(ConvertOptions(**options)) as converter:
         return converter.convert(
             Source(url, body, {"content-type": content_type} | (headers or {}))
         )

@@ -7,8 +7,8 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import HtmlResponse
 
 from crawler.policy.actions import action_of_url
-from crawler.policy.forms import Form, FormPage, Submission
-from crawler.policy.masking import Mask
+from crawler.policy.forms import FormPage, HtmlForm, Submission
+from crawler.policy.masking import SecretMask
 from crawler.policy.sign_in import LoginTraits, may_receive_password
 from crawler.protocols.errors import describe
 from crawler.worker.visit import Download
@@ -50,7 +50,7 @@ class LoginFlow:
         fields: Mapping[str, str],
         seed_origins: Collection[str],
         traits: LoginTraits,
-        mask: Mask,
+        mask: SecretMask,
         send: Send,
     ) -> None:
         """`fields` are revealed. `traits` and `mask` are added to."""
@@ -63,7 +63,7 @@ class LoginFlow:
         self._send = send
         self._expected = {origin_of(url), *seed_origins}
         self._unsent = set(fields)
-        self._filled: Form | None = None  # the latest
+        self._filled: HtmlForm | None = None  # the latest
 
     @property
     def _has_sent_password(self) -> bool:
@@ -123,7 +123,7 @@ class LoginFlow:
         self._traits.add_landing_page(page)
         return None, False
 
-    def _fill(self, form: Form) -> Submission:
+    def _fill(self, form: HtmlForm) -> Submission:
         names = form.names & self._fields.keys()
         if form.password_names:
             names |= self._unsent  # the form's script may add these

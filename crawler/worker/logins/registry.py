@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from crawler.frontier.contract import Task
 from crawler.frontier.definition import Definition
-from crawler.policy.masking import Mask
+from crawler.policy.masking import SecretMask
 from crawler.protocols.context import context_of
 from crawler.protocols.identity import Identity, Jar, credential_headers
 from crawler.worker.fetch_log import FetchLog
@@ -154,7 +154,7 @@ class Logins:
         return account
 
     def _new_account(self, source: Source) -> _Account:
-        account = _Account(source, set(), set(), Identity(None, Mask()))
+        account = _Account(source, set(), set(), Identity(None, SecretMask()))
         account.set_source(source)
         try:
             headers = _revealed(source.credentials or Credentials())
@@ -162,7 +162,7 @@ class Logins:
         except (UsageError, ValueError) as error:
             account.problem = str(error).rstrip(".")
             return account
-        identity = account.identity = Identity(Jar.new(source.name), Mask(), headers)
+        identity = account.identity = Identity(Jar.new(source.name), SecretMask(), headers)
         identity.mask.add_headers(headers)
         for value in source.credentials.headers.values() if source.credentials else ():
             for variable in VARIABLE.finditer(value):

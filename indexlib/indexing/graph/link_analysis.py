@@ -12,7 +12,7 @@ from indexlib.indexing.graph.digests import Digest, make_digest, read_digest, wr
 from indexlib.indexing.graph.edges import Edges, split_links, weigh_edges
 from indexlib.indexing.graph.nodes import Nodes, number_nodes
 from indexlib.indexing.graph.redirects import AddressTable, addresses_of, join_addresses
-from indexlib.indexing.job import Job
+from indexlib.indexing.job import BuildJob
 from indexlib.indexing.runner import BuildTask, Runner, in_batches, shuffle
 from indexlib.indexing.side_files import encode_arrays, read_arrays, write_file
 from indexlib.storage.store import FileReference, Store
@@ -36,7 +36,7 @@ class LinkAnalysis(NamedTuple):
 
 
 def load_links(
-    job: Job, runner: Runner, names: list[str], catalogue: BuildTask[Catalogue]
+    job: BuildJob, runner: Runner, names: list[str], catalogue: BuildTask[Catalogue]
 ) -> LoadedLinks:
     """Load each chunk's digest, making those that no earlier build has stored."""
     submit = runner.submit
@@ -49,7 +49,7 @@ def load_links(
 
 
 def analyse_links(
-    job: Job,
+    job: BuildJob,
     runner: Runner,
     links: LoadedLinks,
     catalogue: BuildTask[Catalogue],
@@ -99,7 +99,7 @@ def _write_edges(store: Store, edges: Edges, earlier: tuple[FileReference, ...])
 
 
 def _ranks(
-    job: Job,
+    job: BuildJob,
     runner: Runner,
     nodes: BuildTask[Nodes],
     edges: list[BuildTask[Edges]],

@@ -20,7 +20,7 @@ from indexlib.search.results import Document, Hit
 from indexlib.search.shard.binder import Binder
 from indexlib.search.shard.copies import Copies
 from indexlib.search.shard.documents import DocumentReader
-from indexlib.search.shard.restricted import Mask, Restricted
+from indexlib.search.shard.restricted import HiddenDocuments, Restricted
 from indexlib.search.shard.segments import OpenSegment, best_first, open_segments
 from indexlib.search.shard_interface import (
     ALL_MATCHES,
@@ -56,7 +56,7 @@ class LocalShards:
         self._hiding = Lock()
         self._cache_bytes = cache_bytes
         self._restricted = Restricted(self._segments)
-        self._mask = Mask(self._restricted, None)
+        self._mask = HiddenDocuments(self._restricted, None)
         self.live = sum(segment.entry.live for segment in self._segments)
         self.has_copies = any(segment.entry.copies for segment in self._segments)
 
@@ -94,7 +94,7 @@ class LocalShards:
     def hide(self, takedowns: Takedowns) -> None:
         named = self._named(takedowns.exact, takedowns.prefixes) if takedowns else None
         with self._hiding:
-            self._mask, self._takedowns = Mask(self._restricted, named), takedowns
+            self._mask, self._takedowns = HiddenDocuments(self._restricted, named), takedowns
             for masked in self._masked:
                 masked.hide(takedowns)
 

@@ -8,7 +8,7 @@ from time import time
 
 from indexlib.kernels._native import DocumentSet, Shard
 from indexlib.search.shard.segments import OpenSegment
-from indexlib.segment.restrictions import Rule
+from indexlib.segment.restrictions import Restriction
 
 
 class Restricted:
@@ -28,7 +28,9 @@ class Restricted:
         """The documents whose stored text lacks some of their words."""
         return [number for number, _ in self._select(lambda rule: bool(rule.gaps))]
 
-    def _select(self, is_wanted: Callable[[Rule], bool]) -> Iterator[tuple[int, Rule]]:
+    def _select(
+        self, is_wanted: Callable[[Restriction], bool]
+    ) -> Iterator[tuple[int, Restriction]]:
         for segment in self._segments:
             rules = segment.rules
             wanted = {at for at, rule in enumerate(rules.distinct) if is_wanted(rule)}
@@ -37,7 +39,7 @@ class Restricted:
                     yield number, rules.distinct[at]
 
 
-class Mask:
+class HiddenDocuments:
     """The documents that can't be results: those taken down, and those that have expired by now."""
 
     def __init__(self, restricted: Restricted, taken_down: DocumentSet | None) -> None:

@@ -10,7 +10,7 @@ from indexlib.kernels import _native
 from indexlib.search.results import HIT_KEYWORDS
 from indexlib.segment.file import SegmentFile
 from indexlib.segment.profiles import Profile, read_profiles
-from indexlib.segment.restrictions import Rules, read_rules
+from indexlib.segment.restrictions import SegmentRestrictions, read_rules
 from indexlib.segment.stored import StoredFields
 from indexlib.text.stemming import language_tag
 from indexlib.versions.manifest import SegmentEntry
@@ -44,7 +44,7 @@ class OpenSegment:
         return StoredFields(self.files[0])
 
     @cached_property
-    def rules(self) -> Rules:
+    def rules(self) -> SegmentRestrictions:
         return read_rules(self.files[0])
 
     def with_files(self, entry: SegmentEntry, files: list[SegmentFile]) -> Self:

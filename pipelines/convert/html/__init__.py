@@ -19,7 +19,7 @@ from pipelines.convert.html.nesting import flattened
 from pipelines.convert.html.nosnippet import MarkedParts
 from pipelines.convert.html.text import mark_blocks, read_text, remove_unread
 from pipelines.convert.link_collector import LinkCollector
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.convert.page_dates import parse_date
 from pipelines.convert.robots_rules import apply_robots_rules
 from pipelines.document import Document, Source
@@ -33,12 +33,12 @@ _MOST_TEXT_OF_SHELL = 40
 _ASKS_FOR_SCRIPT = re.compile(r"javascript|loading", re.I)
 
 
-def convert(source: Source, options: Options) -> Document:
+def convert(source: Source, options: ConvertOptions) -> Document:
     markup, encoding = transcode(source.body, source.headers.get("content-type", ""))
     return convert_markup(markup, source.url, options, encoding)
 
 
-def convert_xhtml(source: Source, options: Options) -> Document:
+def convert_xhtml(source: Source, options: ConvertOptions) -> Document:
     """To an HTML parser, `<script/>` opens an element that swallows the rest of the page."""
     markup, encoding = transcode(source.body, source.headers.get("content-type", ""))
     markup = _with_end_tags(markup)
@@ -47,7 +47,7 @@ def convert_xhtml(source: Source, options: Options) -> Document:
 
 
 def convert_markup(
-    markup: bytes, url: str | None, options: Options, encoding: str = "utf-8"
+    markup: bytes, url: str | None, options: ConvertOptions, encoding: str = "utf-8"
 ) -> Document:
     parsed = flattened(markup.decode()).encode() if options.in_worker else markup
     tree = _parsed(parsed)
@@ -109,7 +109,7 @@ def _with_iframes(markup: bytes) -> bytes:
     return re.sub(rb"<frame\b([^<>]*)>", rb"<iframe\1></iframe>", markup, flags=re.I)
 
 
-def _content(tree: Tree, title: str, options: Options) -> list[Node]:
+def _content(tree: Tree, title: str, options: ConvertOptions) -> list[Node]:
     """Remove the boilerplate, and give the elements whose text is the page's."""
     if options.boilerplate_selector:
         for node in tree.select(options.boilerplate_selector):

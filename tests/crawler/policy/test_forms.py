@@ -1,7 +1,7 @@
 from urllib.parse import parse_qsl
 
 from crawler.policy.forms import FormPage
-from crawler.policy.masking import Mask
+from crawler.policy.masking import SecretMask
 from crawler.policy.sign_in import may_receive_password
 
 URL = "https://wiki.example.org/a/login?next=/"
@@ -53,7 +53,7 @@ def test_a_form_to_log_out_is_never_posted_by_itself():
 
 
 def test_secrets_are_masked_in_any_spelling_and_words_are_not():
-    mask = Mask()
+    mask = SecretMask()
     for secret in ("p&ss w0rd!", "postgres"):
         mask.add(secret)
     mask.add_cookies([b"sid=0a1b2c3d4e; HttpOnly", b"auth_next=/Installation_Guide"])

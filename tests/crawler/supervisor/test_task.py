@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from crawler.supervisor import task as tasks
-from crawler.supervisor.task import Task
+from crawler.supervisor.task import SupervisedTask
 from indexlib.server.supervision import SharedStatus, SupervisorStatus, TaskStatus
 from tests.support.serving import eventually
 
@@ -14,7 +14,7 @@ from tests.support.serving import eventually
 def started(tmp_path, program):
     (tmp_path / "job.py").write_text(f"from crawler.supervisor.channel import report\n{program}")
     path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
-    task = Task("build", TaskStatus(), os.environ | {"PYTHONPATH": path})
+    task = SupervisedTask("build", TaskStatus(), os.environ | {"PYTHONPATH": path})
     task.start("job", [], corpus_bytes=0)
     return task
 
@@ -41,7 +41,7 @@ def test_the_public_cause_names_nothing_of_the_error(tmp_path):
 def test_retries_back_off_and_a_repeated_failure_is_told_once(monkeypatch, capsys):
     clock = SimpleNamespace(monotonic=lambda: now, time=lambda: now)
     monkeypatch.setattr(tasks, "time", clock)
-    task, now, waits = Task("crawl", TaskStatus(), {}), 0, []
+    task, now, waits = SupervisedTask("crawl", TaskStatus(), {}), 0, []
     for _ in range(8):
         task.fail("it was killed")
         assert not task.can_start

@@ -12,7 +12,7 @@ import pytest
 from indexlib.errors import UsageError
 from pipelines.convert import formats, large_office, office
 from pipelines.convert.converter import Converter
-from pipelines.convert.options import Options
+from pipelines.convert.options import ConvertOptions
 from pipelines.document import Source
 from tests.support.documents import URL, convert, docx, odt, pptx, xlsx, zipped
 
@@ -38,14 +38,14 @@ def command(word):
     ],
 )
 def test_a_bad_file_costs_only_itself_and_the_reason_is_recorded(word, limits, problem):
-    with Converter(Options(converters={"text/x-command": PLUGIN}, **limits)) as converter:
+    with Converter(ConvertOptions(converters={"text/x-command": PLUGIN}, **limits)) as converter:
         assert problem in converter.convert(command(word)).problem
         assert converter.convert(command("fine")).text.startswith("fine")
 
 
 def test_the_event_loop_goes_on_beside_a_worker_and_closing_ends_it():
     async def crawl():
-        with Converter(Options(converters={"text/x-command": PLUGIN})) as converter:
+        with Converter(ConvertOptions(converters={"text/x-command": PLUGIN})) as converter:
             worker = int((await converter.convert_async(command("pid"))).text.split()[-1])
             hanging = asyncio.create_task(converter.convert_async(command("hang")))
             await asyncio.sleep(0.2)
@@ -65,7 +65,7 @@ def test_a_converter_is_plugged_in_by_extension_or_turned_off():
     assert document.converter == f"{PLUGIN}/7"
     assert "no converter" in convert("fine", "text/plain", converters=converters).problem
     with pytest.raises(UsageError, match=r"no\.such"):
-        Converter(Options(converters={".cmd": "no.such"}))
+        Converter(ConvertOptions(converters={".cmd": "no.such"}))
 
 
 def test_past_a_limit_the_start_is_kept_and_the_page_says_so(monkeypatch):
@@ -85,9 +85,9 @@ def test_xml_that_is_nested_too_deeply_or_has_a_huge_text_loses_nothing():
 @pytest.mark.parametrize("make", [docx, odt, pptx, xlsx])
 def test_a_large_office_file_is_streamed_and_gives_the_same_words(make, monkeypatch):
     source = Source(URL, make("Tide tables &amp; charts"))
-    whole = office.convert(source, Options())
+    whole = office.convert(source, ConvertOptions())
     monkeypatch.setattr(large_office, "MOST_TREE_BYTES", 0)
-    streamed = office.convert(source, Options())
+    streamed = office.convert(source, ConvertOptions())
     assert "Tide tables & charts" in streamed.text
     assert streamed.text.removeprefix("One\n") == whole.text
 
@@ -105,7 +105,7 @@ def test_a_large_sheet_is_streamed_in_little_memory(monkeypatch):
     source = Source(URL, zipped(parts))
     tracemalloc.start()
     try:
-        document = office.convert(source, Options())
+        document = office.convert(source, ConvertOptions())
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
