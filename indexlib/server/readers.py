@@ -33,8 +33,9 @@ class _Settings(NamedTuple):
 class Readers:
     """Identifies readers by the configuration as it is at each request."""
 
-    def __init__(self, data: str, auth: AdminAuth) -> None:
+    def __init__(self, data: str, auth: AdminAuth, *, logs_mistakes: bool) -> None:
         self.current = CurrentConfig(data)
+        self._logs_mistakes = logs_mistakes  # unless a supervisor does, once for all workers
         self._auth = auth
         self._is_local = open_store(data).is_local
         self._reloading = Lock()
@@ -69,7 +70,7 @@ class Readers:
             error = self.current.error
             if self.current.reload():
                 self._settings = self._read_settings()
-            if self.current.error and self.current.error is not error:
+            if self._logs_mistakes and self.current.error and self.current.error is not error:
                 logger.error("%s\nThe last good configuration stays in use.", self.current.error)
             return self._settings
 

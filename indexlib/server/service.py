@@ -40,7 +40,7 @@ class Service:
     def __init__(self, options: ServerOptions) -> None:
         self.options = options
         self.auth = AdminAuth(options)
-        self.readers = Readers(options.data, self.auth)
+        self.readers = Readers(options.data, self.auth, logs_mistakes=not options.supervisor)
         self.metrics = Metrics()
         self._directory = Directory(options.data)
         cores = max(2, (os.cpu_count() or 1) // options.workers)

@@ -8,7 +8,9 @@ import psutil
 import pytest
 
 from crawler.cli import manual
+from indexlib import read_corpus
 from indexlib.maintenance.demo import DEMO_FOLDER, MANUAL_PATH
+from indexlib.sources.file import load_config
 from tests.support.serving import (
     FULL_SPEED,
     add_documents,
@@ -36,6 +38,23 @@ def has_ended(process):
         return True
 
 
+def source(name, seed, more=""):
+    return f'[[source]]\nname = "{name}"\nseeds = ["{seed}"]\ndelay = 0\n{more}\n'
+
+
+def write_config(data, text):
+    (data / "draft").write_text(text)
+    (data / "draft").replace(data / "freshdex.toml")
+
+
+def crawl_of(server):
+    for child in psutil.Process(server.process.pid).children():
+        with suppress(psutil.Error):
+            if "scrapy" in child.cmdline():
+                return child
+    return None
+
+
 def test_the_manual_comes_first_and_gives_way_to_real_sites(tmp_path):
     with ExitStack() as stack:
         with suppress(OSError):  # Then it is busy already.
@@ -47,14 +66,13 @@ def test_the_manual_comes_first_and_gives_way_to_real_sites(tmp_path):
         serving = server.url + MANUAL_PATH + "serving"
         assert serving in server.found('"reverse proxy"')
         assert 'id="limits"' in fetch(serving).text
-    assert [path.name for path in (tmp_path / "data").iterdir()] == [DEMO_FOLDER]
+        assert [path.name for path in (tmp_path / "data").iterdir()] == [DEMO_FOLDER]
 
-    with (
-        static_site(tmp_path / "site", numbered_site(2)) as site,
-        running("up", site, *FULL_SPEED, cwd=tmp_path) as server,
-    ):
+        site = stack.enter_context(static_site(tmp_path / "site", numbered_site(2)))
+        write_config(tmp_path / "data", source("almanac", site))
         assert "3 pages" in server.wait_for_line("Ready")
         assert server.found("proxy OR almanac") == [site]
+    assert len(read_corpus(tmp_path / "data")) == 3
 
 
 def test_a_folder_of_imported_pages_is_served_without_the_manual(tmp_path):
@@ -82,20 +100,64 @@ def test_pages_are_searchable_mid_crawl_and_no_child_is_left(tmp_path, stop):
             assert server.process.returncode == 0 and all(map(has_ended, children))
 
 
-def test_watch_follows_a_change(tmp_path):
-    budget = ["-s", "REVISIT_BUDGET=400000"]
-    with (
-        static_site(tmp_path / "site", numbered_site(1)) as site,
-        running("up", site, "--watch", *budget, *FULL_SPEED, cwd=tmp_path) as server,
-    ):
-        eventually(lambda: server.found("w0x"))
+def test_it_follows_sites_and_edits_and_outlives_its_children(tmp_path):
+    (data := tmp_path / "data").mkdir()
+    words = ["--data", data, "--workers", 2, "-s", "REVISIT_BUDGET=400000"]
+    with ExitStack() as stack:
+        site = stack.enter_context(static_site(tmp_path / "site", numbered_site(2)))
+        closed = stack.enter_context(socket.socket())
+        closed.bind(("127.0.0.1", 0))
+        down = source("down", f"http://127.0.0.1:{closed.getsockname()[1]}/")
+        write_config(data, down + source("almanac", site))
+        server = stack.enter_context(running("up", *words))
+        assert "3 pages" in server.wait_for_line("Ready")
+        assert server.get("/healthz").json["status"] == "ok"
+
+        write_config(data, down + source("almanac", site, "deny = ['1.html']"))
+        eventually(lambda: not server.found("w1x"))
+
+        # The new crawl and the builds start while the file has a mistake.
+        write_config(data, down + source("almanac", site, "depth = 'deep'"))
+        eventually(lambda: "freshdex_config_valid 0" in server.get("/metrics").text)
+        crawl_of(server).kill()
+        health = eventually(lambda: (reply := server.get("/healthz")).status == 503 and reply)
+        assert health.json["error"] == "The crawl has stopped: it was killed."
         (tmp_path / "site" / "0.html").write_text(html_page("News", "<p>A comet was seen.</p>"))
         assert eventually(lambda: server.found("comet")) == [site + "0.html"]
+        assert not server.found("w1x")
+        eventually(lambda: server.get("/healthz").status == 200)
+        assert 'freshdex_task_failures_total{task="crawl"} 1' in server.get("/metrics").text
+        assert server.errors.count("line 10") == 1, server.errors
+
+        # No build can take the lock.
+        (data / ".index.lock").unlink()
+        (data / ".index.lock").mkdir()
+        write_config(data, down + source("almanac", site))
+        eventually(lambda: 'task_healthy{task="build"} 0' in server.get("/metrics").text)
+        assert server.found("comet")
+        (data / ".index.lock").rmdir()
+        eventually(lambda: server.found("w1x") and server.get("/healthz").status == 200)
+    assert server.process.returncode == 0
+
+
+def test_urls_are_crawled_once_and_a_later_crawl_keeps_the_edits(tmp_path):
+    with (
+        static_site(tmp_path / "site", numbered_site(2)) as site,
+        running("up", site, "-a", "deny=1.html", *FULL_SPEED, cwd=tmp_path) as server,
+    ):
+        assert "2 pages" in server.wait_for_line("Ready")
+        assert crawl_of(server) is None
+        name = load_config(tmp_path / "data").sources[0].name
+        write_config(tmp_path / "data", source(name, site))
+        eventually(lambda: server.found("w1x"))
 
 
 def test_with_nothing_to_serve_it_ends_and_says_why(tmp_path):
     said = freshdex("up", "missing.txt", "--port", 0, status=2, cwd=tmp_path).stderr
     assert "missing.txt" in said
+    (tmp_path / "wrong.toml").write_text("\nsorce = 1")
+    said = freshdex("up", "--config", "wrong.toml", "--port", 0, status=2, cwd=tmp_path).stderr
+    assert "line 2" in said
     with static_site(tmp_path / "site", {"robots.txt": "User-agent: *\nDisallow: /"}) as site:
         said = freshdex("up", site, "--port", 0, *FULL_SPEED, status=1, cwd=tmp_path).stderr
     assert "robots.txt" in said and "nothing to serve" in said
