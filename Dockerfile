@@ -9,7 +9,7 @@ FROM python:3.12-slim
 RUN useradd --uid 10001 --user-group --home-dir /data freshdex \
     && install --directory --owner freshdex --group freshdex --mode 700 /data
 COPY --from=build /opt/freshdex /opt/freshdex
-ENV PATH=/opt/freshdex/bin:$PATH FRESHDEX_DATA=/data
+ENV PATH=/opt/freshdex/bin:$PATH HOME=/data FRESHDEX_DATA=/data
 USER freshdex
 WORKDIR /data
 VOLUME /data
