@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 import indexlib
 from tests.compatibility.facts import RELEASES, copy_of
+from tests.compatibility.interface import SERVERS_METHODS
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/*.ipynb")])
@@ -60,7 +61,10 @@ def test_one_page_has_the_settings_defaults():
 
 def test_the_python_page_has_every_public_name():
     text = (ROOT / "docs/python.md").read_text("utf-8")
-    members = [name for name in vars(indexlib.Index) if name[0] != "_" and name != "close"]
+    members = {name for name in vars(indexlib.Index) if name[0] != "_"} - {
+        "close",
+        *SERVERS_METHODS,
+    }
     fields = indexlib.Answer._fields + indexlib.Hit._fields + indexlib.Document._fields
     names = [*indexlib.__all__, *members, *fields]
     assert [name for name in names if not re.search(rf"[`=]{name}\b", text)] == []

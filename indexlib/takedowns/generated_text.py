@@ -8,6 +8,8 @@ import re
 from indexlib.urls import site_of
 
 _FOOTER_CHARACTERS = 250
+# With fewer characters than this beside it, a page's own address is what the page is about.
+_LEAST_TEXT_BESIDE_ADDRESS = 100
 
 _NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"
 _NUMBER = r"\d{1,19}(?:[-/.,:T]\d{1,9}){0,7}"
@@ -62,4 +64,5 @@ def without_generated_text(text: str, url: str | None) -> str:
         return text
     host, _, path = url.partition("://")[2].partition("/")
     own = {url, f"{host}/{path}", f"/{path}", host}
-    return re.sub(r"\S+", lambda word: "" if word[0].strip("()<>.,;") in own else word[0], text)
+    rest = re.sub(r"\S+", lambda word: "" if word[0].strip("()<>.,;") in own else word[0], text)
+    return rest if len(rest) >= _LEAST_TEXT_BESIDE_ADDRESS else text

@@ -44,6 +44,7 @@ _SHOWN = {
     "pipelines.items": {"PageItem": PAGES.names},
 }
 _MADE_BY_USERS = {"Context", "Planner"}
+SERVERS_METHODS = {"seen_by", "access_mask", "hides_everything"}  # of Index; no part of the API
 
 # Their keys are data, not fields.
 _MAPS = {"explanation", "analysis", "headers", "outcomes", "status_codes", "mime_types", "sizes"}
@@ -79,7 +80,7 @@ def _uses(name, thing, shown):
         return
     members = {*dir(thing), *getattr(thing, "__dataclass_fields__", ())}
     if shown is None:
-        own = {*vars(thing), *members.difference(dir(tuple))}
+        own = {*vars(thing), *members.difference(dir(tuple))} - SERVERS_METHODS
         shown = [member for member in own if not re.match("_(?!_(len|enter|exit)__)", member)]
     for member in members.intersection(shown):
         yield f"{name}.{member}"
