@@ -6,8 +6,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
-close_requested = object()
-"""The signal. Its argument is the `response` that was being read."""
+from crawler.worker.scraping import close_requested
 
 
 class CloseSpiderMiddleware:

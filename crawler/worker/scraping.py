@@ -11,7 +11,6 @@ from scrapy.http import Response
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.python.failure import Failure
 
-from crawler.middlewares.closing import close_requested
 from crawler.outcomes import Outcome
 from crawler.worker import failures
 from crawler.worker.visit import Download, Requeue, VisitResult, download_of
@@ -20,6 +19,9 @@ from pipelines.stages import StorePipeline
 from pipelines.stages.adapting import url_of
 
 Convert = Callable[[Download], Awaitable[VisitResult]]
+
+close_requested = object()
+"""The signal that a spider middleware raised CloseSpider. Its argument is the `response`."""
 
 
 @dataclass(slots=True)
