@@ -14,7 +14,7 @@ from indexlib.corpus.chunks import write_parquet
 from indexlib.corpus.folders import FETCHES_FOLDER, PAGES_FOLDER
 from indexlib.corpus.keys import keys_of
 from indexlib.corpus.locator import update_locator
-from indexlib.corpus.schema import DEFAULTS, FETCHES, PAGES, TIMESTAMP
+from indexlib.corpus.schema import DEFAULTS, FETCHES, LINK, PAGES, TIMESTAMP
 from indexlib.corpus.sequence import RecordClock
 from indexlib.schema import INDEXED_COLUMNS
 from indexlib.storage import open_store
@@ -132,7 +132,8 @@ class ChunkWriter:
 
     def _pack_rows(self) -> None:
         if self._rows:
-            self._tables.append(self._complete(pa.Table.from_pylist(self._rows, self.schema)))
+            rows = list(map(_with_links_as_tuples, self._rows))
+            self._tables.append(self._complete(pa.Table.from_pylist(rows, self.schema)))
             self._rows = []
             self._bytes = sum(table.nbytes for table in self._tables)
 
@@ -244,3 +245,11 @@ def _as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(column.type):
         column = column.cast(pa.int64())
     return column.cast(pa.string())
+
+
+def _with_links_as_tuples(row: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A stored row has dicts and a new one tuples, and Arrow takes no mixture of the two."""
+    links = row.get("links")
+    if not links or not isinstance(links[0], dict):
+        return row
+    return {**row, "links": [tuple(map(link.get, LINK.names)) for link in links]}
