@@ -34,6 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
             f"In a data folder of release 0.1.0, `{crawl}` adds the sites that it has.",
             file=sys.stderr,
         )
+    if current.absence:
+        warn(f"{current.absence} These are the last good ones.")
     current.checked()
     return 0
 

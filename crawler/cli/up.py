@@ -4,6 +4,7 @@ import argparse
 import os
 import shutil
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -28,7 +29,7 @@ from crawler.cli.scrapy_options import (
 from crawler.frontier.contract import Table
 from crawler.frontier.opening import open_frontier
 from crawler.supervisor.crawling import CrawlPlan
-from crawler.supervisor.loop import Job, StopFlag, Supervisor
+from crawler.supervisor.loop import POLL_SECONDS, Job, StopFlag, Supervisor
 from crawler.supervisor.task import tell
 from indexlib.cli.serve import add_server_arguments, announce, server_options
 from indexlib.corpus.folders import list_chunks
@@ -46,9 +47,11 @@ from indexlib.server.running import (
 from indexlib.server.service import Service
 from indexlib.server.supervision import SharedStatus
 from indexlib.sources.current import CurrentConfig, read_kept
+from indexlib.sources.earlier_crawl import has_earlier_crawl
 from indexlib.sources.file import CONFIG_VARIABLE, SUPERVISED_VARIABLE
 from indexlib.storage import open_store
 from indexlib.storage.local import FolderStore
+from indexlib.versions.opening import current_name
 
 _FOR_THE_MANUAL = {"DOWNLOAD_DELAY": "0", "AUTOTHROTTLE_ENABLED": "0", "CRAWL_SUMMARY": "0"}
 _BUCKET_VARIABLE = "FRESHDEX_STORE_URL"
@@ -117,12 +120,24 @@ def _serve(job: Job, options: ServerOptions, listener: socket.socket, stop: Stop
         supervisor = Supervisor(job, options.supervisor, stop, end)
         supervisor.start()
         try:
+            _wait_for_upgrade(job, options.supervisor, supervisor)
             serve()
         finally:
             if supervisor.exit_status is not None:
                 stop.set()
             supervisor.join()
     return supervisor.exit_status
+
+
+def _wait_for_upgrade(job: Job, shared: SharedStatus, supervisor: Supervisor) -> None:
+    """Serve no page of release 0.1.0 until the crawl has said which of them are private."""
+    store = open_store(job.data)
+    if job.crawl.starts_now and current_name(store):
+        while supervisor.is_alive() and not has_earlier_crawl(store):
+            status = shared.read()
+            if status.is_ready or status.crawl.failures:
+                return
+            time.sleep(POLL_SECONDS)
 
 
 def _application(service: Service) -> ASGIApp:

@@ -16,6 +16,7 @@ from urllib.parse import unquote
 
 from crawler.config.seeds import Seed
 from indexlib.sources.current import read_kept
+from indexlib.sources.dropped import DELETED_SEEDS
 from indexlib.sources.editing import Draft, Table, editing, name_for
 from indexlib.sources.model import Source
 from indexlib.sources.scope import Folders, scheme_of
@@ -86,7 +87,8 @@ class _Plan:
         self.entries: list[_Entry] = []
         self._rules = rules
         # A dropped source's name still stands for its pages and readers in older index versions.
-        self._retired = {seed: name for name, each in retired.items() for seed in each.seeds}
+        named = (each for each in retired.values() if not each.name.endswith(DELETED_SEEDS))
+        self._retired = {seed: each.name for each in named for seed in each.seeds}
         self._names = {source.name for source in sources}
         self._taken = self._names | set(retired)
         self._by_seed: dict[str, _Entry] = {}

@@ -99,7 +99,8 @@ class Supervisor(threading.Thread):
         with suppress(FreshdexError, OSError):  # A store that fails shows in the builds.
             if current.reload():
                 self._indexing.skip_rest()
-        error = printable(str(current.error or ""), keep_lines=True)[:LONGEST_DETAIL] or None
+        mistake = str(current.error or current.absence or "")
+        error = printable(mistake, keep_lines=True)[:LONGEST_DETAIL] or None
         if error and error != self._status.config_error:
             tell(f"error: {error}\nThe last good configuration stays in force.")
         elif self._status.config_error and not error:

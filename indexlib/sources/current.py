@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from indexlib.errors import DamagedError
+from indexlib.sources.dropped import deleted_seeds, with_dropped_denied
 from indexlib.sources.file import SUPERVISED_VARIABLE, ConfigError, config_path, load_config
 from indexlib.sources.model import Config, Source
 from indexlib.sources.secrets import without_secrets
@@ -49,6 +50,7 @@ class CurrentConfig:
         self._written = Config()  # what the file says; empty while it has a mistake
         self._kept_name: str | None = None
         self._next_poll = 0.0
+        self._was_from_file = False
         self._is_unkept = False  # `config` is newer than what the store has
         self.reload()
 
@@ -56,6 +58,14 @@ class CurrentConfig:
     def is_from_file(self) -> bool:
         """Whether the sources in `config` are what the file says now."""
         return bool(self._written.sources)
+
+    @property
+    def absence(self) -> str | None:
+        """A warning, if the file was emptied, or went missing while this process followed it."""
+        is_expected = self._was_from_file or self.path.exists()
+        if self.is_from_file or self.error or not (self.config.sources and is_expected):
+            return None
+        return f"{self.path} is missing or has no sources. Restore it."
 
     def checked(self) -> Config:
         """`config`, for a command that refuses a file with a mistake. Raises ConfigError."""
@@ -74,7 +84,7 @@ class CurrentConfig:
                 self._written = Config()
                 self.error = None if os.environ.get(SUPERVISED_VARIABLE) else error
         if self._written.sources:
-            self.config = self._written
+            self.config, self._was_from_file = self._written, True
             if is_edited or (self._is_unkept and self._is_poll_due()):
                 self._keep(before)
         elif is_edited or self._is_poll_due():
@@ -101,6 +111,7 @@ class CurrentConfig:
         except DamagedError:
             kept = Kept(Config(), {})
         self.retired = _retired([*self.retired.values(), *before.sources], kept, self.config)
+        self.config = self._written = with_dropped_denied(self.config, self.retired.values())
         # On a full or read-only disk the file still counts, and a later reload tries again.
         self._is_unkept = True
         with suppress(StorageError):
@@ -140,6 +151,7 @@ def keep(store: Store, config: Config) -> None:
 def _retired(earlier: Iterable[Source], kept: Kept, config: Config) -> dict[str, Source]:
     present = {source.name for source in config.sources}
     known = {each.name: each for each in (*kept.retired.values(), *kept.config.sources, *earlier)}
+    known |= {each.name: each for each in deleted_seeds(known, config.sources)}
     dropped = tuple(source for name, source in known.items() if name not in present)
     return {source.name: source for source in without_secrets(Config(dropped)).sources}
 

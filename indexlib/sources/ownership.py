@@ -87,6 +87,8 @@ class SourceMap:
         if owner := self.seeds.get(seed):
             self._roots.add(root)
             self._claim(root, owner)
+            if root in self.seeds:
+                self.seeds[root] = _more_private(self.seeds[root], owner)
 
     def add_redirect(self, seed: str, target: str, links: Iterable[str] | None = None) -> None:
         """Add the roots for one step of a seed's redirects. The last one is a page with `links`."""

@@ -8,9 +8,10 @@ import psutil
 import pytest
 
 from crawler.cli import manual
-from indexlib import read_corpus
+from indexlib import build, read_corpus
 from indexlib.maintenance.demo import DEMO_FOLDER, MANUAL_PATH
 from indexlib.sources.file import load_config
+from tests.support.corpora import add, page
 from tests.support.serving import (
     FULL_SPEED,
     add_documents,
@@ -150,6 +151,15 @@ def test_urls_are_crawled_once_and_a_later_crawl_keeps_the_edits(tmp_path):
         name = load_config(tmp_path / "data").sources[0].name
         write_config(tmp_path / "data", source(name, site))
         eventually(lambda: server.found("w1x"))
+
+
+def test_an_earlier_crawls_pages_wait_until_it_is_known_which_are_private(tmp_path):
+    with static_site(tmp_path / "site", numbered_site(1)) as site:
+        add(tmp_path / "data", page(site, "salary", depth=0))
+        build(tmp_path / "data")
+        with running("up", site.replace("://", "://ann:secret@"), cwd=tmp_path) as server:
+            assert server.found("salary") == []
+            assert not load_config(tmp_path / "data").sources[0].groups
 
 
 def test_with_nothing_to_serve_it_ends_and_says_why(tmp_path):

@@ -131,6 +131,10 @@ def test_a_watch_follows_edits(tmp_path, on_redis):
         with closing(open_frontier({"DATA_DIR": data, **given}, read_only=True)) as frontier:
             return load_definition(frontier).sources
 
+    def recorded_urls():
+        with closing(open_frontier({"DATA_DIR": data, **given}, read_only=True)) as frontier:
+            return {url for url, _ in frontier.records()}
+
     data, elsewhere = tmp_path / "data", tmp_path / "elsewhere"
     pages = {"/a/": page("a", "1", "old/1"), "/b/": page("b"), "/c/": page("c")}
     with Site(pages, leaf) as site, ExitStack() as stack:
@@ -152,8 +156,9 @@ def test_a_watch_follows_edits(tmp_path, on_redis):
         dropped_at = visits("/b/")
         write(data, a, (*c, "dney = 1"))
         wait_until(lambda: "dney" in workers[0].output)
+        wait_until(lambda: site.url("/a/old/1") in recorded_urls())
         request_refresh(data, "a")
-        wait_until(lambda: visits("/a/") == visits("/a/1") == visits("/a/old/1") == 2)
+        wait_until(lambda: min(map(visits, ["/a/", "/a/1", "/a/old/1"])) >= 2)
         wait_for_visits("/c/", 2)
         assert visits("/b/") == dropped_at
 

@@ -12,7 +12,10 @@ from indexlib.corpus.folders import list_chunks
 from indexlib.corpus.sequence import RecordClock
 from indexlib.corpus.writer import PageWriter
 from indexlib.indexing.convergence import amending
+from indexlib.sources.current import CurrentConfig
 from indexlib.sources.editing import drop_source
+from indexlib.sources.model import Source
+from indexlib.sources.ownership import SourceMap
 from indexlib.storage import open_store
 from pipelines.convert.converter import Converter
 from pipelines.document import Selectors
@@ -254,3 +257,44 @@ def test_imported_rows_are_a_source(data, capsys):
     assert "was dropped" in run_import("more", "--source", "tickets")[2]
     built(data, MANUAL, SHOP, entry)
     assert set(found(data, "category:own")) == {"plain", "ticket"}
+
+
+def test_a_private_sources_pages_fall_to_no_public_one(data):
+    site = {"name": "site", "seeds": [A]}
+    private = {"name": "manual", "seeds": [DOCS, B], "readers": ["staff"]}
+    assert built(data, site, private) == ON_A | {B}
+    assert built(data, site, private | {"seeds": [B]}) == {BLOG, B}
+    assert built(data, site, private) == ON_A | {B}
+    assert built(data, site) == {BLOG}
+    assert built(data, site | {"seeds": [A, DOCS]}) == ON_A
+
+
+def test_a_page_that_a_private_seed_redirects_to_stays_private():
+    private = Source(name="hr", seeds=(A + "d",), readers=("staff",))
+    sources = SourceMap([private, Source(name="pasted", seeds=(DOCS,))])
+    sources.add_redirect(A + "d", DOCS)
+    assert sources.owner(DOCS).source is sources.owner(INTRO).source is private
+
+
+def test_a_selector_and_a_category_may_change_at_once(tmp_path):
+    body = b"<title>page</title><h1>page heading</h1><p>other words <a href='/x'>link</a>"
+    with Converter() as converter, PageWriter(tmp_path) as writer:
+        for url in (DOCS, B):
+            item = PageItem(url=url, body=body, headers={"content-type": "text/html"}, depth=0)
+            item.fill(converter.convert(item.raw()))
+            writer.add(item.row() | {"pipelines": []})
+    built(tmp_path, MANUAL, SHOP)
+    built(tmp_path, MANUAL | {"content_selector": "h1"}, SHOP | {"category": "Shop"})
+    rows = indexlib.read_corpus(tmp_path, ["category", "text"]).sort_by("category").to_pylist()
+    assert [(row["category"], "other" in row["text"]) for row in rows] == [
+        ("Docs", False),
+        ("Shop", True),
+    ]
+
+
+def test_an_emptied_file_is_reported(data):
+    current = CurrentConfig(data)
+    assert current.absence is None
+    (data / "freshdex.toml").unlink()
+    current.reload()
+    assert "is missing or has no sources" in current.absence
