@@ -49,6 +49,7 @@ class Heartbeat:
             self._rows_when_idle = accepted
         report.has_caught_up = self._rows_when_idle is not None and durable >= self._rows_when_idle
         report.has_stored = durable > 0
+        report.outages = len(spider.worker.outages.current) + len(spider.worker.logins.outages)
         report.queued = spider.status.stats.queued
         report.is_frontier_away = spider.worker.client.is_away
         report.beats += 1

@@ -51,8 +51,8 @@ def seeds_error(spider: WebSpider) -> FreshdexError | None:
         if len(spider.status.stats.seeds) == 1
         else "Every seed failed.",
         *_failed_seeds(spider.status.stats),
-        "Check the address, and that the site is up and allows crawlers. "
-        "Then run the same command again.",
+        "Check the address, and that the site is up and allows crawlers, or mend any error "
+        "above. Then run the same command again.",
     ]
     return FreshdexError("\n".join(lines))
 

@@ -24,6 +24,7 @@ class ChildState(Struct):
     warnings: list[str] = []
     beats: int = 0  # grows while the crawl's event loop turns
     queued: int = 0
+    outages: int = 0  # of sites and of logins
     has_stored: bool = False
     has_caught_up: bool = False  # the queue has been empty, and all pages until then are durable
     is_frontier_away: bool = False

@@ -38,7 +38,7 @@ class Crawling:
         """Whether the first crawl has stored all that it will for now."""
         self.is_misused = False
         """Whether the first crawl has refused its arguments."""
-        self.queued = 0
+        self.queued = self.outages = 0
         self._plan = plan
         self._store = store
         self._words = plan.first
@@ -79,6 +79,7 @@ class Crawling:
     def _note(self, report: ChildState) -> None:
         if report.beats:
             self._words, self.queued = self._plan.later, report.queued
+            self.outages = report.outages
             self.task.environment |= report.logins
         self.has_caught_up |= report.has_caught_up and self._plan.watches
 

@@ -89,7 +89,7 @@ class Supervisor(threading.Thread):
                 return None
             if not status.is_ready and not self._announce_if_ready():
                 return 1
-            status.queued = crawling.queued
+            status.queued, status.outages = crawling.queued, crawling.outages
             self._shared.publish(status)
             time.sleep(POLL_SECONDS)
         return 0

@@ -97,6 +97,7 @@ class _SupervisorCollector(Collector):
         yield from (healthy, failures, successes)
         for metric, meaning, value in (
             ("crawl_running", "1 while a crawl runs", status.crawl.is_running),
+            ("crawl_outages", "Sites that are down, and logins that fail", status.outages),
             ("ready", "1 once the first crawl is searchable", status.is_ready),
             ("config_valid", "0 while freshdex.toml has a mistake", not status.config_error),
         ):

@@ -34,6 +34,7 @@ class SupervisorStatus(Struct):
     build: TaskStatus = msgspec.field(default_factory=TaskStatus)
     compaction: TaskStatus = msgspec.field(default_factory=TaskStatus)
     queued: int = 0  # URLs that wait for the crawl
+    outages: int = 0  # of sites and of logins, as the crawl last knew them
     is_ready: bool = False  # the first crawl's queue has been empty, and was built
     is_watching: bool = False  # pages are revisited
     config_error: str | None = None  # for the operator alone

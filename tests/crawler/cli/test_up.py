@@ -180,3 +180,11 @@ def test_the_command_itself_imports_nothing_heavy():
     )
     imported = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert imported.strip() == "['crawler', 'crawler.cli']"
+
+
+def test_the_metrics_count_a_failing_login(tmp_path):
+    with static_site(tmp_path / "site", numbered_site(1)) as site:
+        login = f'login = {{ url = "{site}", fields = {{ password = "no such form" }} }}'
+        write_config(tmp_path, source("wiki", site, login))
+        with running("up", "--data", tmp_path) as server:
+            eventually(lambda: "freshdex_crawl_outages 1" in server.get("/metrics").text)
