@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 
 from crawler.supervisor.child import GRACE_SECONDS
@@ -12,11 +12,11 @@ from crawler.supervisor.crawling import Crawling, CrawlPlan
 from crawler.supervisor.indexing import Indexing
 from crawler.supervisor.task import SupervisedTask, tell
 from indexlib.errors import FreshdexError
+from indexlib.search.factory import open_index
 from indexlib.server.supervision import LONGEST_DETAIL, SharedStatus, SupervisorStatus
 from indexlib.sources.current import CurrentConfig
 from indexlib.storage import open_store
 from indexlib.terminal import counted, printable
-from indexlib.versions.opening import open_version
 
 POLL_SECONDS = 0.1
 LIST_SECONDS, BUCKET_LIST_SECONDS = 0.5, 2.0
@@ -145,8 +145,8 @@ class Supervisor(threading.Thread):
 
     def _indexed_pages(self) -> int | None:
         try:
-            with closing(open_version(self._job.data)) as version:
-                return version.manifest.distinct
+            with open_index(self._job.data) as index:
+                return index.count_visible()
         except (FreshdexError, OSError):
             return None
 

@@ -94,6 +94,7 @@ def _list(table: dict[str, Any], key: str, typed: list[str]) -> list[str] | None
 def _web_seed(text: str) -> str:
     if "${" in text:
         raise FormError("seeds", "A form can't read an environment variable. Write the URL itself.")
+    text = text.lstrip("<\"'“‘").rstrip(">\"'”’") if text[:1] in "<\"'“‘" else text
     try:
         url = seed_url(text, Path())
     except ValueError:

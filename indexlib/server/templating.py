@@ -75,6 +75,12 @@ def _asset(name: str) -> str:
     return f"/static/{name}?v={xxhash.xxh32_hexdigest((STATIC / name).read_bytes())}"
 
 
+def _sentence(text: str) -> str:
+    """With a capital, unless it starts with a URL or a path, and with a full stop."""
+    first = text[:1] if "/" in text.partition(" ")[0] else text[:1].upper()
+    return first + text[1:].rstrip(".") + "."
+
+
 TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
@@ -92,5 +98,5 @@ TEMPLATES.filters.update(
     marked_words=_marked_words,
     printable=printable,
     readable_url=_readable_url,
-    sentence=lambda text: text[:1].upper() + text[1:].rstrip(".") + ".",
+    sentence=_sentence,
 )

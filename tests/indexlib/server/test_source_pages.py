@@ -239,3 +239,9 @@ def test_the_pages_need_a_session_and_the_forms_its_token(operator):
             assert fetch(url, "POST", form=fields).status == 403
             assert fetch(url, "POST", operator.cookie, fields | {"csrf_token": "x"}).status == 403
     assert operator.file.read_text() == FILE
+
+
+@pytest.mark.parametrize("pasted", ["<https://new.test/docs/>", '"https://new.test/docs/"'])
+def test_a_url_may_be_pasted_with_its_brackets_or_quotes(operator, pasted):
+    assert operator.add(seeds=pasted).status == 303
+    assert load_config(operator.data).sources[-1].seeds == ("https://new.test/docs/",)
