@@ -17,7 +17,6 @@ from crawler.frontier.contract import (
 from crawler.frontier.shared import SharedFrontier
 from tests.support.crawling import crawl
 from tests.support.frontier_contract import take, tasks
-from tests.support.redis_server import RedisServer
 from tests.support.web import Site, page, tree
 
 KEYS = [
@@ -27,23 +26,10 @@ KEYS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with RedisServer(tmp_path_factory.mktemp("redis")) as running:
-        yield running
-
-
 @pytest.fixture
-def client(server):
-    with server.client() as connected:
-        connected.flushall()
-        yield connected
-
-
-@pytest.fixture
-def connect(server, client, tmp_path):
+def connect(running_server, client, tmp_path):
     return lambda: closing(
-        SharedFrontier.open(FrontierOptions(tmp_path), {"REDIS_URL": server.url})
+        SharedFrontier.open(FrontierOptions(tmp_path), {"REDIS_URL": running_server.url})
     )
 
 
@@ -92,14 +78,16 @@ def test_a_crawl_in_format_1_is_taken_over_whole(connect, client):
 
 
 @pytest.mark.parametrize("is_running", [False, True])
-def test_a_crawl_that_loses_a_queue_ends_with_every_page(server, client, tmp_path, is_running):
+def test_a_crawl_that_loses_a_queue_ends_with_every_page(
+    running_server, client, tmp_path, is_running
+):
     def lose_the_queue(asked=None):
         client.delete(f"freshdex:web:queue:127.0.0.1:{site.port}")
         site.pages["/page/2"] = pages["/page/2"]
         return pages["/page/2"]
 
     pages = tree(30)
-    shared = {"REDIS_URL": server.url, "CONCURRENT_REQUESTS": 1}
+    shared = {"REDIS_URL": running_server.url, "CONCURRENT_REQUESTS": 1}
     with Site(pages | {"/unlinked": page("unlinked")}) as site:
         site.pages["/sitemap.xml"] = (
             f"<urlset><url><loc>{site.url('/unlinked')}</loc></url></urlset>"
