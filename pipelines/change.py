@@ -11,6 +11,7 @@ from typing import Any
 
 import xxhash
 
+from indexlib.corpus.schema import link_tuples
 from indexlib.sketches import fingerprint
 from pipelines.clocks import FetchTime
 from pipelines.convert.page_dates import parse_date
@@ -82,9 +83,7 @@ def _joined_without(phrases: Sequence[str], readings: Sequence[str]) -> str:
 
 def _links(row: Row, fetch_time: FetchTime, readings: Sequence[str]) -> tuple[str, ...]:
     """The links' targets, texts and nofollow flags, each as one string, less adverts."""
-    links = row.get("links") or ()
-    if links and isinstance(links[0], Mapping):
-        links = [(link["target"], link["text"], link["nofollow"]) for link in links]
+    links = link_tuples(row.get("links") or ())
     if adverts := set(row.get("advert_links") or ()):
         links = [link for link in links if link[0] not in adverts]
     if not links:

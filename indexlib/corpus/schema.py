@@ -3,6 +3,9 @@
 To add a column, add it here. In older chunks it reads as its entry in DEFAULTS, or else as null.
 """
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import pyarrow as pa
 
 FORMAT_VERSION = 2
@@ -10,6 +13,7 @@ FORMAT_VERSION = 2
 TIMESTAMP = pa.timestamp("us", tz="UTC")
 
 LINK = pa.struct([("target", pa.string()), ("text", pa.string()), ("nofollow", pa.bool_())])
+_LINK_FIELDS = LINK.names
 
 PAGES = pa.schema(
     [
@@ -101,3 +105,10 @@ KEYS = pa.schema(
         ("is_by_url", pa.bool_()),
     ]
 )
+
+
+def link_tuples(links: Sequence[Any]) -> Sequence[Any]:
+    """A row's links as (target, text, nofollow). A new row has them so, and a stored one dicts."""
+    if links and isinstance(links[0], Mapping):
+        return [tuple(map(link.get, _LINK_FIELDS)) for link in links]
+    return links

@@ -14,7 +14,7 @@ from indexlib.corpus.chunks import write_parquet
 from indexlib.corpus.folders import FETCHES_FOLDER, PAGES_FOLDER
 from indexlib.corpus.keys import keys_of
 from indexlib.corpus.locator import update_locator
-from indexlib.corpus.schema import DEFAULTS, FETCHES, LINK, PAGES, TIMESTAMP
+from indexlib.corpus.schema import DEFAULTS, FETCHES, PAGES, TIMESTAMP, link_tuples
 from indexlib.corpus.sequence import RecordClock
 from indexlib.schema import INDEXED_COLUMNS
 from indexlib.storage import open_store
@@ -248,8 +248,5 @@ def _as_text(column: pa.Array) -> pa.Array:
 
 
 def _with_links_as_tuples(row: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A stored row has dicts and a new one tuples, and Arrow takes no mixture of the two."""
-    links = row.get("links")
-    if not links or not isinstance(links[0], dict):
-        return row
-    return {**row, "links": [tuple(map(link.get, LINK.names)) for link in links]}
+    """Arrow takes no mixture of stored rows' dicts and new rows' tuples."""
+    return {**row, "links": link_tuples(links)} if (links := row.get("links")) else row

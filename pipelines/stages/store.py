@@ -71,8 +71,6 @@ class StorePipeline:
 
     async def process_item(self, item: Any) -> Any:
         if page := as_page(item):
-            if self._has_user_code:
-                _check_types(page.row())
             self.add(page)
             if self._waiting_bytes > _MOST_WAITING_BYTES:
                 await self._write(then=PageWriter.flush_if_due)
@@ -80,7 +78,10 @@ class StorePipeline:
 
     def add(self, item: PageItem) -> None:
         """Add a page or a tombstone that doesn't pass through the other pipelines."""
-        self._waiting.append(item.row() | {"pipelines": self._user_pipelines})
+        row = item.row()
+        if self._has_user_code:
+            _check_types(row)
+        self._waiting.append(row | {"pipelines": self._user_pipelines})
         self._waiting_bytes += len(item.body or b"") + len(item.text)
         self.accepted_rows += 1
         self._row_numbers[item.url or ""] = self.accepted_rows
