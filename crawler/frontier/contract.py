@@ -205,8 +205,11 @@ class Frontier(ABC):
         """Queue every parked task again, and say how many there were."""
 
     @abstractmethod
-    def rerank(self, priorities: Callable[[Sequence[Task]], Sequence[int]]) -> None:
-        """Give queued tasks new priorities, a batch at a time. Need not be atomic."""
+    def rerank(self, priorities: Callable[[Sequence[Task]], Sequence[int]]) -> Iterator[int]:
+        """Give queued tasks new priorities. Yields after each batch how many it moved.
+
+        Steps may be taken between batches. A task that is queued meanwhile may be left out.
+        """
 
     @abstractmethod
     def records(self) -> Iterator[tuple[str, bytes]]:

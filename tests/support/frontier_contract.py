@@ -218,7 +218,7 @@ class FrontierContract:
 
     def test_queued_tasks_can_be_reranked(self, frontier):
         frontier.step(Step("w", adds=tasks("a", 3, priority=9)))
-        frontier.rerank(lambda batch: [5 - int(task.url[-1]) for task in batch])
+        assert sum(frontier.rerank(lambda batch: [5 - int(task.url[-1]) for task in batch])) == 3
         assert drain(frontier) == ["http://a/2", "http://a/1", "http://a/0"]
 
     def test_status_shows_queues_workers_and_hosts(self, frontier):

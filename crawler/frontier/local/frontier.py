@@ -75,11 +75,13 @@ class LocalFrontier(Frontier):
         with self._database.transaction():
             return self._queues.wake()
 
-    def rerank(self, priorities: Callable[[Sequence[Task]], Sequence[int]]) -> None:
+    def rerank(self, priorities: Callable[[Sequence[Task]], Sequence[int]]) -> Iterator[int]:
         for rows in self._batches("url, priority, note", "tasks", f"state = {QUEUED}"):
             ranked = priorities([Task(*row[1:]) for row in rows])
+            moved = {row[0]: new for row, new in zip(rows, ranked, strict=True) if new != row[2]}
             with self._database.transaction():
-                self._queues.reprioritise([row[0] for row in rows], ranked)
+                self._queues.reprioritise(moved)
+            yield len(moved)
 
     def records(self) -> Iterator[tuple[str, bytes]]:
         for rows in self._batches("url, record", "records"):

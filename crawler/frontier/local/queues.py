@@ -2,7 +2,7 @@
 
 import itertools
 import sqlite3
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from crawler.frontier.contract import Fate, Lease, Release, Settlement, Task
@@ -117,8 +117,8 @@ class Queues:
         woken = self._sql.execute(f"UPDATE tasks SET state = {QUEUED} WHERE state = {PARKED}")
         return woken.rowcount
 
-    def reprioritise(self, keys: Sequence[int], priorities: Iterable[int]) -> None:
-        changes = zip(map(int, priorities), keys, strict=True)
+    def reprioritise(self, by_key: Mapping[int, int]) -> None:
+        changes = ((int(priority), key) for key, priority in by_key.items())
         self._sql.executemany("UPDATE tasks SET priority = ? WHERE key = ?", changes)
 
     def _lease(self, worker: str, host: Host) -> Lease:

@@ -80,7 +80,7 @@ class SharedFrontier(Frontier):
     def wake(self) -> int:
         return sum(iter(lambda: int(self._run("wake", most=_BATCH)), 0))
 
-    def rerank(self, priorities: Callable[[Sequence[Task]], Sequence[int]]) -> None:
+    def rerank(self, priorities: Callable[[Sequence[Task]], Sequence[int]]) -> Iterator[int]:
         entries = self._queued_entries()
         while batch := list(islice(entries, _BATCH)):
             tasks = [wire.queued_task(entry, place) for _, entry, place in batch]
@@ -90,6 +90,7 @@ class SharedFrontier(Frontier):
                 if new != task.priority
             ]
             self._run("rerank", entries=moved)
+            yield len(moved)
 
     def records(self) -> Iterator[tuple[str, bytes]]:
         return self._fields("records")

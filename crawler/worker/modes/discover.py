@@ -2,37 +2,30 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
-
-from numpy import float64
-from numpy.typing import NDArray
 
 from crawler.config.options import Options
 from crawler.frontier.contract import Step, Table, Task
 from crawler.frontier.definition import Definition
-from crawler.frontier.records import FIRST_UNRANKED, PageRecord, UrlMeta
+from crawler.frontier.records import PageRecord, UrlMeta
 from crawler.worker.frontier_client import FrontierClient
+from crawler.worker.modes.reranking import Reranker
+from crawler.worker.modes.slices import BETWEEN_SLICES
 from crawler.worker.requests import clear_requests, requested_refreshes
 from crawler.worker.throttle import Throttle
 from indexlib.corpus import erased
 from indexlib.storage import open_store
 from indexlib.takedowns.log import Takedowns
 from indexlib.urls import canonical_url
-from indexlib.versions.opening import current_name
 
 # An entry of Table.CRAWL: when the refresh began that has not ended yet.
 REFRESH_BEGAN = "refresh"
 
 BATCH = 10_000  # revisits in one step
-# Seconds. A fetch takes many turns of the event loop, which must not each wait for a slice.
-BETWEEN_SLICES = 0.005
 
 _RECORDS_PER_TICK = 500
 _UPKEEP_SECONDS = 2.0
-_RERANK_SECONDS = 60.0
-_FIRST_RANKED = 2
-_PRIORITIES_PER_HALVING = 3
 
 
 class Discover:
@@ -55,8 +48,8 @@ class Discover:
         self._takedowns = takedowns
         self._started_run = started_run
         self._store = open_store(options.data)
-        self._upkeep_at = self._rerank_at = -math.inf
-        self._ranked_by: str | None = None
+        self._upkeep_at = -math.inf
+        self._reranker = Reranker(client.frontier, client.worker, self._store)
         self._refreshing: Iterator[bool] | None = None
         self._erased_state: object = None  # the list and the rules, when they were last compared
 
@@ -72,14 +65,16 @@ class Discover:
             self._queue_restored()
             self._queue_erased()
             self._refreshing = self._refreshing or self._queue_requested()
-            if now >= self._rerank_at:
-                self._rerank()
+            # A crawl that ends may be short, so its first URLs are in order too.
+            if self._started_run and self.ends and self._upkeep_at == -math.inf:
+                self._reranker.rerank_at_once()
             self._upkeep_at = now + _UPKEEP_SECONDS
+        pause = self._reranker.tick(now) if self._started_run else math.inf
         # An outage of the frontier ends the reading, which starts afresh at the next upkeep.
         if self._refreshing and next(self._refreshing, False):
             return BETWEEN_SLICES
         self._refreshing = None
-        return self._upkeep_at - now
+        return min(pause, self._upkeep_at - now)
 
     def replan(self) -> None:
         """Called when the sources have changed."""
@@ -142,30 +137,3 @@ class Discover:
 
     def _revisit_now(self, url: str, record: PageRecord) -> Task:
         return record.revisit(url, priority=int(url not in self._definition.scope.seeds))
-
-    def _rerank(self) -> None:
-        """Put the best-linked URLs first, by the latest build's PageRank."""
-        started, frontier = time.monotonic(), self._client.frontier
-        version = current_name(self._store) if self._started_run else None
-        if version != self._ranked_by and frontier.status(hosts=0).queued > 1:
-            from indexlib.indexing.graph.ranks import load_ranks  # slow to import
-
-            if ranks := load_ranks(self._store):
-                frontier.rerank(
-                    lambda tasks: _by_rank(
-                        tasks, ranks.pagerank([t.url for t in tasks], estimate=True)
-                    )
-                )
-            self._ranked_by = version
-        ended = time.monotonic()
-        self._rerank_at = ended + max(_RERANK_SECONDS, 20 * (ended - started))
-
-
-def _by_rank(tasks: Sequence[Task], ranks: NDArray[float64]) -> list[int]:
-    """Seeds and revisits stay in front, and URLs with no rank stay behind."""
-    return [
-        min(_FIRST_RANKED - round(_PRIORITIES_PER_HALVING * math.log2(rank)), FIRST_UNRANKED - 1)
-        if rank > 0 and task.priority >= _FIRST_RANKED
-        else task.priority
-        for task, rank in zip(tasks, ranks.clip(max=1).tolist(), strict=True)
-    ]

@@ -6,8 +6,8 @@ out in another thread.
 
 import math
 from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -19,21 +19,18 @@ from crawler.policy.freshness import RevisitSettings
 from crawler.policy.freshness.estimation import Rows
 from crawler.policy.freshness.hints import HintJudge
 from crawler.policy.freshness.model import Floats
-from crawler.worker.modes.discover import BETWEEN_SLICES
 from crawler.worker.modes.known_pages import KnownPages, TermsOf
 from crawler.worker.modes.planning import Plan, PlanMaker, Reading
+from crawler.worker.modes.slices import BETWEEN_SLICES, in_thread
 
 _HINTS_PER_TICK = 1_000
 _REVISITS_PER_TICK = 500
 _MOST_PAGES_WITHOUT_THREAD = 1_000
-_POLL_SECONDS = 0.05  # while the thread works
 _CATCH_UP_SECONDS = 1.0  # budget that was left unspent for longer than this is forfeited
 _PLANS_PER_DEADLINE = 4
 _SHORTEST_PLAN = 0.1
 # Both are multiples of the time that the last plan took.
 _HEAD_START, _SHORTEST_ROUND = 2, 4
-
-_THREAD = ThreadPoolExecutor(1, "planner")
 
 
 @dataclass
@@ -112,10 +109,7 @@ class Schedule:
         if len(self._known.urls) <= _MOST_PAGES_WITHOUT_THREAD:
             plan = self._maker.plan(reading)
         else:
-            work = _THREAD.submit(self._maker.plan, reading)
-            while not work.done():
-                yield _POLL_SECONDS
-            plan = work.result()
+            plan = yield from in_thread(partial(self._maker.plan, reading))
         self._planning_seconds = self._now - began_at
         self._adopt(plan, self._now)
 

@@ -3,6 +3,7 @@
 import math
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import pairwise
 
@@ -14,7 +15,7 @@ from crawler.frontier.contract import Count, Settlement, Step, Table
 from crawler.frontier.opening import open_frontier
 from crawler.frontier.records import WITNESS_REQUESTS, PageRecord
 from crawler.policy.freshness import DAY, History, Planner, RevisitSettings
-from crawler.worker.modes import schedule
+from crawler.worker.modes import schedule, slices
 from crawler.worker.modes.known_pages import Terms
 from crawler.worker.modes.revisits import Revisitor, crawl_outlook
 from tests.support.corpora import add, page
@@ -162,11 +163,12 @@ def test_a_plan_that_takes_long_holds_up_no_revisit(frontier, tmp_path, monkeypa
     plan, has_begun, may_end = Planner.plan, threading.Event(), threading.Event()
     monkeypatch.setattr(Planner, "plan", held)
     monkeypatch.setattr(schedule, "_MOST_PAGES_WITHOUT_THREAD", 0)
+    monkeypatch.setattr(slices, "_THREADS", ThreadPoolExecutor(1))
     meanwhile = watch(frontier, [revisitor], START + 0.5, START + 10.5)
     assert has_begun.wait(60)
     assert len(meanwhile) == approx(20, abs=1)
     may_end.set()
-    schedule._THREAD.submit(int).result()
+    slices._THREADS.submit(int).result()
     monkeypatch.undo()
     visits += meanwhile + watch(frontier, [revisitor], START + 10.5, START + 30)
     assert len(visits) == len(set(visits)) == approx(62, abs=1)

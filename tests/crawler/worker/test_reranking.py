@@ -1,0 +1,78 @@
+"""Ordering the queues by PageRank while the crawl goes on, on real frontiers with a fake clock."""
+
+import threading
+import time
+from contextlib import closing
+
+import pytest
+
+import indexlib
+from crawler.frontier.contract import Settlement, Step
+from crawler.frontier.opening import open_frontier
+from crawler.frontier.records import UrlMeta
+from crawler.worker.modes.reranking import Reranker
+from indexlib.indexing.graph.ranks import Ranks
+from indexlib.storage import open_store
+from tests.support.corpora import add, page
+from tests.support.redis_server import RedisServer
+
+QUEUED = [f"http://h/{number}" for number in range(5_000)]
+CITED = QUEUED[-1]
+
+
+@pytest.fixture(params=["embedded", "redis"])
+def frontier(request, tmp_path):
+    with RedisServer(tmp_path / "redis") as server:
+        url = server.url if request.param == "redis" else None
+        with closing(open_frontier({"DATA_DIR": tmp_path, "REDIS_URL": url})) as frontier:
+            yield frontier
+
+
+def fetch_one(frontier):
+    (lease,) = frontier.step(Step("w", take=1)).leases
+    frontier.step(Step("w", settlements=[Settlement(lease)]))
+    return lease.task.url
+
+
+def test_fetching_goes_on_while_ranks_are_read_and_applied(frontier, tmp_path, monkeypatch):
+    may_read, lookups = threading.Event(), []
+    estimate, pagerank = Ranks._estimate, Ranks.pagerank
+
+    def slow_estimate(ranks):
+        assert threading.current_thread() is not threading.main_thread()
+        assert may_read.wait(60)
+        return estimate(ranks)
+
+    def noted_pagerank(ranks, urls, **options):
+        lookups.extend(urls)
+        return pagerank(ranks, urls, **options)
+
+    monkeypatch.setattr(Ranks, "_estimate", slow_estimate)
+    monkeypatch.setattr(Ranks, "pagerank", noted_pagerank)
+    add(
+        tmp_path, page("http://h/a", links=["http://h/b", CITED]), page("http://h/b", links=[CITED])
+    )
+    indexlib.build(tmp_path)
+    frontier.step(Step("w", adds=[UrlMeta(depth=1).task(url) for url in QUEUED]))
+    reranker, now, fetched, slices = Reranker(frontier, "w", open_store(tmp_path)), 0.0, [], []
+
+    for _ in range(3):
+        now += reranker.tick(now)
+        fetched.append(fetch_one(frontier))
+    assert (fetched, lookups) == (QUEUED[:3], [])
+    may_read.set()
+    while (pause := reranker.tick(now)) < 1:
+        now += pause
+        if lookups:
+            slices.append(len(lookups))
+            lookups.clear()
+            fetched.append(fetch_one(frontier))
+        else:
+            time.sleep(0.01)
+
+    assert len(slices) >= 3
+    assert max(slices) <= 2_000
+    assert CITED in [*fetched, fetch_one(frontier)]
+    assert len(set(fetched)) == len(fetched)
+    reranker.tick(now + pause)
+    assert not lookups  # one build orders the queues once
