@@ -9,8 +9,11 @@ import time
 from crawler.supervisor import maintenance
 from crawler.supervisor.task import Ending, SupervisedTask, tell
 from indexlib.corpus.folders import FETCHES_FOLDER, list_chunks
+from indexlib.errors import FreshdexError
 from indexlib.sources.model import Config
 from indexlib.storage.store import Store
+from indexlib.takedowns.log import Takedowns
+from indexlib.takedowns.rules import Names
 
 # Builds take at most a third of the time, and compactions a twentieth.
 REST_PER_BUILD_SECOND = 2
@@ -50,6 +53,7 @@ class Indexing:
         self._compaction_due_at = time.monotonic() + FIRST_COMPACTION_SECONDS
         self._small_chunks: int | None = 0  # that the latest compaction left; None until counted
         self._warnings: set[str] = set()
+        self._takedowns: Takedowns | None = None
 
     def poll(self) -> None:
         now = time.monotonic()
@@ -77,7 +81,7 @@ class Indexing:
             self.build.fail("the corpus can't be read", str(error))
             return
         self.corpus_bytes = sum(pages.values())
-        inputs = (pages, config.sources)
+        inputs = (pages, config.sources, self._follow_takedowns())
         is_due = now >= self._catch_up_at or (self._skips_rest and self._is_quick)
         is_same = inputs == self._built and not is_due
         is_built = not self.build.status.failure and (is_same or not pages)
@@ -92,6 +96,19 @@ class Indexing:
             self._is_quick = self._built is not None and not is_whole
             self._building, self._skips_rest = (inputs, now), False
             self._start(self.build, "update" if self._is_quick else "build")
+
+    def _follow_takedowns(self) -> Names | None:
+        """What is hidden, or None if the log can't be read, which the build then reports."""
+        known = self._takedowns
+        try:
+            latest = Takedowns(self._store) if known is None or known.has_changed() else known
+        except (FreshdexError, OSError):
+            return None
+        # Not for the copies that builds find, or a crawl of many would leave them no rest.
+        if known is not None and latest.rules != known.rules:
+            self.skip_rest()
+        self._takedowns = latest
+        return latest.hidden
 
     def _plan_next_builds(self, now: float, seconds: float) -> None:
         """After a build that succeeded, and took so long."""

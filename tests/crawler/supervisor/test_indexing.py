@@ -4,6 +4,7 @@ import pytest
 
 from crawler.supervisor import indexing, task
 from crawler.supervisor.channel import ChildState
+from indexlib.maintenance.removal import restore, take_down
 from indexlib.server.supervision import TaskStatus
 from indexlib.storage import open_store
 from tests.support.corpora import add, page
@@ -60,3 +61,19 @@ def test_the_end_of_the_first_crawl_gets_a_whole_build(tmp_path, monkeypatch):
     assert [schedule.after(0) for _ in range(2)] == [["build"], []]
     schedule.indexing.skip_rest()
     assert (schedule.after(0), schedule.after(5, changes=True)) == ([], ["update"])
+
+
+def test_a_takedown_and_its_undoing_get_a_build_at_once(tmp_path, monkeypatch):
+    after = Schedule(tmp_path, monkeypatch, watches=False).after
+    assert after(0, changes=True, takes=100) == ["build"]
+    for change in (take_down, restore):
+        change(tmp_path, "http://a.test/0.0")
+        assert [after(0, takes=100) for _ in range(2)] == [["build"], []]
+
+
+def test_damaged_takedowns_are_left_to_a_build_to_report(tmp_path, monkeypatch):
+    after = Schedule(tmp_path, monkeypatch, watches=False).after
+    assert after(0, changes=True) == ["build"]
+    (tmp_path / "takedowns").mkdir(exist_ok=True)
+    (tmp_path / "takedowns/damaged.json").write_text("{")
+    assert after(5) == ["update"]
