@@ -24,6 +24,7 @@ _AUTHORITY = re.compile(r"([a-z][a-z0-9+.-]*://)(?:[^/?#]*@)?([^/?#]*)", re.I)
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
 _STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
 _HOST_FIRST = re.compile(r"(\[[0-9a-f:.]+\]|[^\s/?#:@]+)(?::\d+)?(?:[/?#]|$)", re.I)
+_ROUTE_ANCHOR = re.compile(r"(.*#.*)[?&]id=([^&#]*)")
 _LOCAL_HOST = re.compile(r"localhost|.+\.localhost|[\d.]+|\[.+\]", re.I)
 
 
@@ -61,6 +62,12 @@ def route_of(url: str) -> str:
     """The hash route of a URL or a reference, with its `#`; "" if its fragment is anything else."""
     fragment = url.partition("#")[2]
     return f"#{fragment}" if fragment.startswith(("/", "!/")) else ""
+
+
+def split_route_anchor(url: str) -> tuple[str, str] | None:
+    """The page and the section that `#/guide?id=install` names in Docsify. None for other forms."""
+    found = _ROUTE_ANCHOR.fullmatch(url)
+    return (found[1], found[2]) if found else None
 
 
 def without_fragment(url: str) -> str:

@@ -18,7 +18,7 @@ from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.reader import latest_record, scan_fetches
 from indexlib.errors import NoIndexError, UsageError
 from indexlib.indexing.graph.ranks import load_ranks
-from indexlib.maintenance.removal import how_hidden, spellings
+from indexlib.maintenance.removal import how_hidden, page_spellings
 from indexlib.sources.current import CurrentConfig
 from indexlib.sources.loading import load_url_filter
 from indexlib.sources.ownership import accept_all
@@ -54,7 +54,7 @@ class Story(NamedTuple):
 
 
 def tell_story(options: Options, frontier: Frontier, typed: str, on_damage: OnDamage) -> Story:
-    data, names = options.data, spellings(typed)
+    data, names = options.data, page_spellings(options.data, typed)
     fetches = _fetches_of(data, names, on_damage)
     records = (latest_record(data, name, _RECORD_COLUMNS, or_url=True) for name in names)
     record = next(filter(None, records), None)

@@ -11,7 +11,7 @@ from indexlib.cli.reporting import add_json_option, warn
 from indexlib.corpus.reader import latest_record
 from indexlib.corpus.schema import PAGES, section_tuples
 from indexlib.errors import FreshdexError, UsageError
-from indexlib.maintenance.removal import how_hidden, spellings
+from indexlib.maintenance.removal import how_hidden, page_spellings
 from indexlib.outline import Section
 from indexlib.search.excerpts import Excerpt, excerpt, locate
 from indexlib.segment.withholding import shown_markdown
@@ -82,7 +82,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _find(store: Store, typed: str, columns: list[str]) -> dict[str, Any]:
-    names = spellings(typed)
+    names = page_spellings(store, typed)
     for _ in range(_MAX_REDIRECTS):
         records = (latest_record(store, n, columns, or_url=True, on_damage=warn) for n in names)
         record = next(filter(None, records), None)

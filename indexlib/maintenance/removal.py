@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from indexlib.corpus.folders import PAGES_FOLDER
 from indexlib.errors import FreshdexError, UsageError
@@ -17,7 +18,7 @@ from indexlib.takedowns.following import (
 from indexlib.takedowns.log import Takedowns
 from indexlib.takedowns.rules import Names, Rule, in_both_schemes
 from indexlib.terminal import counted
-from indexlib.urls import canonical_url, site_of, typed_url
+from indexlib.urls import canonical_url, site_of, split_route_anchor, typed_url
 
 _MOST_NAMED = 10
 
@@ -55,6 +56,28 @@ def spellings(typed: str) -> list[str]:
     return [*dict.fromkeys(names)]
 
 
+def page_spellings(data: DataFolder | Store, typed: str) -> list[str]:
+    """The spellings of the page that a person means, also by a Docsify link to one of its sections.
+
+    Other apps use `?id=` for pages, so it names a section only if the stored page has that one.
+    """
+    from indexlib.corpus.reader import latest_record  # imports Arrow
+
+    def anchors(names: list[str]) -> list[str] | None:
+        records = (latest_record(data, name, ["sections"], or_url=True) for name in names)
+        record = next(filter(None, records), None)
+        return [each["anchor"] or "" for each in record["sections"] or []] if record else None
+
+    names, link = spellings(typed), split_route_anchor(typed.strip())
+    with suppress(FreshdexError):  # no trouble with the corpus may hold up a takedown
+        if link and anchors(names) is None:
+            page, section = spellings(link[0]), unquote(link[1])
+            # The anchors of an app's front page start with its route, as in `/?id=usage`.
+            if section in (each.rpartition("?id=")[2] for each in anchors(page) or [] if each):
+                return page
+    return names
+
+
 def _names_a_host(url: str | None) -> bool:
     site = site_of(url or "")
     return "." in site or site.startswith(("localhost", "["))
@@ -83,6 +106,8 @@ def take_down(data: DataFolder | Store, typed: str, prefix: bool = False) -> Rem
         any(not each.deleted for each in found.records.of(id_)) for id_ in covered | copies
     )
     warnings = [*_warnings(store, found, rules, hidden), *_near_matches(found, rules, takedowns)]
+    if not hidden and (link := split_route_anchor(typed.strip())):
+        warnings.append(f"if id={link[1]} names a section, remove its page {link[0]} instead.")
     return Removal(targets, prefix, hidden, sorted(copies), warnings)
 
 
@@ -99,7 +124,7 @@ def _pages(store: Store, typed: str) -> list[str]:
     """The spellings that are stored, or else all; of http and https, one stands for both."""
     from indexlib.corpus.reader import latest_record  # imports Arrow
 
-    names, stored = spellings(typed), []
+    names, stored = page_spellings(store, typed), []
     with suppress(FreshdexError):  # no trouble with the corpus may hold up a takedown
         stored = [name for name in names if latest_record(store, name, ["id"], or_url=True)]
     distinct: dict[str, str] = {}
@@ -142,7 +167,7 @@ def restore(
 ) -> Restoration:
     """Undo `take_down`. With `copy`, a page that is hidden only as a copy is restored alone."""
     store = open_store(data)
-    names = spellings(typed)
+    names = [*dict.fromkeys([*spellings(typed), *page_spellings(store, typed)])]
     takedowns = Takedowns(store)
     if not prefix:
         with suppress(FreshdexError):  # the page may be a copy that no build has seen yet

@@ -10,8 +10,8 @@ from indexlib.errors import UsageError
 from indexlib.outline import Section
 from indexlib.search.index import Index
 from indexlib.text.markdown import Slugs
+from indexlib.urls import split_route_anchor
 
-_ROUTE_ANCHOR = re.compile(r"(.*#.*)[?&]id=([^&#]*)")
 _FENCE_LINE = re.compile(rb"^[ >]*(`{3,})([^`\n]*)$", re.M)
 _TABLE_HEAD = re.compile(rb"^ *\|.*\n *\|(?: *:?-+:? *\|)+ *\n", re.M)
 _MOST_COMPARED_NAMES = 5000
@@ -86,8 +86,8 @@ def locate(find: Callable[[str], Page | None], address: str) -> tuple[Page | Non
     """
     address = address.strip()
     head, _, fragment = address.rpartition("#")
-    if in_route := _ROUTE_ANCHOR.fullmatch(address):
-        head, fragment = in_route.groups()
+    if in_route := split_route_anchor(address):
+        head, fragment = in_route
     elif ":~:" in fragment and not fragment.startswith(":~:"):
         head, mark, rest = address.partition(":~:")
         fragment = mark + rest
