@@ -122,6 +122,13 @@ class ParquetChunk:
 
     def take(self, rows: npt.NDArray[np.integer], columns: Sequence[str] | None) -> pa.Table:
         """The rows with these ascending numbers, from the row groups that have any."""
+        pieces = [*self.take_by_group(rows, columns)]
+        return pa.concat_tables(pieces) if pieces else self.read(columns, [])
+
+    def take_by_group(
+        self, rows: npt.NDArray[np.integer], columns: Sequence[str] | None
+    ) -> Iterator[pa.Table]:
+        """Like `take`, but gives a table for each row group, and reads only one at a time."""
         with self._reporting_damage():
             count = self.metadata.num_row_groups
             sizes = np.array([self.metadata.row_group(n).num_rows for n in range(count)])
@@ -129,11 +136,9 @@ class ParquetChunk:
             bounds = np.searchsorted(rows, np.append(0, ends))
             if bounds[-1] != len(rows):
                 raise IndexError("rows are missing")
-        pieces = []
         for group in np.flatnonzero(np.diff(bounds)).tolist():
             wanted = rows[bounds[group] : bounds[group + 1]] - (ends[group] - sizes[group])
-            pieces += _rows_of(self.read(columns, [group]), wanted)
-        return pa.concat_tables(pieces) if pieces else self.read(columns, [])
+            yield pa.concat_tables(_rows_of(self.read(columns, [group]), wanted))
 
     def _default(self, column: str, groups: Sequence[int], rows: int) -> pa.Array | pa.ChunkedArray:
         """The values of a column that was added after this file was written."""

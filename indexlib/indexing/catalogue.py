@@ -48,13 +48,14 @@ class Corpus(NamedTuple):
 
     def read(self, positions: Keys, columns: Sequence[str]) -> pa.Table:
         """Some columns of the records at these ascending positions."""
-        tables = [*self._tables(positions, columns)]
+        tables = [*self.scan(positions, columns)]
         return pa.concat_tables(tables) if tables else PAGES.empty_table().select(columns)
 
-    def _tables(self, positions: Keys, columns: Sequence[str]) -> Iterator[pa.Table]:
+    def scan(self, positions: Keys, columns: Sequence[str]) -> Iterator[pa.Table]:
+        """Like `read`, a row group at a time."""
         for own in np.split(positions, run_starts(positions >> _ROW_BITS))[1:]:
             with ParquetChunk(self.store, self.names[own[0] >> _ROW_BITS]) as chunk:
-                yield chunk.take(own.astype(np.uint32).astype(np.intp), columns)
+                yield from chunk.take_by_group(own.astype(np.uint32).astype(np.intp), columns)
 
 
 class Pages(NamedTuple):

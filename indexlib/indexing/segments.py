@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexlib.corpus.sketch_column import sketches_in
-from indexlib.indexing.arrays import Keys, Numbers
+from indexlib.indexing.arrays import Keys
 from indexlib.indexing.catalogue import Corpus
 from indexlib.indexing.held import BANDS, HeldSegment, Signals, read_texts
 from indexlib.indexing.side_files import encode_arrays, write_file
@@ -38,7 +38,9 @@ def write_segment(
 ) -> SegmentEntry:
     """Encode the records at these ascending positions. `texts` is from `write_texts`."""
     store = corpus.store
-    data, bands = _encode(corpus, positions)
+    tables = corpus.scan(positions, [*_READ, "key", "revision"])
+    data = write_file(store, "chunk", encode_segment(tables))
+    bands = _write_bands(corpus, positions)
     languages = _languages(store, data, len(positions))
     anchors = _write_anchors(store, read_texts(store, texts, len(positions)), languages)
     file = write_file(store, "signals", encode_signals(*signals))
@@ -69,20 +71,14 @@ def revise_segment(
     return _with_statistics(store, entry, signals, languages)
 
 
-def _encode(corpus: Corpus, positions: Keys) -> tuple[FileReference, FileReference | None]:
-    # Combined here, so that the pieces are freed before the encoder needs its memory.
-    table = corpus.read(positions, [*_READ, "key", "revision", "has_own_id"]).combine_chunks()
-    parts = encode_segment(table, table["key"].to_numpy(), table["revision"].to_numpy())
+def _write_bands(corpus: Corpus, positions: Keys) -> FileReference | None:
+    """The file in which a quick update looks for a changed page's duplicates."""
+    table = corpus.read(positions, ["has_own_id", "id", "url"])
     # A row whose own id is its URL can be replaced by a crawled page, with no new revision.
     may_be_merged = pc.or_kleene(
         pc.invert(table["has_own_id"]), pc.equal(table["id"], table["url"])
     )
     rows = np.flatnonzero(may_be_merged.fill_null(False).to_numpy())
-    return write_file(corpus.store, "chunk", parts), _write_bands(corpus, positions, rows)
-
-
-def _write_bands(corpus: Corpus, positions: Keys, rows: Numbers) -> FileReference | None:
-    """The file in which a quick update looks for a changed page's duplicates."""
     sketches = corpus.read(positions[rows], ["sketch"])["sketch"]
     if sketches.null_count == len(rows):
         return None

@@ -1,3 +1,5 @@
+#include <deque>
+
 #include "bindings.hpp"
 #include "inverter.hpp"
 #include "tokenizer.hpp"
@@ -27,15 +29,15 @@ void add_text(Inverter& inverter, Field field, const std::vector<StringBuffers>&
   std::deque<View> views;
   std::vector<Strings> sources;
   for (const StringBuffers& array : arrays)
-    sources.push_back(strings_in(array, inverter.documents(), views));
+    sources.push_back(strings_in(array, inverter.batch_size(), views));
   GilRelease released;
   inverter.add_text(field, sources, has_pieces);
 }
 
 void add_property(Inverter& inverter, u8 mark, nb::handle starts, const StringBuffers& array) {
   std::deque<View> views;
-  const auto* offsets = offsets_in(views.emplace_back(starts), inverter.documents(), kEnd);
-  Strings values = strings_in(array, size_t(offsets[inverter.documents()]), views);
+  const auto* offsets = offsets_in(views.emplace_back(starts), inverter.batch_size(), kEnd);
+  Strings values = strings_in(array, size_t(offsets[inverter.batch_size()]), views);
   GilRelease released;
   inverter.add_property(mark, offsets, values);
 }
@@ -56,13 +58,24 @@ nb::dict finish(Inverter& inverter) {
   return sections;
 }
 
-nb::bytes page_checksums(nb::handle body) {
-  View view(body);
-  std::vector<u64> sums(pages_in(view.size(), kCheckedPage));
+// Of a body that is given in parts.
+nb::bytes page_checksums(const std::vector<nb::object>& parts) {
+  std::deque<View> views(parts.begin(), parts.end());
+  std::vector<u64> sums;
   {
     GilRelease released;
-    for (size_t page = 0; page < sums.size(); ++page)
-      sums[page] = page_checksum(view.data(), view.size(), page, kCheckedPage);
+    Bytes page;
+    for (const View& view : views)
+      for (const u8 *at = view.data(), *end = at + view.size(); at != end;) {
+        size_t size = std::min(kCheckedPage - page.size(), size_t(end - at));
+        if (size < kCheckedPage) page.append(at, size);
+        if (size == kCheckedPage || page.size() == kCheckedPage) {
+          sums.push_back(checksum(page.size() ? page.data() : at, kCheckedPage));
+          page.clear();
+        }
+        at += size;
+      }
+    if (page.size()) sums.push_back(checksum(page.data(), page.size()));
   }
   return nb::bytes(sums.data(), 8 * sums.size());
 }
@@ -90,10 +103,11 @@ void bind_building(nb::module_& module) {
       .value("meta", kMeta)
       .value("anchor", kAnchor);
   nb::class_<Inverter>(module, "Inverter")
-      .def("__init__",
-           [](Inverter* self, nb::handle tags) {
+      .def(nb::init<>())
+      .def("add_documents",
+           [](Inverter& inverter, nb::handle tags) {
              View view(tags);
-             new (self) Inverter({view.data(), view.data() + view.size()});
+             inverter.add_documents({view.data(), view.data() + view.size()});
            })
       .def("add_text", add_text, nb::arg("field"), nb::arg("sources"), nb::arg("has_pieces"))
       .def("add_property", add_property)

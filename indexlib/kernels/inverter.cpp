@@ -1,5 +1,7 @@
 #include "inverter.hpp"
 
+#include <numeric>
+
 #include "tokenizer.hpp"
 
 namespace freshdex {
@@ -7,6 +9,9 @@ namespace {
 
 // Vocabulary groups from here on are properties; those below are language tags.
 constexpr u8 kPropertyGroup = 0x80;
+// A sorted occurrence takes twice the memory of a token in its stream, so only a share of them is
+// sorted at a time. Each share costs a quick scan of the streams.
+constexpr size_t kShares = 8, kSmallestShare = 1 << 16;
 
 std::string_view take_line(std::string_view& lines) {
   size_t size = std::min(lines.find('\n'), lines.size());
@@ -17,59 +22,86 @@ std::string_view take_line(std::string_view& lines) {
 
 }  // namespace
 
-Inverter::Inverter(std::vector<u8> tags) : tags_(std::move(tags)) {
-  if (tags_.size() >= Occurrence::kMostDocuments)
+void Inverter::enter(Stage stage) {
+  if (stage < stage_ || stage_ == Stage::kFinished)
+    throw std::logic_error("the inverter's steps were taken out of order");
+  if (stage_ == Stage::kReading && stage != stage_) {
+    vocabulary_.close();
+    last_holders_ = std::vector<u32>();
+    table_.reserve(vocabulary_.size());
+  }
+  stage_ = stage;
+}
+
+void Inverter::add_documents(std::vector<u8> tags) {
+  enter(Stage::kReading);
+  size_t documents = first_document_ + tags_.size() + tags.size();
+  if (documents >= Occurrence::kMostDocuments)
     throw std::length_error("too many documents in a segment");
-  for (auto& lengths : lengths_) lengths.resize(tags_.size());
+  first_document_ += u32(tags_.size());
+  tags_ = std::move(tags);
 }
 
 void Inverter::add_text(Field field, const std::vector<Strings>& sources, bool has_pieces) {
-  Stream& stream = streams_.emplace_back(Stream{field, {}, {}, {}});
-  for (const Strings& source : sources) stream.tokens.room(size_t(source.end - source.data) / 4);
-  for (u32 document = 0; document < tags_.size(); ++document) {
-    u32 previous = 0;
-    u8 tag = tags_[document];
+  enter(Stage::kReading);
+  lengths_[field].resize(first_document_ + tags_.size());
+  Word words[kLookUps], *next = words;
+  for (u32 row = 0; row < tags_.size(); ++row) {
     const char* readable_end = nullptr;
-    Tokenizer tokenizer([&](std::string_view token, u32 position, Role role) {
+    u8 tag = tags_[row];
+    Tokenizer tokenizer([&](std::string_view text, u32 position, Role role) {
       // Addresses and link texts would add many dotted names to the lexicon, and little to ranking.
       if (role == Role::kCompound && (field == kUrl || field == kAnchor)) return true;
-      u32 step = position - previous;
-      previous = position;
-      if (step >= Stream::kLongStep) {
-        stream.long_steps.push_back(step);
-        step = Stream::kLongStep;
-      }
-      u32 number = vocabulary_.number_of_word(token, tag, readable_end);
-      stream.tokens.push(number | step << Stream::kStepShift);
+      Vocabulary::Key key = vocabulary_.key_of_word(text, tag, readable_end - text.data() >= 16);
+      vocabulary_.prefetch(key);
+      *next++ = {key, text, first_document_ + row, position};
+      if (next == std::end(words)) add_words(words, std::exchange(next, words), streams_[field]);
       return true;
     });
     for (const Strings& source : sources) {
       readable_end = source.end;
-      tokenizer.read(source[document], has_pieces);
+      tokenizer.read(source[row], has_pieces);
       tokenizer.leave_gap();
     }
-    lengths_[field][document] = tokenizer.length();
-    stream.document_ends.push_back(stream.tokens.size());
+    lengths_[field][first_document_ + row] = tokenizer.length();
+  }
+  add_words(words, next, streams_[field]);
+}
+
+__attribute__((noinline)) void Inverter::add_words(const Word* word, const Word* end,
+                                                   TokenStream& stream) {
+  for (; word != end; ++word) {
+    u8 tag = tags_[word->document - first_document_];
+    stream.add(vocabulary_.number_of_word(word->key, word->text, tag), word->document,
+               word->position);
   }
 }
 
 void Inverter::add_property(u8 mark, const std::int64_t* starts, const Strings& values) {
-  // A property follows the words of no document, so it may share the text's place.
-  Stream& stream = streams_.emplace_back(Stream{kText, {}, {}, {}});
-  std::vector<u32> last_holder;
-  for (u32 document = 0; document < tags_.size(); ++document) {
-    for (size_t index = size_t(starts[document]); index < size_t(starts[document + 1]); ++index) {
+  enter(Stage::kReading);
+  lengths_[kText].resize(first_document_ + tags_.size());
+  u32 row = 0;
+  for (auto first = starts[0], all_end = starts[tags_.size()]; first < all_end; first += kLookUps) {
+    Vocabulary::Key keys[kLookUps];
+    auto end = std::min<std::int64_t>(first + kLookUps, all_end);
+    for (auto index = first; index < end; ++index)
+      vocabulary_.prefetch(keys[index - first] = Vocabulary::key_of_exact(values[index]));
+    for (auto index = first; index < end; ++index) {
       if (values[index].empty()) continue;
-      u32 number = vocabulary_.number_of_exact(values[index], kPropertyGroup | mark);
-      if (number >= last_holder.size()) last_holder.resize(2 * size_t(number) + 1, kEnd);
-      if (last_holder[number] != document) stream.tokens.push(number);
-      last_holder[number] = document;
+      while (starts[row + 1] <= index) ++row;
+      u32 document = first_document_ + row;
+      u32 number =
+          vocabulary_.number_of_exact(keys[index - first], values[index], kPropertyGroup | mark);
+      if (number >= last_holders_.size()) last_holders_.resize(2 * size_t(number) + 1, kEnd);
+      // No word has a property's term, so the two may share a stream.
+      if (std::exchange(last_holders_[number], document) != document)
+        streams_[kText].add(number, document, 0);
     }
-    stream.document_ends.push_back(stream.tokens.size());
   }
 }
 
-std::string Inverter::tokens(u8 tag) const {
+std::string Inverter::tokens(u8 tag) {
+  enter(Stage::kSpelling);
   std::string lines;
   for (u32 token = 0; token < vocabulary_.size(); ++token)
     if (vocabulary_.group(token) == tag) lines.append(vocabulary_.text(token)).push_back('\n');
@@ -77,148 +109,66 @@ std::string Inverter::tokens(u8 tag) const {
 }
 
 void Inverter::set_terms(u8 tag, std::string_view forms, std::string_view stems) {
-  spellings_.resize(vocabulary_.size());
-  // Reserved in full, so that views into it stay valid.
-  std::string& spelt = spelt_.emplace_back();
-  spelt.reserve(forms.size() + stems.size() + 3 * size_t(vocabulary_.size()));
-  auto keep = [&](std::string_view text) {
-    size_t start = spelt.size();
-    spelt.append(text).append(tag ? 1 : 0, char(tag));
-    return std::string_view(spelt).substr(start);
-  };
-  for (u32 token = 0; token < vocabulary_.size(); ++token) {
-    if (vocabulary_.group(token) != tag) continue;
-    spellings_[token] = {keep(take_line(stems)), keep(take_line(forms))};
-    spelt.push_back(kAliasMark);  // so the form, one byte longer, is its alias's key
-  }
+  enter(Stage::kSpelling);
+  for (u32 token = 0; token < vocabulary_.size(); ++token)
+    if (vocabulary_.group(token) == tag)
+      table_.add_word(token, take_line(stems), take_line(forms), tag);
 }
 
-void Inverter::spell_properties() {
-  spellings_.resize(vocabulary_.size());
-  size_t size = 0;
-  for (u32 token = 0; token < vocabulary_.size(); ++token) {
-    if (vocabulary_.group(token) >= kPropertyGroup)
-      size += vocabulary_.text(token).size() + 1;
-    else if (!spellings_[token].stem.data())
-      throw std::logic_error("set_terms was not called for every language");
-  }
-  std::string& spelt = spelt_.emplace_back();
-  spelt.reserve(size);
-  for (u32 token = 0; token < vocabulary_.size(); ++token) {
-    if (vocabulary_.group(token) < kPropertyGroup) continue;
-    size_t start = spelt.size();
-    spelt.append(1, char(vocabulary_.group(token) - kPropertyGroup))
-        .append(vocabulary_.text(token));
-    spellings_[token].stem = spellings_[token].form = std::string_view(spelt).substr(start);
-  }
-}
-
-std::vector<u32> Inverter::count_tokens() const {
-  std::vector<u32> counts(vocabulary_.size());
-  for (const Stream& stream : streams_)
-    for (size_t index = 0; index < stream.tokens.size(); ++index)
-      ++counts[stream.tokens[index] & Stream::kNumberMask];
-  return counts;
-}
-
-void Inverter::group_terms() {
-  std::vector<Key> keys(vocabulary_.size());
-  for (u32 token = 0; token < keys.size(); ++token)
-    keys[token] = {leading_bytes(spellings_[token].stem), spellings_[token].stem, token};
-  std::sort(keys.begin(), keys.end());
-  std::vector<u32> counts = count_tokens();
-  places_.resize(keys.size());
-  for (Key *first = keys.data(), *all_end = first + keys.size(); first != all_end;) {
-    Key* end = std::find_if(first + 1, all_end, [&](const Key& key) { return *first < key; });
-    // The commonest form gets the number that packs smallest.
-    std::sort(first, end, [&](const Key& left, const Key& right) {
-      return std::pair(counts[right.token], left.token) <
-             std::pair(counts[left.token], right.token);
-    });
-    number_forms(first, end);
-    first = end;
-  }
-  std::sort(aliases_.begin(), aliases_.end());
-}
-
-void Inverter::number_forms(const Key* first, const Key* end) {
-  u32 number = u32(terms_.size());
-  Term& term = terms_.emplace_back(Term{first->text});
-  for (const Key* key = first; key != end; ++key) {
-    std::string_view form = spellings_[key->token].form;
-    const Key* searched_end =
-        std::min(key, first + std::min<size_t>(end - first, Occurrence::kLastForm));
-    const Key* same = std::find_if(first, searched_end, [&](const Key& earlier) {
-      return spellings_[earlier.token].form == form;
-    });
-    if (same != searched_end) {
-      places_[key->token] = places_[same->token];
-      continue;
-    }
-    places_[key->token] = {number, std::min(term.forms++, Occurrence::kLastForm)};
-    if (form == term.key) {
-      term.own_form = places_[key->token].form;
-    } else {
-      std::string_view alias(form.data(), form.size() + 1);
-      aliases_.push_back({leading_bytes(alias), alias, key->token});
-    }
-  }
-}
-
-void Inverter::sort_occurrences(Field field) {
-  std::vector<u32>& ends = occurrence_ends_[field];
+// Puts each token's rank in place of its number. Gives, for each term and for the end, how many
+// occurrences the terms before it have.
+std::vector<u32> Inverter::rank_tokens() {
+  for (u32 token = 0; token < vocabulary_.size(); ++token)
+    if (u8 group = vocabulary_.group(token); group >= kPropertyGroup)
+      table_.add_property(token, group - kPropertyGroup, vocabulary_.text(token));
+  if (table_.tokens() != std::exchange(vocabulary_, {}).size())
+    throw std::logic_error("set_terms was not called once for every language");
+  std::vector<u32> counts(table_.tokens());
   size_t total = 0;
-  for (const Stream& stream : streams_) {
-    if (stream.field != field || !stream.tokens.size()) continue;
-    ends.resize(terms_.size());
-    total += stream.tokens.size();
-    for (size_t index = 0; index < stream.tokens.size(); ++index)
-      ++ends[places_[stream.tokens[index] & Stream::kNumberMask].term];
+  for (TokenStream& stream : streams_) {
+    stream.for_each_number([&](u32 number) { ++counts[number]; });
+    total += stream.size();
   }
   if (total > ~0u) throw std::length_error("too many words in a segment");
-  u32 start = 0;
-  for (u32& end : ends) start += std::exchange(end, start);
-  Occurrence* occurrences = occurrences_[field].room(total);
-  for (Stream& stream : streams_) {
-    if (stream.field != field) continue;
-    const u32* long_step = stream.long_steps.data();
-    constexpr size_t kLookAhead = 24;
-    auto place_of = [&](size_t token) {
-      return places_[stream.tokens[token] & Stream::kNumberMask];
-    };
-    size_t index = 0;
-    for (u32 document = 0; document < tags_.size(); ++document)
-      for (u32 position = 0; index < stream.document_ends[document]; ++index) {
-        u32 step = stream.tokens[index] >> Stream::kStepShift;
-        position += step == Stream::kLongStep ? *long_step++ : step;
-        if (index + kLookAhead < stream.tokens.size())
-          __builtin_prefetch(occurrences + ends[place_of(index + kLookAhead).term], 1);
-        Place place = place_of(index);
-        occurrences[ends[place.term]++] = Occurrence::of(document, position, place.form);
-      }
-    stream.tokens = {};
-  }
+  std::vector<u32> ranks = table_.rank_tokens(counts), starts(table_.terms().size());
+  for (TokenStream& stream : streams_)
+    stream.for_each_number([&](u32& number) { number = ranks[number]; });
+  for (u32 token = 0; token < ranks.size(); ++token)
+    starts[table_.place(ranks[token]).term + 1] += counts[token];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return starts;
 }
 
-std::pair<const Occurrence*, const Occurrence*> Inverter::occurrences_of(u32 term,
-                                                                         u32 field) const {
-  const std::vector<u32>& ends = occurrence_ends_[field];
-  if (ends.empty()) return {};
-  return {occurrences_[field].data() + (term ? ends[term - 1] : 0),
-          occurrences_[field].data() + ends[term]};
+void Inverter::sort_occurrences(u32 first_term, u32 end_term, const std::vector<u32>& starts) {
+  first_term_ = first_term;
+  Occurrence* occurrences = occurrences_.room(starts[end_term] - starts[first_term]);
+  field_starts_[0].assign(&starts[first_term], &starts[end_term]);
+  for (u32& start : field_starts_[0]) start -= starts[first_term];
+  u32 first = table_.terms()[first_term].first_rank, end = table_.terms()[end_term].first_rank;
+  for (u32 field = 0; field < kFields; ++field) {
+    u32* next = (field_starts_[field + 1] = field_starts_[field]).data();
+    streams_[field].for_each_between(first, end, [=](u32 rank, u32 document, u32 position) {
+      TermTable::Place place = table_.place(rank);
+      occurrences[next[place.term - first_term]++] = Occurrence::of(document, position, place.form);
+    });
+  }
 }
 
 void Inverter::write_term(u32 number, LexiconWriter& lexicon) {
-  const Term& term = terms_[number];
-  if (auto [first, end] = occurrences_of(number, kText); u8(term.key[0]) < ' ' && end - first == 1)
-    return lexicon.add_holder(term.key, first->document());
+  const TermTable::Term& term = table_.terms()[number];
+  std::string_view key = table_.text(term);
+  auto start_of = [&](u32 field) {
+    return occurrences_.data() + field_starts_[field][number - first_term_];
+  };
+  if (u8(key[0]) < ' ' && start_of(kFields) - start_of(kText) == 1)
+    return lexicon.add_holder(key, start_of(kText)->document());
   Bytes& out = lexicon.records;
   bool has_forms = term.forms > 1, is_word = term.own_form != kNoForm;
   u32 head = (has_forms ? u32(kHasForms) : 0) | (is_word ? u32(kIsWord) : 0);
   u32 counts[2 * kFields], written = 0;
   lists_.clear();
   for (u32 field = 0; field < kFields; ++field) {
-    auto [first, end] = occurrences_of(number, field);
+    const Occurrence *first = start_of(field), *end = start_of(field + 1);
     if (first == end) continue;
     size_t start = lists_.size();
     head |= 1u << (field + kFieldShift);
@@ -230,28 +180,44 @@ void Inverter::write_term(u32 number, LexiconWriter& lexicon) {
   if (has_forms && is_word) append_varint(out, term.own_form);
   for (u32 index = 0; index + 1 < written; ++index) append_varint(out, counts[index]);
   out.append(lists_.data(), lists_.size());
-  lexicon.add_term(term.key);
+  lexicon.add_term(key);
 }
 
 LexiconWriter Inverter::finish() {
-  spell_properties();
-  group_terms();
-  for (u32 field = 0; field < kFields; ++field) sort_occurrences(Field(field));
-
-  std::vector<u32> ordinals(terms_.size());
-  for (u32 term = 0, alias = 0; term < terms_.size(); ++term) {
-    while (alias < aliases_.size() && aliases_[alias].text < terms_[term].key) ++alias;
+  enter(Stage::kFinished);
+  for (auto& lengths : lengths_)
+    if (!lengths.empty()) lengths.resize(first_document_ + tags_.size());
+  std::vector<u32> starts = rank_tokens();
+  const auto& aliases = table_.aliases();
+  u32 terms = u32(starts.size() - 1);
+  std::vector<u32> ordinals(terms);
+  for (u32 term = 0, alias = 0; term < terms; ++term) {
+    std::string_view key = table_.text(table_.terms()[term]);
+    while (alias < aliases.size() && table_.text(aliases[alias]) < key) ++alias;
     ordinals[term] = term + alias;
   }
+
   LexiconWriter lexicon;
-  for (u32 term = 0, alias = 0; term + alias < terms_.size() + aliases_.size();) {
-    if (term < terms_.size() && ordinals[term] == term + alias) {
-      write_term(term++, lexicon);
-    } else {
-      Place place = places_[aliases_[alias].token];
-      lexicon.add_alias(aliases_[alias++].text, ordinals[place.term], place.form);
+  // Growing would copy, and room that stays unused costs no memory.
+  lexicon.records.room(3 * size_t(starts.back()));
+  size_t share = std::max(starts.back() / kShares, kSmallestShare);
+  occurrences_.room(share);
+  for (u32 term = 0, alias = 0, sorted_end = 0; term + alias < terms + aliases.size();) {
+    if (term == terms || ordinals[term] != term + alias) {
+      TermTable::Place place = table_.place(aliases[alias].token);
+      lexicon.add_alias(table_.text(aliases[alias++]), ordinals[place.term], place.form);
+      continue;
     }
+    if (term == sorted_end) {
+      auto too_many = std::upper_bound(starts.begin(), starts.end(), starts[term] + share);
+      sorted_end = std::max(term + 1, u32(too_many - starts.begin()) - 1);
+      sort_occurrences(term, sorted_end, starts);
+    }
+    write_term(term++, lexicon);
   }
+  streams_ = {};
+  occurrences_ = {};
+  table_ = {};
   lexicon.finish();
   return lexicon;
 }

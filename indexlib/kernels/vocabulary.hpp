@@ -1,8 +1,9 @@
 // Numbers the distinct tokens of a segment. This lookup is the hottest step of a build, so a token
-// of up to 15 bytes is lowered, hashed and compared as two machine words.
+// of up to 15 bytes is lowered, hashed and compared as two machine words. It has two steps, so
+// that the slots of many keys can be on their way from memory at once.
 #pragma once
 
-#include <string>
+#include <functional>
 
 #include "bytes.hpp"
 
@@ -10,6 +11,11 @@ namespace freshdex {
 
 class Vocabulary {
  public:
+  struct __attribute__((packed, aligned(4))) Key {
+    u64 head, tail;
+    bool operator==(const Key& other) const { return !((head ^ other.head) | (tail ^ other.tail)); }
+  };
+
   Vocabulary() : slots_(empty_slots(1 << 12)) { starts_.push(0); }
 
   u32 size() const { return u32(groups_.size()); }
@@ -18,25 +24,35 @@ class Vocabulary {
     return {texts_.data() + starts_[number], starts_[number + 1] - starts_[number]};
   }
 
-  // With ASCII letters lowered. The same token in another group has another number. Memory may be
-  // read up to `readable_end`.
-  u32 number_of_word(std::string_view token, u8 group, const char* readable_end) {
-    size_t size = token.size();
-    if (size >= 16 || readable_end - token.data() < 16) return number_of_copy(token, group);
-    Key mask = first_bytes(size);
-    u64 head = lowered(load<u64>(token.data()) & mask.head);
-    u64 tail = lowered(load<u64>(token.data() + 8) & mask.tail);
-    Key key{head, tail | u64(group) << 56};
+  // A word's ASCII letters are lowered. `is_padded` says that 16 bytes may be read from its start.
+  Key key_of_word(std::string_view word, u8 group, bool is_padded) {
+    if (word.size() >= 16 || !is_padded) return key_of_copy(word, group);
+    Key mask = first_bytes(word.size());
+    return {lowered(load<u64>(word.data()) & mask.head),
+            lowered(load<u64>(word.data() + 8) & mask.tail) | u64(group) << 56};
+  }
+
+  static Key key_of_exact(std::string_view token) {
+    return {std::hash<std::string_view>()(token), kHashedKey};
+  }
+
+  void prefetch(Key key) const {
+    const Slot* slot = &slots_[home(key)];
+    __builtin_prefetch(slot);
+    __builtin_prefetch(&slot[1].number);
+  }
+
+  // The same token in another group has another number.
+  u32 number_of_word(Key key, std::string_view word, u8 group) {
+    if (key.tail == kHashedKey) return number_of_exact(key, lowered_copy(word), group);
     for (size_t index = home(key);; index = (index + 1) & (slots_.size() - 1)) {
       Slot& slot = slots_[index];
       if (slot.key == key) return slot.number;
-      if (slot.number == kEmpty)
-        return add(slot, key, {reinterpret_cast<const char*>(&key), size}, group);
+      if (slot.number == kEmpty) return add_short(slot, key, word.size(), group);
     }
   }
 
-  u32 number_of_exact(std::string_view token, u8 group) {
-    Key key{std::hash<std::string_view>()(token), kHashedKey};
+  __attribute__((noinline)) u32 number_of_exact(Key key, std::string_view token, u8 group) {
     for (size_t index = home(key);; index = (index + 1) & (slots_.size() - 1)) {
       Slot& slot = slots_[index];
       if (slot.number == kEmpty) return add(slot, key, token, group);
@@ -45,14 +61,13 @@ class Vocabulary {
     }
   }
 
+  // Frees the hash table. The tokens can still be read, but none can be looked up.
+  void close() { slots_ = {}; }
+
  private:
   static constexpr u32 kEmpty = ~0u;
   static constexpr u64 kHashedKey = ~u64(0);
 
-  struct __attribute__((packed, aligned(4))) Key {
-    u64 head, tail;
-    bool operator==(const Key& other) const { return !((head ^ other.head) | (tail ^ other.tail)); }
-  };
   struct Slot {
     Key key{0, 0};
     u32 number = kEmpty;
@@ -76,14 +91,21 @@ class Vocabulary {
     return size_t(mixed >> shift_);
   }
 
-  __attribute__((noinline)) u32 number_of_copy(std::string_view token, u8 group) {
-    copy_.assign(token);
-    if (token.size() < 16) {
-      copy_.resize(16);
-      return number_of_word({copy_.data(), token.size()}, group, copy_.data() + 16);
-    }
-    for (char& byte : copy_) byte = byte >= 'A' && byte <= 'Z' ? char(byte + 32) : byte;
-    return number_of_exact(copy_, group);
+  // It is padded, and lasts until the next call.
+  __attribute__((noinline)) std::string_view lowered_copy(std::string_view word) {
+    char* copy = copy_.room(word.size());
+    std::memcpy(copy, word.data(), word.size());
+    for (size_t at = 0; at < word.size(); at += 8) store(copy + at, lowered(load<u64>(copy + at)));
+    return {copy, word.size()};
+  }
+
+  __attribute__((noinline)) Key key_of_copy(std::string_view word, u8 group) {
+    std::string_view copy = lowered_copy(word);
+    return word.size() < 16 ? key_of_word(copy, group, true) : key_of_exact(copy);
+  }
+
+  __attribute__((noinline)) u32 add_short(Slot& slot, Key key, size_t size, u8 group) {
+    return add(slot, key, {reinterpret_cast<const char*>(&key), size}, group);
   }
 
   __attribute__((noinline)) u32 add(Slot& slot, Key key, std::string_view token, u8 group) {
@@ -115,10 +137,9 @@ class Vocabulary {
 
   Buffer<Slot> slots_;
   int shift_ = 64 - 12;
-  Buffer<char> texts_;
+  Buffer<char> texts_, copy_;
   Buffer<size_t> starts_;
   Bytes groups_;
-  std::string copy_;
 };
 
 }  // namespace freshdex

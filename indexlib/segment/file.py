@@ -27,22 +27,25 @@ _HEADER = struct.Struct("<8sIIQ")
 _PAGE_SIZES = (CHECKED_PAGE, 16384)
 
 Bytes = bytes | bytearray | memoryview
+Sections = dict[str, Bytes | list[bytes]]  # a long one may be given in parts
 
 
-def encode_file(sections: Mapping[str, Bytes]) -> list[bytes]:
+def encode_file(sections: Mapping[str, Bytes | list[bytes]]) -> list[bytes]:
     """The parts of a file, to be written in order."""
-    places, parts, end = {}, [], 0
+    places, end = {}, 0
+    body: list[bytes] = []
     for name, section in sections.items():
-        size = memoryview(section).nbytes
+        parts = section if isinstance(section, list) else [bytes(section)]
+        size = sum(map(len, parts))
         places[name] = (end, size)
-        parts += [section, bytes(-size % 8)]
+        body += [*parts, bytes(-size % 8)]
         end += size + -size % 8
     contents = json.dumps(places, separators=(",", ":")).encode()
     contents += b" " * (-len(contents) % 8)
     body_size = _HEADER.size + len(contents) + end + PADDING
     header = _HEADER.pack(_MAGIC, FORMAT_VERSION, len(contents), body_size)
-    body = b"".join([header, contents, *parts, bytes(PADDING)])
-    return [body, page_checksums(body)]
+    body = [header, contents, *body, bytes(PADDING)]
+    return [*body, page_checksums(body)]
 
 
 class Section(NamedTuple):

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from indexlib.kernels._native import Inverter, TextField
-from indexlib.segment.file import Bytes
+from indexlib.segment.file import Bytes, Sections
 from indexlib.text.folding import fold_all
 from indexlib.text.stemming import language_tag, stem_all
 
@@ -18,16 +18,23 @@ _STEMMING = Lock()
 
 
 class LexiconBuilder:
-    """Builds one lexicon with its postings. `languages` has an entry for each document."""
+    """Builds one lexicon with its postings, from batches of documents."""
 
-    def __init__(self, languages: pa.Array) -> None:
+    def __init__(self) -> None:
+        self._tags: set[int] = set()
+        self._inverter = Inverter()
+
+    def add_documents(self, languages: pa.Array) -> None:
+        """Start a batch, whose fields are added next. `languages` has each document's."""
         encoded = one_array(languages).cast(pa.string()).fill_null("").dictionary_encode()
         tags = [language_tag(code) for code in encoded.dictionary.to_pylist()]
-        self._tags = set(tags)
-        self._inverter = Inverter(np.array(tags, np.uint8)[encoded.indices.to_numpy()].data)
+        self._tags.update(tags)
+        self._inverter.add_documents(np.array(tags, np.uint8)[encoded.indices.to_numpy()].data)
 
     def add_text(self, field: str, *sources: pa.Array, has_pieces: bool = False) -> None:
         """Index a text field. With `has_pieces`, no phrase spans a PIECE_SEPARATOR."""
+        if all(array.null_count == len(array) for array in sources):
+            return
         buffers = [string_buffers(array) for array in sources]
         self._inverter.add_text(field=TextField[field], sources=buffers, has_pieces=has_pieces)
 
@@ -35,14 +42,12 @@ class LexiconBuilder:
         """Index exact keys. Document d has the values from starts[d] up to starts[d + 1]."""
         self._inverter.add_property(ord(mark), starts.astype(np.int64).data, string_buffers(values))
 
-    def finish(self, name: str) -> dict[str, Bytes]:
+    def finish(self, name: str) -> Sections:
         """The lexicon's sections, and the lengths of each field that has any words."""
-        tokens = {tag: self._inverter.tokens(tag) for tag in self._tags}
-        with _STEMMING:
-            terms = {tag: _forms_and_stems(lines, tag) for tag, lines in tokens.items()}
-        for tag, (forms, stems) in terms.items():
-            self._inverter.set_terms(tag, forms, stems)
-        sections: dict[str, Bytes] = {
+        for tag in self._tags:
+            with _STEMMING:
+                self._inverter.set_terms(tag, *_forms_and_stems(self._inverter.tokens(tag), tag))
+        sections: Sections = {
             f"{name}.{part}": content for part, content in self._inverter.finish().items()
         }
         for field in TextField:

@@ -9,12 +9,11 @@ anchors are in the record, as labels; see outlines.py.
 """
 
 from array import array
-from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
 from indexlib.outline import Section
-from indexlib.segment.file import Bytes, SegmentFile
+from indexlib.segment.file import Sections, SegmentFile
 from indexlib.segment.stored import KINDS, LABEL_END
 from indexlib.segment.withholding import shown_markdown
 from indexlib.storage.zstd import zstd
@@ -30,10 +29,10 @@ def encode_frame(text: bytes, numbers: bytes, markdown: bytes) -> bytes:
     return zstd.compress(numbers + markdown, _LEVEL, zstd_dict=_prefix(text))
 
 
-def encode_frames(frames: Sequence[bytes]) -> dict[str, Bytes]:
+def encode_frames(frames: list[bytes]) -> Sections:
     """The two sections, given each document's frame or an empty string."""
     starts = array("Q", accumulate(map(len, frames), initial=0))
-    return {"markdown.starts": starts.tobytes(), "markdown.data": b"".join(frames)}
+    return {"markdown.starts": starts.tobytes(), "markdown.data": frames}
 
 
 def read_markdown(

@@ -17,7 +17,7 @@ import lz4.block
 from indexlib.kernels._native import STORED_PAGE, StoredRecords
 from indexlib.outline import SectionKind
 from indexlib.schema import STORED_FIELDS
-from indexlib.segment.file import Bytes, SegmentFile
+from indexlib.segment.file import Bytes, Sections, SegmentFile
 
 SEPARATOR = b"\xff"
 LABEL_END = b"\xfe"  # follows each heading and each anchor in the field `sections`
@@ -26,18 +26,43 @@ KINDS: tuple[SectionKind, ...] = ("heading", "term", "page", "contents")
 _FORMAT_1_FIELDS = ("id", "url", "title", "description", "text")
 
 
-def encode_stored(starts: Bytes, records: memoryview) -> dict[str, Bytes]:
-    """The sections for `records`, each of which has the STORED_FIELDS."""
-    pages = [
-        lz4.block.compress(records[start : start + STORED_PAGE], store_size=False)
-        for start in range(0, len(records), STORED_PAGE)
-    ]
-    return {
-        "stored.fields": json.dumps(STORED_FIELDS).encode(),
-        "stored.records": starts,
-        "stored.pages": array("Q", accumulate(map(len, pages), initial=0)).tobytes(),
-        "stored.data": b"".join(pages),
-    }
+class StoredEncoder:
+    """Compresses records as they come. Each has the STORED_FIELDS."""
+
+    def __init__(self) -> None:
+        self._record_starts = [bytes(8)]
+        self._page_sizes: list[int] = []
+        self._data: list[bytes] = []
+        self._open_page = b""
+
+    @property
+    def size(self) -> int:
+        """Of the records so far, before compression."""
+        return STORED_PAGE * len(self._page_sizes) + len(self._open_page)
+
+    def add(self, ends: bytes, records: memoryview) -> None:
+        """`ends` says where each record ends, counted from the segment's first, in 8 bytes."""
+        self._record_starts.append(ends)
+        first = STORED_PAGE - len(self._open_page)
+        pages: list[Bytes] = [self._open_page + records[:first]]
+        pages += [records[at : at + STORED_PAGE] for at in range(first, len(records), STORED_PAGE)]
+        self._open_page = bytes(pages.pop())
+        self._compress(pages)
+
+    def finish(self) -> Sections:
+        if self._open_page:
+            self._compress([self._open_page])
+        return {
+            "stored.fields": json.dumps(STORED_FIELDS).encode(),
+            "stored.records": self._record_starts,
+            "stored.pages": array("Q", accumulate(self._page_sizes, initial=0)).tobytes(),
+            "stored.data": self._data,
+        }
+
+    def _compress(self, pages: list[Bytes]) -> None:
+        blocks = [lz4.block.compress(page, store_size=False) for page in pages]
+        self._page_sizes += map(len, blocks)
+        self._data.append(b"".join(blocks))
 
 
 class StoredFields:

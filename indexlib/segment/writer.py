@@ -4,7 +4,9 @@ The data file depends only on its own documents, and never changes. The anchors 
 depend on other pages, so a later version may replace them.
 """
 
+from collections.abc import Iterable, Iterator
 from datetime import date
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -14,7 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from indexlib import schema, segment
-from indexlib.segment.file import Bytes, SegmentFile, encode_file
+from indexlib.segment.file import Sections, SegmentFile, encode_file
 from indexlib.segment.inverting import (
     LexiconBuilder,
     decode_column,
@@ -22,34 +24,42 @@ from indexlib.segment.inverting import (
     one_array,
     string_buffers,
 )
-from indexlib.segment.outlines import encode_outlines
+from indexlib.segment.outlines import OutlineEncoder
 from indexlib.segment.profiles import encode_profiles
-from indexlib.segment.restrictions import SHOWN_COLUMNS, encode_rules, rule_and_shown_fields
-from indexlib.segment.stored import SEPARATOR, encode_stored
+from indexlib.segment.restrictions import (
+    SHOWN_COLUMNS,
+    Restriction,
+    encode_rules,
+    rule_and_shown_fields,
+)
+from indexlib.segment.stored import SEPARATOR, StoredEncoder
 from indexlib.text import restrictions
 from indexlib.text.tokens import PIECE_SEPARATOR
 
+_BATCH_BYTES = 2 << 20
+_KEYWORDS = [field.name for field in schema.KEYWORD_FIELDS]
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 
 
-def encode_segment(
-    table: pa.Table, keys: NDArray[np.uint64], revisions: NDArray[np.uint64]
-) -> list[bytes]:
-    """The data file of the documents in `table`, which has the INDEXED_COLUMNS."""
-    column = {name: one_array(table[name]) for name in schema.INDEXED_COLUMNS}
-    sections = _invert(column)
-    sections["keys"] = keys.tobytes()
-    sections["revisions"] = revisions.tobytes()
-    sections["dates"] = _encode_days(column["date"])
-    if seconds := _encode_seconds_of_day(column["date"]):
-        sections["dates.seconds"] = seconds
-    return encode_file(sections | _encode_profiles(column) | _encode_records(column))
+def encode_segment(tables: Iterable[pa.Table]) -> list[bytes]:
+    """The data file of the documents in `tables`, of which only one is held at a time.
+
+    They have the INDEXED_COLUMNS, `key` and `revision`.
+    """
+    lexicon, attributes, records = LexiconBuilder(), _Attributes(), _Records()
+    for column in chain.from_iterable(map(_batches, tables)):
+        _invert(column, lexicon)
+        attributes.add(column)
+        records.add(column)
+        del column  # a slice keeps its whole table alive while the next is read
+    return encode_file(lexicon.finish("words") | attributes.finish() | records.finish())
 
 
 def encode_anchors(texts: pa.Array, langs: pa.Array) -> list[bytes]:
     """The anchors file: for each document, the texts of links to it, joined as pieces."""
-    lexicon = LexiconBuilder(langs)
+    lexicon = LexiconBuilder()
+    lexicon.add_documents(langs)
     lexicon.add_text("anchor", texts, has_pieces=True)
     return encode_file(lexicon.finish("anchors"))
 
@@ -91,8 +101,16 @@ def live_lengths(data: Path, anchors: Path, live: NDArray[np.bool_]) -> tuple[in
     return (*sums, *counts)
 
 
-def _invert(column: dict[str, pa.Array]) -> dict[str, Bytes]:
-    lexicon = LexiconBuilder(column["lang"])
+def _batches(table: pa.Table) -> Iterator[dict[str, pa.Array]]:
+    """The columns of a few rows at a time, so that each copy of them is small."""
+    rows = max(1, len(table) * _BATCH_BYTES // max(1, table.nbytes))
+    for start in range(0, len(table), rows):
+        batch = table.slice(start, rows)
+        yield dict(zip(batch.column_names, map(one_array, batch.columns), strict=True))
+
+
+def _invert(column: dict[str, pa.Array], lexicon: LexiconBuilder) -> None:
+    lexicon.add_documents(column["lang"])
     texts = column | {"url": _readable_urls(column["url"])}
     for field in schema.TEXT_FIELDS:
         if sources := [texts[name] for name in field.columns]:
@@ -107,7 +125,6 @@ def _invert(column: dict[str, pa.Array]) -> dict[str, Bytes]:
     link_counts = pc.list_value_length(column["links"]).fill_null(0).to_numpy()
     targets = pc.struct_field(column["links"].flatten(), "target")
     lexicon.add_property(segment.LINK_MARK, np.append(0, link_counts.cumsum()), targets)
-    return lexicon.finish("words")
 
 
 def _as_strings(values: pa.Array, separator: str) -> pa.Array:
@@ -153,31 +170,66 @@ def _encode_change_times(
     }
 
 
-def _encode_profiles(column: dict[str, pa.Array]) -> dict[str, Bytes]:
-    site = pc.struct_field(pc.extract_regex(column["url"], "^[^/]*//(?P<site>[^/?#]*)"), "site")
-    values = column | {"site": site}
-    names = [field.name for field in schema.KEYWORD_FIELDS]
-    encoded = _join([_as_strings(values[name], " ") for name in names]).dictionary_encode()
-    distinct = (
-        dict(zip(names, map(bytes.decode, profile.split(SEPARATOR)), strict=True))
-        for profile in encoded.dictionary.to_pylist()
-    )
-    return {
-        "profiles": encode_column(encoded.indices.to_numpy()),
-        "profiles.distinct": encode_profiles(distinct),
-    }
+class _Attributes:
+    """The sections that have a number for each document: keys, dates and profiles."""
+
+    def __init__(self) -> None:
+        self._keys: list[bytes] = []
+        self._revisions: list[bytes] = []
+        self._dates: list[pa.Array] = []
+        self._profiles: list[NDArray[np.uint32]] = []
+        self._numbers: dict[bytes, int] = {}  # of the distinct profiles
+
+    def add(self, column: dict[str, pa.Array]) -> None:
+        self._keys.append(column["key"].to_numpy().tobytes())
+        self._revisions.append(column["revision"].to_numpy().tobytes())
+        self._dates.append(column["date"])
+        site = pc.extract_regex(column["url"], "^[^/]*//(?P<site>[^/?#]*)")
+        values = column | {"site": pc.struct_field(site, "site")}
+        encoded = _join([_as_strings(values[name], " ") for name in _KEYWORDS]).dictionary_encode()
+        known = self._numbers
+        numbers = [known.setdefault(each, len(known)) for each in encoded.dictionary.to_pylist()]
+        self._profiles.append(np.array(numbers, np.uint32)[encoded.indices.to_numpy()])
+
+    def finish(self) -> Sections:
+        dates = pa.concat_arrays(self._dates)
+        sections: Sections = {"keys": self._keys, "revisions": self._revisions}
+        sections["dates"] = _encode_days(dates)
+        if seconds := _encode_seconds_of_day(dates):
+            sections["dates.seconds"] = seconds
+        sections["profiles"] = encode_column(np.concatenate(self._profiles))
+        sections["profiles.distinct"] = encode_profiles(
+            dict(zip(_KEYWORDS, map(bytes.decode, profile.split(SEPARATOR)), strict=True))
+            for profile in self._numbers
+        )
+        return sections
 
 
-def _encode_records(column: dict[str, pa.Array]) -> dict[str, Bytes]:
-    shown, sections = _restrict(column)
-    labels, outlines = encode_outlines(shown)
-    fields = shown | {"sections": labels}
-    records = _join([fields[name] for name in schema.STORED_FIELDS])
-    return sections | outlines | encode_stored(*string_buffers(records))
+class _Records:
+    """The sections with what may be shown of each document, and the rules for showing it."""
+
+    def __init__(self) -> None:
+        self._documents = 0
+        self._rules: dict[int, Restriction] = {}
+        self._outlines = OutlineEncoder()
+        self._stored = StoredEncoder()
+
+    def add(self, column: dict[str, pa.Array]) -> None:
+        shown, rules = _restrict(column)
+        self._rules |= {self._documents + row: rule for row, rule in rules.items()}
+        self._documents += len(column["id"])
+        fields = shown | {"sections": self._outlines.add(shown)}
+        starts, records = string_buffers(_join([fields[name] for name in schema.STORED_FIELDS]))
+        ends = np.frombuffer(starts, np.int64)[1:]
+        self._stored.add((ends + self._stored.size).tobytes(), records[: ends[-1]])
+
+    def finish(self) -> Sections:
+        rules = encode_rules(self._documents, self._rules) if self._rules else {}
+        return {**rules, **self._outlines.finish(), **self._stored.finish()}
 
 
-def _restrict(column: dict[str, pa.Array]) -> tuple[dict[str, pa.Array], dict[str, Bytes]]:
-    """The columns without the text that may never be shown, and the sections with the rules."""
+def _restrict(column: dict[str, pa.Array]) -> tuple[dict[str, pa.Array], dict[int, Restriction]]:
+    """The columns without the text that may never be shown, and the restricted rows' rules."""
     has_limit = pc.or_(column["max_snippet"].is_valid(), column["unavailable_after"].is_valid())
     has_passages = pc.greater(pc.list_value_length(column["nosnippet"]).fill_null(0), 0)
     is_restricted = pc.or_(has_limit, pc.or_(has_passages, column["noarchive"].fill_null(False)))
@@ -195,7 +247,7 @@ def _restrict(column: dict[str, pa.Array]) -> tuple[dict[str, pa.Array], dict[st
         new = pa.array([each[name] for each in fields], column[name].type)
         shown[name] = pa.concat_arrays([column[name], new]).take(order)
     documents = pc.indices_nonzero(is_restricted).to_pylist()
-    return column | shown, encode_rules(len(rows), dict(zip(documents, rules, strict=True)))
+    return column | shown, dict(zip(documents, rules, strict=True))
 
 
 def _join(arrays: list[pa.Array]) -> pa.Array:

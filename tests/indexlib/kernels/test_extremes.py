@@ -171,8 +171,8 @@ import threading, time
 from indexlib.kernels._native import Inverter, page_checksums
 def work():
     while True:
-        page_checksums(bytes(1 << 16))
-        Inverter(bytes(100)).finish()
+        page_checksums([bytes(1 << 16)])
+        Inverter().finish()
 for _ in range(4):
     threading.Thread(target=work, daemon=True).start()
 time.sleep(0.05)

@@ -2,12 +2,12 @@
 
 import random
 from array import array
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import indexlib
 from indexlib.schema import STORED_FIELDS
 from indexlib.segment.file import SegmentFile, encode_file
-from indexlib.segment.stored import SEPARATOR, StoredFields, encode_stored
+from indexlib.segment.stored import SEPARATOR, StoredEncoder, StoredFields
 from tests.support.corpora import add, page
 
 PIECES = ["kite", "pg_dump", "__", "C++", "-j", "--dry-run", "a.b.c", "x->y", "%s%d", "{{", "4.2"]
@@ -24,8 +24,11 @@ def test_records_of_any_size_and_redundancy_come_back_whole():
 
     records = [{name: value() for name in STORED_FIELDS} for _ in range(150)]
     joined = [SEPARATOR.join(record.values()) for record in records]
-    starts = array("Q", accumulate(map(len, joined), initial=0)).tobytes()
-    sections = encode_stored(starts, memoryview(b"".join(joined)))
+    encoder, bounds = StoredEncoder(), [0, 1, 2, 3, 40, 41, 150]
+    for first, end in pairwise(bounds):
+        ends = [*accumulate(map(len, joined[first:end]), initial=encoder.size)][1:]
+        encoder.add(array("Q", ends).tobytes(), memoryview(b"".join(joined[first:end])))
+    sections = encoder.finish()
     stored = StoredFields(SegmentFile(b"".join(encode_file(sections))))
     assert [stored.read(row) for row in range(len(records))] == records
 
