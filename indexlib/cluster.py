@@ -2,8 +2,9 @@
 
 import logging
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from indexlib.errors import FreshdexError, UsageError
@@ -11,6 +12,7 @@ from indexlib.errors import FreshdexError, UsageError
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 15
 WORKER_SECONDS = 60
+_WORKER_CHECKS = 12  # in that time
 
 # A terminal sends Ctrl-C to local workers too. It is for their parent, which then ends them.
 _IGNORE_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
@@ -56,6 +58,47 @@ def connect(address: str, *, threads_per_worker: int = 1) -> Iterator[Any]:
                 "and at least one `dask worker` are running, or use --cluster local:2."
             ) from error
         yield client
+
+
+@contextmanager
+def connect_for_tasks(address: str) -> Iterator[Any]:
+    """As `connect`, but a wait for a task raises FreshdexError once every worker has long gone.
+
+    Dask would wait for ever, and a build would hold the index's lock meanwhile.
+    """
+    with connect(address) as client:
+        has_ended, has_given_up = threading.Event(), threading.Event()
+        watch = threading.Thread(
+            target=_cancel_without_workers, args=(client, has_ended, has_given_up)
+        )
+        watch.start()
+        try:
+            yield client
+        except Exception as error:
+            if not has_given_up.is_set():
+                raise
+            raise FreshdexError(
+                f"the cluster at {address} has had no worker for {WORKER_SECONDS} s. "
+                "Start `dask worker`, then run this command again."
+            ) from error
+        finally:
+            has_ended.set()
+            watch.join()
+
+
+def _cancel_without_workers(
+    client: Any, has_ended: threading.Event, has_given_up: threading.Event
+) -> None:
+    import distributed
+
+    dask: Any = distributed
+    empty_checks = 0
+    while not has_ended.wait(WORKER_SECONDS / _WORKER_CHECKS):
+        with suppress(OSError):  # Dask itself cancels the tasks of a scheduler that has gone.
+            empty_checks = 0 if client.nthreads() else empty_checks + 1
+            if empty_checks > _WORKER_CHECKS:
+                has_given_up.set()
+                client.cancel([dask.Future(key, client) for key in [*client.futures]])
 
 
 def usable_cores() -> int:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
 
-from indexlib.cluster import connect
+from indexlib.cluster import connect_for_tasks
 from indexlib.errors import FreshdexError
 from indexlib.indexing.process import share_one_heap, trim_heap
 from indexlib.indexing.runner import MOST_PARTITIONS, BuildTask, Runner, T
@@ -50,7 +50,7 @@ class DaskRunner:
 @contextmanager
 def on_cluster(address: str, store: Store) -> Iterator[Runner]:
     """Run on a cluster, after any other build of this store there has ended."""
-    with connect(address) as client:
+    with connect_for_tasks(address) as client:
         import distributed
 
         dask: Any = distributed

@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecu
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from indexlib.cluster import connect, usable_cores
+from indexlib.cluster import connect_for_tasks, usable_cores
 from indexlib.errors import FreshdexError
 from indexlib.vectors import hub
 from indexlib.vectors.file import Vectors, quantise
@@ -35,7 +35,7 @@ def start_workers(
     model: ModelRecord, cluster: str | None, threads: int | None
 ) -> Iterator[Workers]:
     if cluster is not None:
-        with connect(cluster) as client, client.get_executor(pure=False) as executor:
+        with connect_for_tasks(cluster) as client, client.get_executor(pure=False) as executor:
             from distributed import KilledWorker
 
             try:

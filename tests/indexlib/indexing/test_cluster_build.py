@@ -92,3 +92,17 @@ def test_a_scheduler_that_is_not_there(one_machine, monkeypatch):
         closed.bind((cluster.LOOPBACK, 0))
         with pytest.raises(FreshdexError, match="dask scheduler"):
             build(one_machine, cluster=f"tcp://{cluster.LOOPBACK}:{closed.getsockname()[1]}")
+
+
+def test_a_build_that_loses_every_worker_gives_up(tmp_path, monkeypatch):
+    add(tmp_path, page(URLS[0]))
+    with cluster.connect("local:1") as lone:
+        monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.5)
+
+        def end_the_worker(*_):
+            for worker in lone.cluster.workers.values():
+                lone.cluster.sync(worker.close)
+
+        with pytest.raises(FreshdexError, match="has had no worker"):
+            build(tmp_path, cluster=lone.scheduler.address, progress=end_the_worker)
+    assert build(tmp_path).documents == 1
