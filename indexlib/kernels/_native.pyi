@@ -237,27 +237,42 @@ class StoredRecords:
 
 def add_signals(
     best: list[tuple[float, int, int]],
-    signals: list[tuple[float, ...]],
+    signals: bytes,
     weights: Sequence[float],
     half_way: float,
     /,
 ) -> list[tuple[float, int, int]]:
     """The candidates that have signals, each with their weighted sum added to its score.
 
-    The last signal counts as x / (x + half_way).
+    The best come first. The last signal counts as x / (x + half_way).
     """
 
 class Word:
     """A query word's posting lists in one shard."""
 
     live_documents: list[int]  # by field
-    size: int  # in bytes
 
-def frequencies_of(known: Mapping[str, Word], forms: Sequence[str], /) -> dict[str, list[int]]:
-    """Each form's `live_documents`."""
+class WordCache:
+    """Looks words up in a shard, and keeps about `max_bytes` of them.
 
-def pages_of(known: Mapping[str, Word], forms: Sequence[str], /) -> dict[str, int]:
-    """The highest of each form's `live_documents`."""
+    A form of ASCII letters and digits is stemmed by `stemmers`, one for each of the language
+    `tags`. Any other is passed to `find_other`.
+    """
+
+    def __init__(
+        self,
+        shard: Shard,
+        tags: Sequence[int],
+        stemmers: list[Callable[[str], str]],
+        find_other: Callable[[WordCache, str], Word],
+        max_bytes: int,
+        /,
+    ) -> None: ...
+    def word(self, form: str, /) -> Word: ...
+    def frequencies(self, forms: Sequence[str], /) -> dict[str, list[int]]:
+        """Each form's `live_documents`."""
+    def pages(self, forms: Sequence[str], /) -> dict[str, int]:
+        """The highest of each form's `live_documents`."""
 
 class DocumentSet:
     size: int  # in bytes
@@ -296,18 +311,6 @@ class Shard:
         /,
     ) -> None: ...
     def find_word(self, form: str, tags: Sequence[int], stems: Sequence[str], /) -> Word: ...
-    def add_plain_words(
-        self,
-        known: dict[str, Word],
-        forms: Sequence[str],
-        tags: Sequence[int],
-        stemmers: list[Callable[[str], str]],
-        /,
-    ) -> int:
-        """Add to `known` the forms that it lacks and that have only ASCII letters and digits.
-
-        There is a stemmer for each tag. Returns the new words' `size`.
-        """
     def find_prefix(self, prefix: str, /) -> Word: ...
     def merge_synonyms(self, phrases: Sequence[BoundPhrase], /) -> Word:
         """A word that occurs wherever one of the phrases starts."""

@@ -90,7 +90,7 @@ nb::tuple run_search(const Shard& shard, const Weights& weights, int join, nb::h
       found.timed_out = true;
     }
   }
-  nb::list best, rows;
+  nb::list best;
   size_t made = 0;
   for (const Candidate& candidate : found.best) {
     // A deep offset makes a long list, which may take longer to convert than it took to find.
@@ -100,24 +100,28 @@ nb::tuple run_search(const Shard& shard, const Weights& weights, int join, nb::h
     }
     best.append(nb::make_tuple(candidate.score, candidate.key, candidate.number));
   }
-  for (const Signals& row : signals)
-    rows.append(nb::make_tuple(row.nearness, row.exact, row.title, row.section, row.pagerank));
+  nb::bytes rows(signals.data(), signals.size() * sizeof(Signals));
   return nb::make_tuple(best, found.matches, found.has_counted_all, found.documents_searched, rows,
                         nb::none(), found.timed_out);
 }
 
-nb::list add_signals(nb::list best, nb::list signals, const std::vector<double>& weights,
+nb::list add_signals(nb::list best, nb::bytes signals, const std::array<double, 5>& weights,
                      double half_way) {
+  size_t count = std::min(best.size(), signals.size() / sizeof(Signals));
+  std::vector<std::pair<double, size_t>> order(count);  // the score, negated, and the old place
+  for (size_t place = 0; place < count; ++place) {
+    auto row = load<Signals>(signals.c_str() + place * sizeof(Signals));
+    double score = item<double>(best[place], 0) + weights[0] * row.nearness +
+                   weights[1] * row.exact + weights[2] * row.title + weights[3] * row.section +
+                   weights[4] * row.pagerank / (row.pagerank + half_way);
+    order[place] = {-score, place};
+  }
+  std::sort(order.begin(), order.end());
   nb::list sums;
-  for (size_t place = 0, count = std::min(best.size(), signals.size()); place < count; ++place) {
-    nb::object candidate = best[place], row = signals[place];
-    double score = item<double>(candidate, 0);
-    for (size_t index = 0; index < weights.size(); ++index) {
-      double signal = item<double>(row, index), gain = weights[index] * signal;
-      score += index + 1 < weights.size() ? gain : gain / (signal + half_way);
-    }
+  for (auto [negated, place] : order) {
+    nb::object candidate = best[place];
     sums.append(
-        nb::make_tuple(score, item<nb::handle>(candidate, 1), item<nb::handle>(candidate, 2)));
+        nb::make_tuple(-negated, item<nb::handle>(candidate, 1), item<nb::handle>(candidate, 2)));
   }
   return sums;
 }

@@ -54,68 +54,6 @@ void add_segment(Shard& shard, const nb::dict& sections, u32 first, u32 document
                             stored});
 }
 
-Word find_word(const Shard& shard, std::string_view form, const std::vector<u8>& tags,
-               const std::vector<std::string_view>& stem_of_each) {
-  Stems stems;
-  stems.fill(form);
-  for (size_t index = 0; index < tags.size(); ++index)
-    stems.at(tags[index]) = stem_of_each.at(index);
-  return shard.find_word(form, stems);
-}
-
-size_t size_of(const Word& word) {
-  size_t size = sizeof word + word.lists.capacity() * sizeof(List) + 4 * word.starts.capacity();
-  for (const Bytes& list : word.made_lists) size += list.size();
-  return size;
-}
-
-bool is_ascii_alnum(nb::handle form) {
-  if (!PyUnicode_Check(form.ptr()) || !PyUnicode_IS_ASCII(form.ptr())) return false;
-  auto text = nb::cast<std::string_view>(form);
-  return std::all_of(text.begin(), text.end(), [](char byte) { return Py_ISALNUM(byte); });
-}
-
-// `find_word` for several words at the price of one call. Returns the bytes that they take.
-size_t add_plain_words(const Shard& shard, nb::dict known, nb::handle forms,
-                       const std::vector<u8>& tags, nb::list stemmers) {
-  std::vector<nb::object> owners;  // each new word, and then its stems
-  std::vector<std::string_view> texts;
-  for (nb::handle form : forms) {
-    if (known.contains(form) || !is_ascii_alnum(form)) continue;
-    owners.push_back(nb::borrow(form));
-    for (nb::handle stem : stemmers) owners.push_back(stem(form));
-  }
-  if (owners.empty()) return 0;
-  for (nb::handle text : owners) texts.push_back(nb::cast<std::string_view>(text));
-  size_t stride = 1 + stemmers.size(), size = 0;
-  std::vector<Word> words;
-  words.reserve(texts.size() / stride);
-  {
-    GilRelease released;
-    for (size_t first = 0; first < texts.size(); first += stride) {
-      Stems stems;
-      stems.fill(texts[first]);
-      for (size_t index = 1; index < stride; ++index)
-        if (!texts[first + index].empty()) stems.at(tags.at(index - 1)) = texts[first + index];
-      size += size_of(words.emplace_back(shard.find_word(texts[first], stems)));
-    }
-  }
-  for (size_t index = 0; index < words.size(); ++index)
-    known[owners[index * stride]] = nb::cast(std::move(words[index]));
-  return size;
-}
-
-// `describe(word)` for each form. `known` makes the words that it lacks.
-template <class Describe>
-nb::dict describe_words(nb::handle known, nb::handle forms, Describe describe) {
-  nb::dict described;
-  for (nb::handle form : forms) {
-    nb::object word = known[form];
-    described[form] = describe(nb::cast<const Word&>(word).live_documents);
-  }
-  return described;
-}
-
 DocumentSet with_profile(const Shard& shard, const std::vector<std::vector<bool>>& wanted) {
   return select(shard, [&](size_t index, const Segment& segment, u32 document) {
     return wanted.at(index).at(segment.profiles[document]);
@@ -217,17 +155,6 @@ nb::class_<Shard> bind_shard(nb::module_& module) {
       .def("verify", [](const MappedFile& file, size_t offset, size_t size) {
         file.checked.span(offset, size);
       });
-  module.def("frequencies_of", [](nb::handle known, nb::handle forms) {
-    return describe_words(known, forms, [](const auto& counts) { return nb::cast(counts); });
-  });
-  module.def("pages_of", [](nb::handle known, nb::handle forms) {
-    return describe_words(known, forms, [](const auto& counts) {
-      return *std::max_element(counts.begin(), counts.end());
-    });
-  });
-  nb::class_<Word>(module, "Word")
-      .def_ro("live_documents", &Word::live_documents)
-      .def_prop_ro("size", size_of);
   nb::class_<DocumentSet>(module, "DocumentSet").def_prop_ro("size", [](const DocumentSet& set) {
     size_t size = sizeof set;
     for (const Bits& bits : set.segments) size += sizeof bits + 8 * bits.size();
@@ -245,12 +172,10 @@ nb::class_<Shard> bind_shard(nb::module_& module) {
   auto set = nb::arg("documents");
   auto hidden = nb::arg("hidden").none();
   nb::class_<Shard> shard(module, "Shard");
+  bind_words(module, shard);
   bind_spelling(module, shard);
   return shard.def(nb::init<>())
       .def("add_segment", add_segment, nb::keep_alive<1, 2>())
-      .def("find_word", find_word, WithoutGil(), nb::keep_alive<0, 1>())
-      .def("add_plain_words", add_plain_words)
-      .def("find_prefix", &Shard::find_prefix, WithoutGil())
       .def("with_property", &Shard::with_property, WithoutGil())
       .def("with_profile", with_profile, WithoutGil())
       .def("with_date", with_date, WithoutGil())

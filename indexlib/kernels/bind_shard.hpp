@@ -9,6 +9,7 @@ namespace freshdex {
 Section section_named(const nb::dict& sections, const std::string& name);
 
 void bind_stored(nb::module_& module);
+void bind_words(nb::module_& module, nb::class_<Shard>& shard);
 void bind_spelling(nb::module_& module, nb::class_<Shard>& shard);
 
 // Binds opening a shard and looking things up in it. bind_searching adds the searches.

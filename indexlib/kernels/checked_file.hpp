@@ -1,5 +1,5 @@
 // A mapped file whose pages are verified the first time that they are read. Opening costs
-// nothing whatever the size, and the decoders never see a damaged byte.
+// nothing whatever the size, and no damaged byte reaches an answer.
 #pragma once
 
 #include <atomic>
@@ -11,7 +11,8 @@
 
 namespace freshdex {
 
-constexpr size_t kCheckedPage = 4096;
+// Small, since a search reads a few bytes each from many places.
+constexpr size_t kCheckedPage = 512;
 
 // Its message is the file's name.
 struct Damaged : std::runtime_error {
@@ -50,33 +51,52 @@ class CheckedFile {
         size_(size),
         page_bits_(u32(__builtin_ctzll(page_size))),
         name_(std::move(name)),
-        verified_(pages_in(size, page_size)) {}
+        verified_(pages_in(size, 64 * page_size) + 1) {}
 
   const u8* span(size_t offset, size_t length) const {
     if (offset > size_ || length > size_ - offset) fail();
     for (size_t page = offset >> page_bits_; page << page_bits_ < offset + length; ++page)
-      if (!verified_[page].load(std::memory_order_relaxed)) verify_page(page);
+      if (!is_verified(page)) verify_page(page);
     return body_ + offset;
   }
 
+  const u8* body() const { return body_; }
+
   void verify(const u8* start, size_t length) const { span(size_t(start - body_), length); }
 
-  void prefetch(size_t offset, size_t lines) const { freshdex::prefetch(body_ + offset, lines); }
+  // Starts to load what `span` would read for so many cache lines.
+  void prefetch(size_t offset, size_t lines) const {
+    if (offset >= size_) return;
+    if (size_t page = offset >> page_bits_; !is_verified(page)) {
+      freshdex::prefetch(body_ + size_ + 8 * page, 1);
+      freshdex::prefetch(body_ + (page << page_bits_), kCheckedPage / 64);
+    }
+    freshdex::prefetch(body_ + offset, lines);
+  }
+
+  void prefetch(const u8* start, size_t lines) const { prefetch(size_t(start - body_), lines); }
 
   [[noreturn]] __attribute__((noinline)) void fail() const { throw Damaged(name_); }
 
  private:
+  bool is_verified(size_t page) const {
+    return verified_[page / 64].load(std::memory_order_relaxed) >> page % 64 & 1;
+  }
+
   __attribute__((noinline)) void verify_page(size_t page) const {
     u64 expected = load<u64>(body_ + size_ + 8 * page);
     if (page_checksum(body_, size_, page, size_t(1) << page_bits_) != expected) fail();
-    verified_[page].store(true, std::memory_order_relaxed);
+    // A bit that is lost to another thread only has its page verified again.
+    std::atomic<u64>& bits = verified_[page / 64];
+    bits.store(bits.load(std::memory_order_relaxed) | u64(1) << page % 64,
+               std::memory_order_relaxed);
   }
 
   const u8* body_;
   size_t size_;
   u32 page_bits_;
   std::string name_;
-  mutable std::vector<std::atomic<bool>> verified_;
+  mutable std::vector<std::atomic<u64>> verified_;  // a bit for each page
 };
 
 // A named part of a file. The default one is empty.
@@ -86,6 +106,7 @@ struct Section {
 
   const u8* span(size_t start, size_t length) const { return file->span(offset + start, length); }
   void prefetch(size_t start, size_t lines) const { file->prefetch(offset + start, lines); }
+  const u8* unverified(size_t start) const { return file->body() + offset + start; }
   const u8* whole() const { return size ? span(0, size) : nullptr; }
 };
 
@@ -103,6 +124,7 @@ class Column {
     u32 bit = index * width_;
     return u32(load<u64>(values_ + bit / 8) >> bit % 8) & mask_;
   }
+  void prefetch(u32 index) const { freshdex::prefetch(values_ + index * width_ / 8, 1); }
   // Every number is less than this.
   size_t limit() const { return size_t(mask_) + 1; }
 

@@ -161,10 +161,11 @@ class Collector {
   }
 
   void read_keys() {
-    for (Candidate& each : kept_) {
-      size_t document = each.number - each.segment->first_number;
-      each.key = load<u64>(each.segment->keys.span(8 * document, 8));
-    }
+    auto place = [](const Candidate& each) {
+      return 8 * size_t(each.number - each.segment->first_number);
+    };
+    for (const Candidate& each : kept_) each.segment->keys.prefetch(place(each), 1);
+    for (Candidate& each : kept_) each.key = load<u64>(each.segment->keys.span(place(each), 8));
   }
 
   const Goal& goal_;

@@ -68,6 +68,34 @@ class Cursor {
         least_length_per_occurrence = Skip::kUnbounded;
   };
 
+  // Of the decoded block, in the units of `Skip`.
+  u32 least_length_per_occurrence() const {
+    return blocks_ > 1 ? u32(skip(next_block_ - 1).least_length_per_occurrence) : 0;
+  }
+
+  // Passes the blocks from `start` on whose `Skip` fails the test. Returns a document before which
+  // there are only such blocks, or kEnd.
+  template <class Test>
+  u32 skip_until(u32 start, Test test) {
+    if (blocks_ == 1) return start;
+    for (looked_block_ = find_block(looked_block_, start); looked_block_ < blocks_;) {
+      if (test(skip(looked_block_))) return start;
+      start = skip(looked_block_++).last_document + 1u;
+    }
+    return kEnd;
+  }
+
+  // Starts to load the blocks that may have these documents, which are in rising order.
+  void prefetch_blocks(const u32* documents, size_t count) const {
+    if (blocks_ == 1) return;
+    for (u32 block = next_block_, end = block_end_; count--; ++documents) {
+      if (*documents < end) continue;
+      if ((block = find_block(block, *documents)) == blocks_) return;
+      list_.prefetch(skip(block).documents_offset, 3);
+      end = skip(block).last_document + 1u;
+    }
+  }
+
   Outlook look(u32 start, u32 end) {
     if (blocks_ == 1) return look_decoded(start, end);
     Outlook outlook;

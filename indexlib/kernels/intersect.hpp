@@ -6,6 +6,9 @@
 
 namespace freshdex {
 
+// A word with less than this many times the lead's documents has several candidates in each block.
+constexpr u32 kDenseRatio = 8;
+
 // The first `required` scorers must all have a document; the rest only add to its score.
 inline void intersect(std::vector<Scorer>& scorers, size_t required, u32 start,
                       Collector& collector, Batch& batch) {
@@ -14,10 +17,18 @@ inline void intersect(std::vector<Scorer>& scorers, size_t required, u32 start,
   Scorer& lead = scorers[0];
   // still_to_come[i] bounds what scorers i and later can add.
   std::vector<double> still_to_come(scorers.size() + 1);
-  for (u32 end; (end = lead.block_end(start)) != kEnd; start = end) {
+  double others = 0;  // more than they can add anywhere
+  for (size_t index = 1; index < scorers.size(); ++index)
+    others += scorers[index].weight() + kSlack;
+  // Reading a page's length costs more than seeking it in a block that is decoded anyway.
+  bool is_dense = required > 1 && scorers[1].cost() < kDenseRatio * lead.cost();
+  for (u32 end;; start = end) {
+    if (lead.block_end(start) == kEnd) return;
+    double threshold = collector.threshold();
+    if ((start = lead.skip_below(start, threshold - others)) == kEnd) return;
+    end = lead.block_end(start);
     collector.reach(start);
     spend(scorers.size());
-    double threshold = collector.threshold();
     bool prunes = threshold != kNoThreshold;
     if (prunes) {
       for (size_t index = scorers.size(); index-- > 0;)
@@ -25,14 +36,14 @@ inline void intersect(std::vector<Scorer>& scorers, size_t required, u32 start,
             still_to_come[index + 1] + std::max(scorers[index].bound(start, end), 0.0);
       if (still_to_come[0] < threshold) continue;
     }
-    // With nothing to prune by, the lead's scores are worked out last, for the survivors alone.
-    bool defers = !prunes && required > 1;
+    // Where they would save little, the lead's scores are worked out last, for the survivors alone.
+    bool defers = is_dense || (!prunes && required > 1);
     if (defers)
       lead.propose(start, end, batch);
     else
       lead.read(start, end, threshold - still_to_come[1], batch);
     for (size_t index = 1; index < scorers.size(); ++index) {
-      if (prunes) batch.drop_below(threshold - still_to_come[index]);
+      if (!defers && prunes) batch.drop_below(threshold - still_to_come[index]);
       if (!batch.size) break;
       scorers[index].add(batch, index < required);
     }

@@ -80,11 +80,20 @@ class Lexicon {
   bool empty() const { return !blocks_; }
   const WordFilter& filter() const { return filter_; }
 
-  // The block at which a scan for `prefix` starts. Its keys start to load meanwhile.
-  u32 first_block(std::string_view prefix) const {
-    u32 number = block_before(prefix);
-    if (blocks_) keys_.prefetch(block(number).keys_offset, 4);
-    return number;
+  // The blocks among which a binary search has yet to find the one where a scan starts.
+  struct Range {
+    u32 first, count;
+  };
+  Range all_blocks() const { return {0, blocks_}; }
+
+  // One step of that search, which also starts to load what the next step or the scan will read.
+  // `leading` is the key's `leading_bytes`.
+  void narrow(Range& range, std::string_view key, u64 leading) const {
+    halve(range, key, leading);
+    if (range.count > 1)
+      freshdex::prefetch(directory_ + (range.first + range.count / 2) * sizeof(LexiconBlock), 1);
+    else
+      keys_.prefetch(block(range.first).keys_offset, 4);
   }
 
   void prefetch(Record term) const { records_.prefetch(term.offset, 2); }
@@ -239,13 +248,17 @@ class Lexicon {
     if (first)  // a leap is mostly short
       for (u32 reach = 2; reach < count; reach *= 4)
         if (block(first + reach).first_bytes > leading) count = reach;
-    for (; count > 1; count -= count / 2) {
-      u32 middle = first + count / 2;
-      u64 bytes = block(middle).first_bytes;
-      bool before = bytes == leading ? first_key(middle) <= key : bytes < leading;
-      first = before ? middle : first;
-    }
-    return first;
+    Range range{first, count};
+    while (range.count > 1) halve(range, key, leading);
+    return range.first;
+  }
+
+  void halve(Range& range, std::string_view key, u64 leading) const {
+    u32 half = range.count / 2, middle = range.first + half;
+    u64 bytes = block(middle).first_bytes;
+    bool before = bytes < leading;
+    if (__builtin_expect(bytes == leading, 0)) before = first_key(middle) <= key;
+    range = {range.first + (half & -u32(before)), range.count - half};
   }
 
   // Calls `visit(bytes shared, bytes added, entry)` for as long as it returns true.

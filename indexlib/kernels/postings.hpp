@@ -42,6 +42,9 @@ struct List {
     if (file) file->verify(data + start, end - start);
     return data + start;
   }
+  void prefetch(size_t start, size_t lines) const {
+    if (file) file->prefetch(data + start, lines);
+  }
   u32 blocks() const { return (documents + kBlock - 1) / kBlock; }
 };
 

@@ -122,6 +122,19 @@ class Scorer {
     return may_overflow ? std::min(end, start + Batch::kCapacity) : end;
   }
 
+  // A document from `start` on, before which none scores `least`; kEnd if none does at all. It is
+  // quicker than `bound`, but gets further than `start` only for a word with one list.
+  u32 skip_below(u32 start, double least) {
+    if (parts_.size() > 1 || least <= 0 || least >= weight_) return start;
+    const FieldWeight field = parts_[0].field;
+    double x = x_for(least), base = x * field.base;
+    double per_ratio = x * field.per_word / Skip::kRatioScale;
+    return parts_[0].cursor.skip_until(start, [&](Skip skip) {
+      double gain = field.weight - per_ratio * int(skip.least_length_per_occurrence);
+      return int(skip.most_occurrences) * gain >= base || skip.most_occurrences == Skip::kUnbounded;
+    });
+  }
+
   // No document in [start, end) scores more; negative where it has none.
   double bound(u32 start, u32 end) {
     double x = 0, in_field = 0;
@@ -162,7 +175,7 @@ class Scorer {
     // Lists of one field never share a document, so each alone makes the score.
     bool filters = parts_.front().cursor.list().field == parts_.back().cursor.list().field &&
                    least > 0 && least < weight_;
-    double least_x = filters ? weights_->k1 * (least - kSlack) / (weight_ - least + kSlack) : 0;
+    double least_x = filters ? x_for(least) : 0;
     gather(end, out, [&](Part& part, Batch& batch) {
       for_each_run(part.cursor, start, end,
                    [&](u32 first, u32 count) { read_run(part, first, count, least_x, batch); });
@@ -206,6 +219,11 @@ class Scorer {
     }
   }
 
+  // A little less than the x that gives this score.
+  double x_for(double score) const {
+    return weights_->k1 * (score - kSlack) / (weight_ - score + kSlack);
+  }
+
   // Turns each x into its score.
   void score(double* values, u32 count) const {
     const double k1 = weights_->k1, weight = weight_;
@@ -235,8 +253,10 @@ class Scorer {
     // In fixed point, rounded so as to keep too many rather than too few.
     double scale = least_x > 0 ? std::min(least_x / field.weight, 1e3) * 0x1p24 : 0;
     u64 base = u64(scale * field.base), per_word = u64(scale * field.per_word);
-    // Most documents have too few occurrences whatever their length, and the rest need no division.
-    if (u32 least_repeats = base ? u32((base - 1) >> 24) : 0)
+    // Most documents have too few occurrences even if they are as short as any in their block.
+    u64 lost = per_word * part.cursor.least_length_per_occurrence() / Skip::kRatioScale;
+    u64 gain = (1 << 24) - std::min<u64>(lost, (1 << 24) - 1);
+    if (u32 least_repeats = base ? u32(std::min<u64>((base - 1) / gain, 1 << 30)) : 0)
       for (u32 end = first + count; first < end; first += 64)
         for_each_bit(at_least(repeats + first, std::min(end - first, 64u), least_repeats), first,
                      take);
@@ -261,6 +281,7 @@ class Scorer {
     constexpr u32 kWorthATable = 16;
     Cursor& cursor = part.cursor;
     u32 last = batch.documents[batch.size - 1];
+    if (batch.size <= kBlock) cursor.prefetch_blocks(batch.documents, batch.size);
     for (u32 index = 0; index < batch.size && cursor.seek(batch.documents[index]) <= last;) {
       u32 in_block[kBlock + 1], count = 0, *places = out.documents + out.size;
       const u32 *documents = cursor.documents(), first = documents[0], end = cursor.block_end();

@@ -132,7 +132,7 @@ Found search(const Shard& shard, size_t segments, const Plan& plan, const Weight
     if (index + 1 < shard.segments.size())
       for (const Term& term : plan.terms)
         term.word->for_each_list(index + 1, term.fields,
-                                 [](const List& list) { prefetch(list.data, 3); });
+                                 [](const List& list) { list.prefetch(0, 3); });
     try {
       SegmentSearch(shard, index, plan, collector, *space).run(weights);
     } catch (const OutOfTime&) {

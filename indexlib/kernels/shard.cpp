@@ -13,13 +13,13 @@ class WordLookup {
  public:
   WordLookup(const Shard& shard, std::string_view form, const Stems& stems) : shard_(shard) {
     // Most languages give the same stem, and often it is the word itself.
-    spellings_[0] = {form, WordFilter::hash(form), 0};
+    spellings_[0] = Spelling(form);
     u32 tags = 0;
     for (const Segment& segment : shard.segments) tags |= segment.tags;
     for_each_bit(tags, 0, [&](u32 tag) {
       u32 index = 0;
       while (index < count_ && spellings_[index].text != stems[tag]) ++index;
-      if (index == count_) spellings_[count_++] = {stems[tag], WordFilter::hash(stems[tag]), 0};
+      if (index == count_) spellings_[count_++] = Spelling(stems[tag]);
       spellings_[index].tags |= 1u << tag;
     });
   }
@@ -33,10 +33,14 @@ class WordLookup {
     terms.clear();
     for_each_probe([](Probe probe) { probe.lexicon->filter().prefetch(probe.spelling->hash); });
     for_each_probe([&](Probe probe) {
-      if (!probe.lexicon->filter().may_have(probe.spelling->hash)) return;
-      probe.block = probe.lexicon->first_block(probe.spelling->text);
-      probes.push_back(probe);
+      if (probe.lexicon->filter().may_have(probe.spelling->hash)) probes.push_back(probe);
     });
+    for (bool goes_on = true; std::exchange(goes_on, false);)
+      for (Probe& probe : probes) {
+        if (probe.blocks.count <= 1) continue;
+        probe.lexicon->narrow(probe.blocks, probe.spelling->text, probe.spelling->leading);
+        goes_on = true;
+      }
     find_terms(probes, terms);
     word.lists.reserve(terms.size());
     word.starts.reserve(shard_.segments.size() + 1);
@@ -57,15 +61,18 @@ class WordLookup {
 
  private:
   struct Spelling {
+    Spelling() = default;
+    explicit Spelling(std::string_view text)
+        : text(text), hash(WordFilter::hash(text)), leading(leading_bytes(text)), tags(0) {}
     std::string_view text;
-    u64 hash;
+    u64 hash, leading;
     u32 tags;  // a bit for each language in which this is the stem
   };
   struct Probe {
     const Segment* segment;
     const Lexicon* lexicon;
     const Spelling* spelling;
-    u32 block;
+    Lexicon::Range blocks;
   };
   struct FoundTerm {
     const Probe* probe;
@@ -80,7 +87,7 @@ class WordLookup {
       for (const Lexicon* lexicon : {&segment.words, &segment.anchors})
         for (u32 index = 0; index < count_ && !lexicon->empty(); ++index)
           if (!index || spellings_[index].tags & segment.tags)
-            visit(Probe{&segment, lexicon, &spellings_[index], 0});
+            visit(Probe{&segment, lexicon, &spellings_[index], lexicon->all_blocks()});
   }
 
   // The keys that are a spelling and at most a tag and a mark lie together, before longer words.
@@ -89,7 +96,7 @@ class WordLookup {
     const Lexicon* lexicon = nullptr;
     for (const Probe& probe : probes) {
       if (std::exchange(lexicon, probe.lexicon) != probe.lexicon) alias_forms.fill(kNoForm);
-      auto [text, hash, tags] = *probe.spelling;
+      auto [text, hash, leading, tags] = *probe.spelling;
       auto visit = [&, size = text.size(), tags = tags](std::string_view key, u32, Entry entry) {
         u8 next = key.size() > size ? u8(key[size]) : 0, tag = next == kAliasMark ? 0 : next;
         if (next >= kTags) return false;
@@ -101,7 +108,7 @@ class WordLookup {
         }
         return true;
       };
-      lexicon->scan_from(probe.block, text, visit);
+      lexicon->scan_from(probe.blocks.first, text, visit);
     }
   }
 

@@ -121,6 +121,11 @@ struct Shard {
            !(hidden && has_bit(hidden->segments[segment], document));
   }
 
+  bool are_all_live() const {
+    auto has_dead = [](const Segment& segment) { return segment.live; };
+    return std::none_of(segments.begin(), segments.end(), has_dead);
+  }
+
   Word find_word(std::string_view form, const Stems& stems) const;
   // One list a field, merged from every word that starts with `prefix`.
   Word find_prefix(std::string_view prefix) const;

@@ -84,11 +84,13 @@ Span locate(const std::vector<Match>& matches, const std::vector<Mark>& marks, s
 
 bool is_space(char byte) { return u8(byte) <= ' '; }
 
+bool is_break(char byte) { return byte == ' ' || byte == '\n'; }
+
 bool starts_sentence(std::string_view text, size_t at) {
   if (!at || text[at - 1] == '\n') return true;
-  std::string_view before = text.substr(at < 3 ? 0 : at - 3, std::min<size_t>(at, 3));
-  if (before == "。") return true;
-  return at > 1 && text[at - 1] == ' ' && std::string_view(".!?").find(text[at - 2]) < 3;
+  if (at > 1 && text[at - 1] == ' ')
+    return text[at - 2] == '.' || text[at - 2] == '!' || text[at - 2] == '?';
+  return at > 2 && text[at - 1] == '\x82' && text.substr(at - 3, 3) == "。";
 }
 
 size_t choose_start(std::string_view text, size_t anchor) {
@@ -106,8 +108,9 @@ size_t choose_start(std::string_view text, size_t anchor) {
 size_t choose_end(std::string_view text, size_t start, size_t least, size_t usual_size) {
   size_t end = std::min(text.size(), std::max(least, start + usual_size));
   if (end < text.size()) {
-    size_t space = text.find_last_of(" \n", end);
-    if (space != text.npos && space >= least && space + kLeadIn > end) end = space;
+    size_t space = end, first = std::max(least + kLeadIn, end + 1) - kLeadIn;
+    while (space > first && !is_break(text[space])) --space;
+    if (is_break(text[space])) end = space;
     while (end > least && is_continuation(text[end])) --end;
   }
   while (end > least && is_space(text[end - 1])) --end;
@@ -115,6 +118,7 @@ size_t choose_end(std::string_view text, size_t start, size_t least, size_t usua
 }
 
 size_t end_of_lines(std::string_view text, size_t start, size_t lines) {
+  if (lines > text.size()) return text.size();
   for (; lines && start < text.size(); --lines)
     start = std::min(text.size(), text.find('\n', text.find_first_not_of(" \t\n", start)));
   return start;

@@ -20,7 +20,7 @@ struct StoredRecords {
   void prefetch_bounds(u32 row) const { records.prefetch(8 * size_t(row), 1); }
   void prefetch_page(u32 row) const {
     size_t page = bounds(records, row).first / kPage;
-    if (8 * (page + 1) < pages.size) data.prefetch(bounds(pages, page).first, 8);
+    if (8 * (page + 1) < pages.size) data.prefetch(bounds(pages, page).first, 16);
   }
 
   static std::pair<size_t, size_t> bounds(const Section& starts, size_t index) {
@@ -30,11 +30,13 @@ struct StoredRecords {
 };
 
 // Decodes an LZ4 block until `out` has `wanted` bytes or more, and returns how many. liblz4 can do
-// this, but its Python binding can't. Up to 32 bytes more are read, and written.
-inline size_t decompress_start(const u8* in, const u8* in_end, char* const start, size_t wanted) {
+// this, but its Python binding can't. Any input is safe. Up to 32 bytes more are read, and written.
+inline size_t decompress_start(const u8*& from, const u8* in_end, char* const start,
+                               size_t wanted) {
   struct Chunk {
     char bytes[16];
   };
+  const u8* in = from;
   auto read_length = [&](size_t length) {
     for (bool goes_on = length == 15; goes_on && in < in_end; goes_on = *in++ == 255) length += *in;
     return length;
@@ -42,6 +44,19 @@ inline size_t decompress_start(const u8* in, const u8* in_end, char* const start
   char *out = start, *const limit = start + StoredRecords::kPage;
   while (out < start + wanted && in < in_end) {
     u8 token = *in++;
+    // Nearly all sequences are short, and far from any end.
+    if (size_t literals = token >> 4, length = token % 16 + 4;
+        literals < 15 && length < 19 && in + 17 < in_end && out + 32 < limit) {
+      size_t distance = load<u16>(in + literals);
+      if (distance >= 16 && distance <= size_t(out - start) + literals) {
+        store(out, load<Chunk>(in));
+        out += literals, in += literals + 2;
+        store(out, load<Chunk>(out - distance));
+        if (length > 16) store(out + 16, load<u16>(out + 16 - distance));
+        out += length;
+        continue;
+      }
+    }
     size_t literals = read_length(token >> 4);
     if (in + literals > in_end || out + literals > limit) break;
     store(out, load<Chunk>(in));
@@ -52,16 +67,17 @@ inline size_t decompress_start(const u8* in, const u8* in_end, char* const start
     in += 2;
     size_t length = read_length(token & 15) + 4;
     if (distance - 1 >= size_t(out - start) || out + length > limit) break;
-    const char* from = out - distance;
+    const char* source = out - distance;
     if (distance >= 16) {
-      store(out, load<Chunk>(from));
-      store(out + 16, load<Chunk>(from + 16));
-      for (size_t at = 32; at < length; at += 16) store(out + at, load<Chunk>(from + at));
+      store(out, load<Chunk>(source));
+      store(out + 16, load<Chunk>(source + 16));
+      for (size_t at = 32; at < length; at += 16) store(out + at, load<Chunk>(source + at));
     } else {
-      for (size_t at = 0; at < length; ++at) out[at] = from[at];
+      for (size_t at = 0; at < length; ++at) out[at] = source[at];
     }
     out += length;
   }
+  from = in;
   return size_t(out - start);
 }
 
@@ -114,12 +130,14 @@ class StoredRecord {
   void load_page(size_t page) {
     if (is_loaded_[page]) return;
     auto [from, to] = StoredRecords::bounds(stored_->pages, first_page_ + page);
-    const u8* in = stored_->data.span(from, to - from);
+    if (to > stored_->data.size || from > to) stored_->data.file->fail();
+    const u8 *start = stored_->data.unverified(from), *in = start;
     char* out = memory_.data() + page * kPage;
     size_t wanted = std::min(kPage, end_ - page * kPage);
     // The decoder writes past the page's end, where the next may be loaded already.
     auto next = load<std::array<char, kPadding>>(out + kPage);
     if (decompress_start(in, in + (to - from), out, wanted) < wanted) stored_->data.file->fail();
+    stored_->data.span(from, size_t(in - start));  // only now is it known how much was needed
     store(out + kPage, next);
     is_loaded_[page] = true;
   }

@@ -3,9 +3,11 @@
 A plan holds global statistics and nothing of any shard, so it is made once and sent to all.
 """
 
+from collections.abc import Callable
+from operator import itemgetter
 from typing import NamedTuple
 
-from indexlib.query.tree import Node, show
+from indexlib.query.tree import Filter, Node, Phrase, Word, show
 from indexlib.segment import FIELDS
 
 # The joins, numbered as in kernels/search.hpp.
@@ -16,6 +18,7 @@ FIELD_BITS = {name: 1 << field for field, name in enumerate(FIELDS)}
 
 # A folded word, a bit for each field that it is sought in, and its weight.
 Term = tuple[str, int, float]
+_WEIGHT: Callable[[Term], float] = itemgetter(2)
 
 
 class Plan(NamedTuple):
@@ -27,11 +30,12 @@ class Plan(NamedTuple):
     condition: Node | None  # what a match must meet that the join doesn't ensure
     cost: int  # postings to read, were nothing pruned
     has_unknown_word: bool
+    leaves: list[Word | Phrase | Filter]  # those that the tree wants, in the query's order
 
     @property
     def weight(self) -> float:
         """The upper bound of the BM25F score. Boosts and reranking signals are scaled by it."""
-        return sum([weight for _, _, weight in self.terms])
+        return sum(map(_WEIGHT, self.terms))
 
     def show(self) -> str:
         """The plan as text, for `explain`."""

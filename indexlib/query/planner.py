@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
-from indexlib import segment
 from indexlib.query.plan import BROWSE, FIELD_BITS, INTERSECT, MAXSCORE, SCAN, Plan
 from indexlib.query.prose import prose_frequencies
 from indexlib.query.synonyms import is_synonyms
 from indexlib.query.tree import (
     BRANCHES,
     EVERYTHING,
-    WORD_OR_PHRASE,
     And,
     Filter,
     Near,
@@ -24,6 +22,7 @@ from indexlib.query.tree import (
     forms_in,
     wanted_leaves,
 )
+from indexlib.segment import TEXT
 from indexlib.text.stopwords import stop_words_among
 
 # From this many words on, a query is prose, and its stop words don't score.
@@ -58,28 +57,33 @@ class Scoring(Protocol):
     def term_weight(self, document_frequency: int, query_frequency: float) -> float: ...
 
 
-class QueryPlanner:
+R = TypeVar("R", bound=Scoring)
+
+
+class QueryPlanner(Generic[R]):
     """Plans queries for one index version and one ranking. `count` gives words' frequencies."""
 
     def __init__(
         self,
-        scoring: Scoring,
+        ranking: R,
         documents: int,
         languages: Sequence[str],
         count: Callable[[list[str]], Frequencies],
     ) -> None:
-        self._scoring = scoring
+        self.ranking = ranking
         self._documents = documents
         self._languages = languages
         self._count = count
-        self._fields = scoring.searched_fields
+        self._fields = ranking.searched_fields
+        self._is_plain, self._is_prose = ranking.is_plain, ranking.is_prose
 
     def plan(self, tree: Node) -> Plan:
         """Choose the join, order and weigh its terms, and leave the rest as a condition."""
-        repeats = self._scored_words(tree)
+        leaves = wanted_leaves(tree)
+        repeats = self._scored_words(leaves)
         required: dict[_Key, None] = {}
         checks: list[Node] = []
-        self._split(tree, required, checks)
+        self._split(tree.children if isinstance(tree, And) else (tree,), required, checks)
         join = INTERSECT
         if not required:
             join, checks = self._choose_union(checks, repeats)
@@ -87,19 +91,19 @@ class QueryPlanner:
         for check in checks:
             forms += forms_in(check)
         counts = self._count(forms)
-        if self._scoring.is_prose:
+        if self._is_prose:
             repeats = prose_frequencies(repeats, counts)
 
-        cost, has_unknown_word = 0, False
+        cost, has_unknown_word, weigh = 0, False, self.ranking.term_weight
         rows = []
         for key, times in repeats.items():
             form, fields = key
             # Prefer the text's count: URLs and anchor texts repeat a word all over a site.
-            frequency = counts[form][segment.TEXT] or max(counts[form])
-            weight = self._scoring.term_weight(frequency, times)
-            rows.append((key not in required, frequency, (form, fields, weight)))
-            cost += frequency
-            has_unknown_word |= not frequency
+            if frequency := counts[form][TEXT] or max(counts[form]):
+                cost += frequency
+            else:
+                has_unknown_word = True
+            rows.append((key not in required, frequency, (form, fields, weigh(frequency, times))))
         rows.sort()
         condition = None
         if checks:
@@ -107,24 +111,32 @@ class QueryPlanner:
             cost += self._checking_cost(condition, counts) + self._documents * (join >= SCAN)
         terms = [*map(_TERM_OF_ROW, rows)]
         return Plan(
-            tree, self._fields, join, terms, len(required), condition, cost, has_unknown_word
+            tree,
+            self._fields,
+            join,
+            terms,
+            len(required),
+            condition,
+            cost,
+            has_unknown_word,
+            leaves,
         )
 
     def _key(self, form: str, field: str) -> _Key:
         return form, FIELD_BITS[field] if field else self._fields
 
-    def _scored_words(self, tree: Node) -> dict[_Key, float]:
+    def _scored_words(self, leaves: list[Word | Phrase | Filter]) -> dict[_Key, float]:
         """Each scored word's query frequency: a fraction for parts of names, 0 for stop words."""
         repeats: dict[_Key, float] = {}
         extras: dict[_Key, float] = {}
-        for leaf in wanted_leaves(tree):
+        for leaf in leaves:
             if isinstance(leaf, Word):
                 key = leaf.form, FIELD_BITS.get(leaf.field, self._fields)
                 repeats[key] = repeats.get(key, 0) + 1
             elif isinstance(leaf, Phrase):
                 # An unspaced word has no whole to score, so its pairs count in full.
                 are_parts = leaf.is_name and not leaf.characters
-                share = RELATIVE_SHARE if are_parts and not self._scoring.is_plain else 1
+                share = RELATIVE_SHARE if are_parts and not self._is_plain else 1
                 fields = FIELD_BITS.get(leaf.field, self._fields)
                 for form in leaf.forms:
                     repeats[form, fields] = repeats.get((form, fields), 0) + share
@@ -132,7 +144,7 @@ class QueryPlanner:
                 continue
             if leaf.relatives or leaf.wholes or leaf.spellings:
                 extras |= self._extras(leaf)
-        if not self._scoring.is_plain and sum(repeats.values()) >= LONG_QUERY_WORDS:
+        if not self._is_plain and sum(repeats.values()) >= LONG_QUERY_WORDS:
             stops = stop_words_among((form for form, _ in repeats), self._languages)
             if any(form not in stops for form, _ in repeats):
                 repeats |= {key: 0 for key in repeats if key[0] in stops}
@@ -147,31 +159,28 @@ class QueryPlanner:
             # Letters can join by chance, but 512GB stands for both words of `512 GB`.
             is_sure = len(forms) == 1 and not (forms[0].isalpha() or is_synonyms(forms[0]))
             shares |= dict.fromkeys(forms, 2 if is_sure else share / len(forms))
-        if not self._scoring.is_plain:
+        if not self._is_plain:
             shares |= dict.fromkeys(leaf.relatives, RELATIVE_SHARE) | dict.fromkeys(leaf.wholes, 1)
         return {self._key(form, leaf.field): share for form, share in shares.items()}
 
-    def _split(self, node: Node, required: dict[_Key, None], checks: list[Node]) -> None:
-        """Find the words that every match has, and what is left to check once it has them."""
-        if isinstance(node, Word) and not node.spellings:
-            required[node.form, FIELD_BITS.get(node.field, self._fields)] = None
-        elif isinstance(node, WORD_OR_PHRASE) and node.spellings:
-            checks.append(node)
-        elif isinstance(node, And):
-            for child in node.children:
-                self._split(child, required, checks)
-        elif isinstance(node, Phrase):
-            fields = FIELD_BITS.get(node.field, self._fields)
-            for form in node.forms:
-                required[form, fields] = None
-            if len(node.forms) > 1:
+    def _split(self, nodes: Sequence[Node], required: dict[_Key, None], checks: list[Node]) -> None:
+        """Find the words that a match of all the nodes has, and what is then left to check."""
+        for node in nodes:
+            if isinstance(node, Word) and not node.spellings:
+                required[node.form, FIELD_BITS.get(node.field, self._fields)] = None
+            elif isinstance(node, Phrase) and not node.spellings:
+                fields = FIELD_BITS.get(node.field, self._fields)
+                for form in node.forms:
+                    required[form, fields] = None
+                if len(node.forms) > 1:
+                    checks.append(node)
+            elif isinstance(node, And):
+                self._split(node.children, required, checks)
+            elif isinstance(node, Near):
+                self._split((node.left, node.right), required, [])
                 checks.append(node)
-        elif isinstance(node, Near):
-            self._split(node.left, required, [])
-            self._split(node.right, required, [])
-            checks.append(node)
-        elif not (isinstance(node, Or) and EVERYTHING in node.children):
-            checks.append(node)
+            elif not (isinstance(node, Or) and EVERYTHING in node.children):
+                checks.append(node)
 
     def _choose_union(
         self, checks: list[Node], scored: dict[_Key, float]
@@ -186,7 +195,7 @@ class QueryPlanner:
                 return MAXSCORE, [other for other in checks if other is not check]
         if any(map(_needs_a_word, checks)):
             return MAXSCORE, checks
-        return SCAN if scored or self._scoring.is_plain else BROWSE, checks
+        return SCAN if scored or self._is_plain else BROWSE, checks
 
     def _cheapest_first(self, node: Node, counts: Frequencies) -> Node:
         """Pushes filters ahead of the words, rare words ahead of common, and negations last."""

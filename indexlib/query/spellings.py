@@ -6,6 +6,7 @@ The index itself gives Wi-Fi and Node.js the terms of wifi and nodejs. The rest 
 
 import re
 from collections.abc import Mapping
+from itertools import compress
 
 from indexlib.query.lookup import Lookup
 from indexlib.query.tree import WORD_OR_PHRASE, Node, Phrase, Word, forms_in
@@ -105,15 +106,19 @@ def splits(word: Word, is_known: bool, lookup: Lookup) -> list[Leaf]:
     form, field = word.form, word.field
     if not (form.isalpha() and 4 <= len(form) <= _LONGEST_SPLIT and form < _FIRST_UNSPACED):
         return []
-    starts = lookup.counts([form[:cut] for cut in range(1, len(form) - 1)])
+    halves = [(form[:cut], form[cut:]) for cut in range(1, len(form) - 1)]
+    # A word that no page has is the quickest to look up, and that is mostly the longer half.
+    longer = [start if len(start) > len(end) else end for start, end in halves]
+    counts = lookup.counts(longer)
     halves = [
         (start, end)
-        for start, count in starts.items()
+        for start, end in compress(halves, map(counts.get, longer))
         # The s of user's and the t of don't start no compound.
-        if count and start not in ("s", "t") and _is_compound(start, end := form[len(start) :])
+        if start not in ("s", "t") and _is_compound(start, end)
     ]
-    ends = lookup.counts([end for _, end in halves]) if halves else {}
-    halves = [(start, end) for start, end in halves if ends[end]]
+    if halves:
+        counts = lookup.counts([half for pair in halves for half in pair])
+        halves = [(start, end) for start, end in halves if counts[start] and counts[end]]
     found = [name_of(pair, field) for pair in halves]
     if len(word.relatives) > 2 and "".join(word.relatives) == form:
         found.append(name_of(word.relatives, field))

@@ -1,20 +1,22 @@
 """Reranks the best candidates, with signals that cost too much to read for every match."""
 
-from itertools import pairwise
+from collections.abc import Iterable
 from operator import itemgetter
+from struct import Struct
 
 from indexlib import segment
 from indexlib.clicks.popularity import Popularity
 from indexlib.kernels._native import add_signals
 from indexlib.query.plan import FIELD_BITS, Plan
-from indexlib.query.tree import Filter, Word, wanted_leaves
+from indexlib.query.tree import Filter, Word
 from indexlib.ranking.bm25f import Ranking
 
 # A first-phase score, the document's key and its number. Better means a higher score, then a
 # lower key.
 Candidate = tuple[float, int, int]
-# Nearness, exact form, title match, section match and PageRank; see kernels/signals.hpp.
-Signals = tuple[float, ...]
+# One candidate's nearness, exact form, title match, section match and PageRank, as
+# kernels/signals.hpp lays them out. A reply has these end to end.
+SIGNALS = Struct("<5d")
 # Two terms by their place in the plan, how far apart the query has them, and their weight.
 Pair = tuple[int, int, int, float]
 
@@ -30,28 +32,33 @@ def pairs_of(plan: Plan) -> list[Pair]:
     """The pairs of scored words that are adjacent in the query, for the nearness signal."""
     if len(plan.terms) < 2:
         return []
-    places = {term[:2]: place for place, term in enumerate(plan.terms) if term[2]}
-    sequence: list[tuple[int, int]] = []
-    position = 0
-    for leaf in wanted_leaves(plan.tree):
+    places = {(form, fields): at for at, (form, fields, weight) in enumerate(plan.terms) if weight}
+    pairs: list[Pair] = []
+    first, earlier, position = None, 0, 0
+    for leaf in plan.leaves:
         if isinstance(leaf, Filter):
             continue
-        members = (
-            [(leaf.form, 0)]
-            if isinstance(leaf, Word)
-            else zip(leaf.forms, leaf.offsets, strict=True)
-        )
+        members: Iterable[tuple[str, int]]
+        if isinstance(leaf, Word):
+            # The pairs of unspaced text overlap, so a word moves on by one whatever its width.
+            members, width = [(leaf.form, 0)], 1
+        else:
+            members, width = zip(leaf.forms, leaf.offsets, strict=True), leaf.width
         fields = FIELD_BITS.get(leaf.field, plan.fields)
         for form, offset in members:
-            if (form, fields) in places:
-                sequence.append((places[form, fields], position + offset))
-        # The pairs of unspaced text overlap, so a word moves on by one whatever its width.
-        position += 1 if isinstance(leaf, Word) else leaf.width
-    return [
-        (first, second, later - earlier, (plan.terms[first][2] + plan.terms[second][2]) / 2)
-        for (first, earlier), (second, later) in pairwise(sequence)
-        if first != second
-    ]
+            if (second := places.get((form, fields))) is None:
+                continue
+            if first is not None and first != second:
+                weight = (plan.terms[first][2] + plan.terms[second][2]) / 2
+                pairs.append((first, second, position + offset - earlier, weight))
+            first, earlier = second, position + offset
+        position += width
+    return pairs
+
+
+def each_of(signals: bytes) -> list[bytes]:
+    """Each candidate's own signals."""
+    return [signals[at : at + SIGNALS.size] for at in range(0, len(signals), SIGNALS.size)]
 
 
 class Reranker:
@@ -66,22 +73,23 @@ class Reranker:
         self._average_pagerank = 1 / max(documents, 1)
         self._clicks = clicks
 
-    def rerank(self, best: list[Candidate], signals: list[Signals]) -> list[Candidate]:
+    def rerank(self, best: list[Candidate], signals: bytes) -> list[Candidate]:
         """Rescore and sort the candidates that have signals. The others follow unchanged."""
         reranked = self._with_signals(best, signals)
         if self._clicks:
             reranked = [(score + self._click_boost(key), key, n) for score, key, n in reranked]
-        reranked.sort(key=itemgetter(0), reverse=True)
-        return reranked + best[len(signals) :]
+            reranked.sort(key=itemgetter(0), reverse=True)
+        return reranked + best[len(reranked) :] if len(best) > len(reranked) else reranked
 
-    def parts(self, key: int, signals: Signals) -> list[float]:
+    def parts(self, key: int, signals: bytes) -> list[float]:
         """What each of PARTS adds to a candidate's score."""
-        places = range(len(signals))
-        alone = [tuple(signals[at] * (at == kept) for at in places) for kept in places]
-        gains = self._with_signals([(0.0, key, 0)] * len(alone), alone)
-        return [*map(itemgetter(0), gains), self._click_boost(key)]
+        values = SIGNALS.unpack(signals)
+        places = range(len(values))
+        alone = [SIGNALS.pack(*(values[at] * (at == kept) for at in places)) for kept in places]
+        gains = [self._with_signals([(0.0, key, 0)], each)[0][0] for each in alone]
+        return [*gains, self._click_boost(key)]
 
-    def _with_signals(self, best: list[Candidate], signals: list[Signals]) -> list[Candidate]:
+    def _with_signals(self, best: list[Candidate], signals: bytes) -> list[Candidate]:
         weights = self._weights
         of_words = weights.nearness, weights.exact_form, weights.title_match, weights.section_match
         # An average page gets half of this weight, and no page more than all of it.

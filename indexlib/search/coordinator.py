@@ -9,7 +9,15 @@ from indexlib.query.alternatives import AlternativesByWord, widened_reading
 from indexlib.query.plan import Plan
 from indexlib.query.reading import read
 from indexlib.query.tree import Filter, Node, Not, all_of
-from indexlib.ranking.rerank import PARTS, RERANK_DEPTH, Candidate, Reranker, pairs_of, word_parts
+from indexlib.ranking.rerank import (
+    PARTS,
+    RERANK_DEPTH,
+    Candidate,
+    Reranker,
+    each_of,
+    pairs_of,
+    word_parts,
+)
 from indexlib.search.evidence import IndexEvidence
 from indexlib.search.facets import merge_facets
 from indexlib.search.options import MATCH
@@ -75,14 +83,14 @@ class Coordinator:
         MATCH.check(match)
         self._snapshot = snapshot
         self._query = query
-        self._ranking = snapshot.ranking(ranking)
+        planner = snapshot.planner(ranking)
         self._evidence = IndexEvidence(snapshot)
         reading = read(query, match, snapshot.languages, self._evidence)
         if alternatives:
             reading = widened_reading(reading, alternatives)
-        if reading.kind == "question" and not self._ranking.is_plain:
-            self._ranking = snapshot.prose_ranking
-        self._planner = snapshot.planner(self._ranking)
+        if reading.kind == "question" and not planner.ranking.is_plain:
+            planner = snapshot.prose_planner
+        self._planner, self._ranking = planner, planner.ranking
         self._preferences: list[tuple[Node, str]] = []
         self._wording: list[tuple[Node, float]] = []
         if context and (reading.clauses or reading.filters):
@@ -153,7 +161,8 @@ class Coordinator:
         names = [name for _, name in self._preferences] + ["wording"] * len(self._wording)
         for name, (_, score), holds in zip(names, boosts, applies, strict=True):
             parts.append((name.replace("_", " "), score * holds))
-        for first, signals in zip(search_pass.reply.best, search_pass.reply.signals, strict=False):
+        reply = search_pass.reply
+        for first, signals in zip(reply.best, each_of(reply.signals), strict=False):
             if first[2] == number:
                 parts += zip(PARTS, self._reranker(plan).parts(key, signals), strict=True)
         if not plan.terms:  # with no words, PageRank itself is the first-phase score

@@ -55,8 +55,8 @@ class IndexEvidence:
         return [each for each in phrases if 0 < rarest[each] < _TOO_MANY_PAGES]
 
     def _search(self, node: Node, k: int, count_up_to: int) -> ShardReply:
-        ranking = self._snapshot.ranking("web")
-        plan = self._snapshot.planner(ranking).plan(node)
+        planner = self._snapshot.planner("web")
+        plan = planner.plan(node)
         collapse = Collapse(plan) if k or count_up_to > 1 else None
-        request = ShardRequest(plan, ranking, k, count_up_to, collapse=collapse)
+        request = ShardRequest(plan, planner.ranking, k, count_up_to, collapse=collapse)
         return self._snapshot.shards.candidates(request)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from indexlib.query.plan import Plan
 from indexlib.query.synonyms import is_synonyms
-from indexlib.query.tree import Filter, wanted_leaves
+from indexlib.query.tree import Filter
 from indexlib.search.results import Answer
 
 # The plans with these filters list pages, which may be private or taken down.
@@ -36,5 +36,5 @@ def _without_synonyms(answer: Answer, plans: Sequence[Plan]) -> Answer:
 
 
 def _shown(plan: Plan) -> str:
-    filters = (leaf.name for leaf in wanted_leaves(plan.tree) if isinstance(leaf, Filter))
+    filters = (leaf.name for leaf in plan.leaves if isinstance(leaf, Filter))
     return next((_LISTS[name] for name in filters if name in _LISTS), None) or plan.show()

@@ -7,7 +7,7 @@ from indexlib.errors import OutOfTimeError
 from indexlib.query import deadline
 from indexlib.query.plan import Plan
 from indexlib.query.synonyms import is_synonyms, phrases_in
-from indexlib.query.tree import Filter, Phrase, Word, forms_in, wanted_leaves
+from indexlib.query.tree import Filter, Phrase, Word, forms_in
 from indexlib.ranking.rerank import Candidate
 from indexlib.search.coordinator import Coordinator, SearchPass
 from indexlib.search.results import Hit
@@ -106,7 +106,8 @@ class HitFetcher:
     def _fetch(
         self, search_pass: SearchPass, candidates: list[Candidate], marks: Sequence[Mark]
     ) -> list[Hit]:
-        scores = {number: score + search_pass.score_offset for score, _, number in candidates}
+        offset = search_pass.score_offset
+        scores = {number: score + offset for score, _, number in candidates}
         numbers = list(scores)
         if numbers[0] in self._pinned:  # those have a pass of their own
             hits = self._shards.hits(numbers, scores, marks, Focus((), self._pinned))
@@ -122,11 +123,11 @@ def marks_of(plan: Plan) -> list[tuple[Word | Phrase, float]]:
     """The words and phrases to highlight, each with its weight in choosing a snippet."""
     weights = {form: weight for form, _, weight in plan.terms}
     marks: dict[Word | Phrase, float] = {}
-    for leaf in wanted_leaves(plan.tree):
+    for leaf in plan.leaves:
         if isinstance(leaf, Filter):
             continue
         if isinstance(leaf, Phrase):
-            marks[leaf] = sum(weights[form] for form in leaf.forms)
+            marks[leaf] = sum(map(weights.__getitem__, leaf.forms))
         elif weights[leaf.form]:  # not the stop words of a long query
             marks[leaf] = weights[leaf.form]
         for spelling in leaf.spellings:
@@ -138,7 +139,8 @@ def marks_of(plan: Plan) -> list[tuple[Word | Phrase, float]]:
         if isinstance(leaf, Word) or leaf.is_name:
             for form in leaf.wholes:
                 marks.setdefault(Word(form, leaf.field, 0), weights.get(form, 0))
-    for word in [leaf for leaf in marks if isinstance(leaf, Word) and is_synonyms(leaf.form)]:
-        weight = marks.pop(word)
-        marks |= {each._replace(field=word.field): weight for each in phrases_in(word.form)}
+    for word in [*marks]:
+        if isinstance(word, Word) and is_synonyms(word.form):
+            weight = marks.pop(word)
+            marks |= {each._replace(field=word.field): weight for each in phrases_in(word.form)}
     return list(marks.items())

@@ -105,10 +105,10 @@ class Index:
 
     def _count(self, *, facets: bool) -> PageCounts:
         snapshot = self._snapshot()
-        ranking = snapshot.ranking("bm25")
-        plan = snapshot.planner(ranking).plan(EVERYTHING)
+        planner = snapshot.planner("bm25")
+        plan = planner.plan(EVERYTHING)
         request = ShardRequest(
-            plan, ranking, 0, ALL_MATCHES, facets=facets, collapse=Collapse(plan)
+            plan, planner.ranking, 0, ALL_MATCHES, facets=facets, collapse=Collapse(plan)
         )
         reply = snapshot.shards.candidates(request)
         if not reply.total_is_exact:

@@ -15,13 +15,10 @@ class ShardLookup:
 
     def __init__(self, shards: Shards, ranking: Ranking, live: int) -> None:
         self._shards = shards
-        self._ranking = ranking
         self._live = live
+        self.counts = shards.pages
         self._planner = QueryPlanner(ranking, live, (), shards.frequencies)
         self._phrases: SizedCache[Phrase, bool] = SizedCache(_PHRASES_KEPT * ENTRY_OVERHEAD)
-
-    def counts(self, forms: list[str]) -> dict[str, int]:
-        return self._shards.pages(forms)
 
     def occurs(self, leaf: Word | Phrase) -> bool:
         if not all(self.counts(forms_in(leaf)).values()):
@@ -31,7 +28,8 @@ class ShardLookup:
         if (found := self._phrases.get(leaf)) is not None:
             return found
         deadline.check()
-        reply = self._shards.candidates(ShardRequest(self._planner.plan(leaf), self._ranking, 0, 1))
+        request = ShardRequest(self._planner.plan(leaf), self._planner.ranking, 0, 1)
+        reply = self._shards.candidates(request)
         if reply.total or (not reply.timed_out and reply.searched == self._live):
             self._phrases.put(leaf, reply.total > 0, 0)
         return reply.total > 0

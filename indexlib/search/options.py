@@ -4,6 +4,8 @@ To add one, give it an entry in `KEYWORDS`, and give `Index.search` the keyword 
 """
 
 from collections.abc import Mapping
+from itertools import compress
+from operator import is_not, itemgetter
 from typing import Any
 
 from indexlib.parameters import Boolean, Choice, Integer, Parameter, SiteList, Text, WordList
@@ -45,6 +47,8 @@ KEYWORDS: tuple[Parameter, ...] = (
         "per_site", "at most this many hits from a site", minimum=1, maximum=MAX_HITS, metavar="N"
     ),
 )
+_values_in = itemgetter(*(option.name for option in KEYWORDS))
+_DEFAULTS = [option.default for option in KEYWORDS]
 
 HIDE_SITE = SiteList("hide_site", "leave out a site", metavar="SITE")
 
@@ -68,6 +72,5 @@ def search_keywords(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def check_keywords(values: Mapping[str, Any]) -> None:
     """Raise a UsageError if a keyword of `Index.search` has a wrong value."""
-    for option in KEYWORDS:
-        if (value := values[option.name]) is not option.default:
-            option.check(value)
+    for option in compress(KEYWORDS, map(is_not, _values_in(values), _DEFAULTS)):
+        option.check(values[option.name])

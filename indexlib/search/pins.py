@@ -112,9 +112,9 @@ def names_for(url: str) -> list[str]:
 
 
 def _request(snapshot: Snapshot, tree: Node, k: int, shown: Node | None = None) -> ShardRequest:
-    ranking = snapshot.ranking("web")
-    plan = snapshot.planner(ranking).plan(tree)
-    return ShardRequest(plan, ranking, k, ALL_MATCHES, collapse=Collapse(plan, shown))
+    planner = snapshot.planner("web")
+    plan = planner.plan(tree)
+    return ShardRequest(plan, planner.ranking, k, ALL_MATCHES, collapse=Collapse(plan, shown))
 
 
 def _whole_reply(snapshot: Snapshot, request: ShardRequest) -> ShardReply:

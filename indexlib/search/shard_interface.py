@@ -10,7 +10,7 @@ from indexlib.query.plan import Plan
 from indexlib.query.planner import Frequencies
 from indexlib.query.tree import Node, Phrase, Word
 from indexlib.ranking.bm25f import Ranking
-from indexlib.ranking.rerank import Candidate, Pair, Signals
+from indexlib.ranking.rerank import Candidate, Pair
 from indexlib.search.facets import Facets
 from indexlib.search.results import Document, Hit
 from indexlib.search.sections import NO_FOCUS, Focus, Place
@@ -55,12 +55,12 @@ class ShardReply(NamedTuple):
     total: int
     total_is_exact: bool
     searched: int  # live documents
-    signals: list[Signals]  # of the first `rerank_depth` in `best`
+    signals: bytes  # of the first `rerank_depth` in `best`; see ranking/rerank.py
     facets: Facets | None
     timed_out: bool = False  # any of the above may then be incomplete
 
 
-NOTHING_IN_TIME = ShardReply([], 0, False, 0, [], None, timed_out=True)
+NOTHING_IN_TIME = ShardReply([], 0, False, 0, b"", None, timed_out=True)
 
 
 class NeighbourRequest(NamedTuple):

@@ -27,6 +27,8 @@ from indexlib.versions.opening import Version
 if TYPE_CHECKING:
     from indexlib.sources.access import Reader
 
+Planner = QueryPlanner[Ranking]
+
 RANKINGS = ("web", "lexical", "bm25")
 _LEAST_PAGERANK = 1e-6  # about the rounding error of a sum of stored ranks
 
@@ -57,7 +59,7 @@ class Snapshot:
         self.is_masked = False
         self._use_statistics(manifest)
         self._tuning = Tuning(Weights(), Synonyms(), {})
-        self._rankings: dict[str, Ranking] = {}
+        self._planners: dict[str, Planner] = {}
         # By the rules and the reader's groups. None stands for this snapshot itself.
         self._by_reader: LRUCache[Hashable, Snapshot | None] = LRUCache(MASKS_KEPT)
         self._by_mask: WeakValueDictionary[AccessMask, Snapshot] = WeakValueDictionary()
@@ -89,35 +91,31 @@ class Snapshot:
                     self._by_mask[mask] = seen
         return seen or self
 
-    @property
-    def synonyms(self) -> Synonyms:
-        return self._tuning.synonyms
-
-    @property
-    def pins(self) -> Pins:
-        return self._tuning.pins
-
     def tune(self, tuning: Tuning) -> None:
         """Use these weights, synonyms and pins for later queries."""
         weights, live, lengths = tuning.weights, self.live, self._lengths
-        web = web_ranking(weights, live, lengths)
-        rankings = web, web, plain_ranking(live, lengths)
+        web, plain, prose = (
+            QueryPlanner(ranking, live, self.languages, self.shards.frequencies)
+            for ranking in (
+                web_ranking(weights, live, lengths),
+                plain_ranking(live, lengths),
+                prose_ranking(weights, live, lengths),
+            )
+        )
         with self._lock:
-            self._tuning, self._rankings = tuning, dict(zip(RANKINGS, rankings, strict=True))
-            self.prose_ranking = prose_ranking(weights, live, lengths)
+            self._tuning, self.synonyms, self.pins = tuning, tuning.synonyms, tuning.pins
+            self._planners = dict(zip(RANKINGS, (web, web, plain), strict=True))
+            self.prose_planner = prose
             for masked in self._by_mask.values():
                 masked.tune(tuning)
 
     def hide(self, takedowns: Takedowns) -> None:
         self.shards.hide(takedowns.in_version(self.version.manifest.label))
 
-    def ranking(self, name: str) -> Ranking:
-        if ranking := self._rankings.get(name):
-            return ranking
-        raise UsageError(f"ranking is {name!r}; choose from {', '.join(RANKINGS)}.")
-
-    def planner(self, ranking: Ranking) -> QueryPlanner:
-        return QueryPlanner(ranking, self.live, self.languages, self.shards.frequencies)
+    def planner(self, ranking: str) -> Planner:
+        if planner := self._planners.get(ranking):
+            return planner
+        raise UsageError(f"ranking is {ranking!r}; choose from {', '.join(RANKINGS)}.")
 
     def close(self) -> None:
         self.shards.close()

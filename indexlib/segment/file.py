@@ -4,7 +4,7 @@
     contents: JSON, each section's offset and size
     the sections, each aligned to 8 bytes
     padding                                        the body is all of the above
-    a checksum of 8 bytes for each 4 KiB of the body; for each 16 KiB in version 1
+    a checksum of 8 bytes for each 512 of the body; for each 16 KiB in version 1
 
 The file's length tells those two apart, so damage is never mistaken for a new version.
 Files of version 1 are read too. They lack the sections that came later.
@@ -24,7 +24,7 @@ from indexlib.storage.store import refuse_newer
 FORMAT_VERSION = 2
 _MAGIC = b"FDXINDEX"
 _HEADER = struct.Struct("<8sIIQ")
-_PAGE_SIZES = (CHECKED_PAGE, 16384)
+_PAGE_SIZES = (CHECKED_PAGE, 4096, 16384)
 
 Bytes = bytes | bytearray | memoryview
 Sections = dict[str, Bytes | list[bytes]]  # a long one may be given in parts

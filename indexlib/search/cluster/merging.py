@@ -6,7 +6,7 @@ from itertools import islice, zip_longest
 
 from indexlib.errors import OutOfTimeError
 from indexlib.query import deadline
-from indexlib.ranking.rerank import Candidate, Signals
+from indexlib.ranking.rerank import Candidate, each_of
 from indexlib.search.facets import merge_facets
 from indexlib.search.shard_interface import (
     ALL_MATCHES,
@@ -25,10 +25,10 @@ _DEPTHS = (8, 64, 512)
 def merge_replies(request: ShardRequest, replies: Collection[ShardReply], live: int) -> ShardReply:
     """Merge the shards' replies. A candidate that is reranked always comes with its signals."""
     ranked = merge(
-        *(zip_longest(reply.best, reply.signals) for reply in replies),
+        *(zip_longest(reply.best, each_of(reply.signals)) for reply in replies),
         key=lambda pair: (-pair[0][0], pair[0][1]),
     )
-    best: list[tuple[Candidate, Signals]] = []
+    best: list[tuple[Candidate, bytes]] = []
     timed_out = any(reply.timed_out for reply in replies)
     try:
         best.extend(deadline.checked(islice(ranked, request.k)))
@@ -41,7 +41,7 @@ def merge_replies(request: ShardRequest, replies: Collection[ShardReply], live: 
         sum(reply.total for reply in replies),
         searched == live and all(reply.total_is_exact for reply in replies),
         searched,
-        signals if all(signals) else [],  # a shard may have had no time for its own
+        b"".join(signals) if all(signals) else b"",  # a shard may have had no time for its own
         merge_facets(reply.facets or {} for reply in replies) if request.facets else None,
         timed_out,
     )

@@ -6,7 +6,6 @@ is used. The cache holds matches unscored and unmasked, and belongs to one versi
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Self
 
 from indexlib.errors import OutOfTimeError
 from indexlib.kernels import _native
@@ -16,7 +15,7 @@ from indexlib.query.parser import MAX_PREFIXES
 from indexlib.query.plan import FIELD_BITS, Term
 from indexlib.query.synonyms import is_synonyms, phrases_in
 from indexlib.query.tree import WORD_OR_PHRASE, And, Filter, Near, Node, Not, Or, Phrase, Word
-from indexlib.search.shard.cache import ENTRY_OVERHEAD, SizedCache
+from indexlib.search.shard.cache import SizedCache
 from indexlib.search.shard.filters import select
 from indexlib.search.shard.segments import OpenSegment
 from indexlib.text import ANALYZER_VERSION
@@ -35,46 +34,28 @@ _SIGHTINGS_TO_CACHE = 3
 _CACHING_SHARE = 0.25
 
 
-class _Words(dict[str, _native.Word]):
-    """A cache of lexicon lookups: where each word's posting lists are."""
+class _WordFinder:
+    """Looks up the forms that the cache of words can't: any but ASCII letters and digits."""
 
-    def __init__(self, shard: _native.Shard, tags: Sequence[int], analyzer: int) -> None:
+    def __init__(self, shard: _native.Shard, tags: Sequence[int], stemmer: QueryStemmer) -> None:
         self._shard = shard
         self._tags = tags
-        self._stemmer = QueryStemmer(tags, analyzer)
-        self._size = 0
-        # One query's prefixes may overflow the table, and must not be expanded again in each phase.
+        self._stemmer = stemmer
+        # One query's prefixes may overflow the cache, and must not be expanded again in each phase.
         self._find_prefix = lru_cache(MAX_PREFIXES)(shard.find_prefix)
 
-    def __missing__(self, form: str) -> _native.Word:
+    def __call__(self, words: _native.WordCache, form: str) -> _native.Word:
         if form.endswith("*"):
-            word = self._find_prefix(form[:-1])
-        elif is_synonyms(form):
-            word = self._shard.merge_synonyms([self.phrase(each) for each in phrases_in(form)])
-        else:
-            word = self._shard.find_word(form, self._tags, self._stemmer.stems(form))
-        self._make_room()
-        self._size += word.size + ENTRY_OVERHEAD
-        self[form] = word
-        return word
+            return self._find_prefix(form[:-1])
+        if is_synonyms(form):
+            return self._shard.merge_synonyms([bound_phrase(words, p) for p in phrases_in(form)])
+        return self._shard.find_word(form, self._tags, self._stemmer.stems(form))
 
-    def load(self, forms: list[str]) -> Self:
-        """Look up those of the words that are plain ASCII together, which is quicker."""
-        if size := self._shard.add_plain_words(self, forms, self._tags, self._stemmer.for_ascii):
-            self._size += size + len(forms) * ENTRY_OVERHEAD
-            self._make_room()
-        return self
 
-    def _make_room(self) -> None:
-        # Starting afresh now and then costs less than keeping the words in order of use.
-        if self._size > _WORDS_BYTES:
-            self.clear()
-            self._size = 0
-
-    def phrase(self, leaf: Word | Phrase) -> BoundPhrase:
-        if isinstance(leaf, Word):
-            return [(self[leaf.form], 0)], leaf.width
-        return list(zip(map(self.__getitem__, leaf.forms), leaf.offsets, strict=True)), leaf.width
+def bound_phrase(words: _native.WordCache, leaf: Word | Phrase) -> BoundPhrase:
+    if isinstance(leaf, Word):
+        return [(words.word(leaf.form), 0)], leaf.width
+    return [*zip(map(words.word, leaf.forms), leaf.offsets, strict=True)], leaf.width
 
 
 class Binder:
@@ -87,15 +68,15 @@ class Binder:
         for segment in segments:
             segment.add_to(self.native)
         self._segments = segments
-        analyzer = segments[0].analyzer if segments else ANALYZER_VERSION
-        words = _Words(self.native, tags, analyzer)
-        self.word, self.phrase, self.load_words = words.__getitem__, words.phrase, words.load
+        stemmer = QueryStemmer(tags, segments[0].analyzer if segments else ANALYZER_VERSION)
+        finder = _WordFinder(self.native, tags, stemmer)
+        self.words = _native.WordCache(self.native, tags, stemmer.for_ascii, finder, _WORDS_BYTES)
         self._matches: SizedCache[tuple[Node, int], _native.DocumentSet] = SizedCache(cache_bytes)
         self._sightings: dict[int, int] = {}
         self._is_caching = cache_bytes > 0
 
     def terms(self, terms: Sequence[Term]) -> list[BoundTerm]:
-        return [(self.word(form), fields, weight) for form, fields, weight in terms]
+        return [(self.words.word(form), fields, weight) for form, fields, weight in terms]
 
     def condition(self, node: Node, fields: int) -> Condition:
         """`node` as a condition. `fields` has a bit for each field that a bare word searches."""
@@ -141,14 +122,14 @@ class Binder:
     def _bind(self, node: Node, fields: int, may_fill_cache: bool) -> Condition:
         if isinstance(node, WORD_OR_PHRASE):
             fields = FIELD_BITS.get(node.field, fields)
-            own = _PHRASE, [self.phrase(node)], fields
+            own = _PHRASE, [bound_phrase(self.words, node)], fields
             if not node.spellings:
                 return own
             return _ANY, [own, *(self._bind(each, fields, False) for each in node.spellings)]
         match node:
             case Near(left, right, distance):
                 named = left.field or right.field
-                sides = [self.phrase(left), self.phrase(right)]
+                sides = [bound_phrase(self.words, left), bound_phrase(self.words, right)]
                 return _NEAR, sides, FIELD_BITS.get(named, fields), distance
             case And(()):
                 return _EVERYTHING

@@ -19,7 +19,7 @@ from indexlib.ranking.bm25f import Ranking
 from indexlib.search.facets import Facets, merge_facets, tally_facets
 from indexlib.search.results import Document, Hit
 from indexlib.search.sections import NO_FOCUS, Focus, Place
-from indexlib.search.shard.binder import Binder
+from indexlib.search.shard.binder import Binder, bound_phrase
 from indexlib.search.shard.copies import Copies
 from indexlib.search.shard.documents import DocumentReader
 from indexlib.search.shard.restricted import HiddenDocuments, Restricted
@@ -136,10 +136,10 @@ class LocalShards:
         return masked
 
     def frequencies(self, forms: list[str]) -> Frequencies:
-        return _native.frequencies_of(self.binder.load_words(forms), forms)
+        return self.binder.words.frequencies(forms)
 
     def pages(self, forms: list[str]) -> dict[str, int]:
-        return _native.pages_of(self.binder.load_words(forms), forms)
+        return self.binder.words.pages(forms)
 
     def candidates(self, request: ShardRequest) -> ShardReply:
         plan, hidden = request.plan, self.hidden
@@ -176,7 +176,7 @@ class LocalShards:
         marks: Sequence[Mark],
         focus: Focus = NO_FOCUS,
     ) -> list[Hit]:
-        bound = [(self.binder.phrase(leaf), weight) for leaf, weight in marks]
+        bound = [(bound_phrase(self.binder.words, leaf), weight) for leaf, weight in marks]
         return self._reader.hits(numbers, scores, bound, focus, self.hidden)
 
     def document(self, number: int) -> Document | None:
@@ -269,7 +269,7 @@ class LocalShards:
             pairs=request.pairs,
             order=request.order,
         )
-        return ShardReply._make(found)
+        return tuple.__new__(ShardReply, found)  # `_make` takes three times as long
 
     def _native_weights(self, ranking: Ranking) -> _native.Weights:
         last = self._last_weights
@@ -303,5 +303,5 @@ class LocalShards:
         if len(plan.terms) == 1 and plan.condition is None and hidden is None:
             form, fields, _ = plan.terms[0]
             if fields.bit_count() == 1:
-                return self.binder.word(form).live_documents[fields.bit_length() - 1]
+                return self.binder.words.word(form).live_documents[fields.bit_length() - 1]
         return self.binder.native.count(self.binder.matches(plan.tree, plan.fields), hidden)

@@ -82,9 +82,9 @@ class Probe:
     def _search(
         self, nodes: Sequence[Node], k: int, up_to: int, ranking: str, facets: bool = False
     ) -> ShardReply:
-        scoring = self.snapshot.ranking(ranking)
-        plan = self.snapshot.planner(scoring).plan(all_of([*nodes, *self._restrictions]))
-        request = ShardRequest(plan, scoring, k, up_to, facets=facets)
+        planner = self.snapshot.planner(ranking)
+        plan = planner.plan(all_of([*nodes, *self._restrictions]))
+        request = ShardRequest(plan, planner.ranking, k, up_to, facets=facets)
         # A search keeps some of its time back, so one that was cut short may not have used it all.
         while True:
             deadline.check()

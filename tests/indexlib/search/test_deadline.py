@@ -93,8 +93,8 @@ def test_wherever_time_runs_out_the_answer_is_whole_or_says_so(data, monkeypatch
 def test_each_phase_on_a_shard_stops_at_the_deadline(data):
     with indexlib.open_index(data) as index:
         snapshot = index._reloader.snapshot()
-        ranking = snapshot.ranking("web")
-        planner = snapshot.planner(ranking)
+        planner = snapshot.planner("web")
+        ranking = planner.ranking
         plan = planner.plan(parse(MANY_WORDS)[0])
         shards = LocalShards.open(snapshot.version)
         shards.frequencies(WORDS)
