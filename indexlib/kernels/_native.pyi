@@ -5,12 +5,7 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 from typing_extensions import Buffer
 
-from indexlib.kernels.structs import (
-    BoundPhrase,
-    BoundTerm,
-    Condition,
-    Summary,
-)
+from indexlib.kernels.structs import BoundPhrase, BoundTerm, Condition
 
 CHECKED_PAGE: int
 PADDING: int
@@ -371,16 +366,32 @@ class Shard:
         self, weights: Weights, terms: Sequence[BoundTerm], number: int, /
     ) -> list[list[float]]:
         """For each term, what each field adds to BM25F's term frequency in this document."""
-    def summaries(
+
+class HitMaker:
+    """Makes instances of `hit_class`, which is search/results.py's `Hit`, field by field.
+
+    `keywords_of` takes a segment's index and a profile. `section_of` is that of search/sections.py.
+    """
+
+    def __init__(
+        self,
+        shard: Shard,
+        hit_class: type[tuple[Any, ...]],
+        keywords_of: Callable[[int, int], tuple[str, ...]],
+        section_of: Callable[[str, str, list[str], str | None, str], object],
+        /,
+    ) -> None: ...
+    def hits(
         self,
         numbers: Sequence[int],
+        scores: Mapping[int, float],
         hidden: DocumentSet | None,
         marks: Sequence[tuple[BoundPhrase, float]],
         names: Sequence[str],
         gaps: Mapping[int, Sequence[tuple[int, int]]] | None,
         places: Mapping[int, Sequence[tuple[int, int, float]]] | None,
-    ) -> list[Summary]:
-        """What to show of each visible document. `gaps` are the positions that its text lacks.
+    ) -> list[Any]:
+        """A hit for each visible document. `gaps` are the positions that its text lacks.
 
         Snippets and sections show the weighted `marks`, and the definitions of the `names`.
         """

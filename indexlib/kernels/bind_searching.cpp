@@ -1,36 +1,12 @@
-// Binds searching. Terms and conditions are plain tuples (structs.py), since a query makes many of
-// them and those cost the least.
+// Binds searching.
 #include "bind_shard.hpp"
+#include "bind_tuples.hpp"
 #include "search.hpp"
 #include "signals.hpp"
-#include "summary.hpp"
 #include "synonyms.hpp"
 
 namespace freshdex {
 namespace {
-
-template <class T>
-T item(nb::handle tuple, size_t index) {
-  PyObject* found = PyTuple_GetItem(tuple.ptr(), Py_ssize_t(index));
-  if (!found) throw nb::python_error();
-  return nb::cast<T>(nb::handle(found));
-}
-
-template <class Convert>
-auto each(nb::handle sequence, Convert convert) {
-  std::vector<decltype(convert(sequence))> converted;
-  converted.reserve(nb::len(sequence));
-  for (nb::handle element : sequence) converted.push_back(convert(element));
-  return converted;
-}
-
-Phrase to_phrase(nb::handle phrase) {
-  auto members = each(item<nb::handle>(phrase, 0), [](nb::handle member) {
-    return Phrase::Member{&item<const Word&>(member, 0), item<u32>(member, 1)};
-  });
-  if (members.empty()) throw std::invalid_argument("a phrase needs a word");
-  return {std::move(members), item<u32>(phrase, 1)};
-}
 
 Condition to_condition(nb::handle node) {
   Condition condition;
@@ -58,10 +34,6 @@ Boost to_boost(nb::handle boost) {
 
 Pair to_pair(nb::handle pair) {
   return {item<size_t>(pair, 0), item<size_t>(pair, 1), item<u32>(pair, 2), item<double>(pair, 3)};
-}
-
-Mark to_mark(nb::handle mark) {
-  return {to_phrase(item<nb::handle>(mark, 0)), item<double>(mark, 1)};
 }
 
 nb::tuple run_search(const Shard& shard, const Weights& weights, int join, nb::handle terms,
@@ -159,72 +131,6 @@ auto weighted_frequencies(const Shard& shard, const Weights& weights, nb::handle
   return rows;
 }
 
-Place to_place(nb::handle place) {
-  return {item<u32>(place, 0), item<u32>(place, 1), item<double>(place, 2)};
-}
-
-nb::tuple to_tuple(const SectionLink& link) {
-  auto [heading, anchor] = link.label;
-  return nb::make_tuple(heading, link.trail, anchor.empty() ? nb::none() : nb::cast(anchor),
-                        link.fragment);
-}
-
-nb::list make_summaries(const Shard& shard, const std::vector<u32>& numbers,
-                        const DocumentSet* hidden, nb::handle given_marks,
-                        const std::vector<std::string>& names, nb::handle gaps, nb::handle places) {
-  struct Document {
-    u32 number, row;
-    size_t segment;
-    Gaps gaps;
-    std::vector<Place> places;
-    std::optional<StoredRecord> record;
-    Summary summary;
-  };
-  std::vector<Mark> marks = each(given_marks, to_mark);
-  std::vector<Document> documents;
-  documents.reserve(numbers.size());
-  for (u32 number : numbers) {
-    auto [segment, row] = locate(shard, number);
-    if (!shard.is_visible(segment, row, hidden)) continue;
-    Document& document = documents.emplace_back(Document{number, row, segment, {}, {}, {}, {}});
-    if (!gaps.is_none()) document.gaps = nb::cast<Gaps>(gaps[nb::int_(number)]);
-    if (!places.is_none())
-      document.places = each(places.attr("get")(number, nb::tuple()), to_place);
-  }
-  {
-    GilRelease released;
-    for (const Document& each : documents)
-      shard.segments[each.segment].stored.prefetch_bounds(each.row);
-    for (const Document& each : documents)
-      shard.segments[each.segment].stored.prefetch_page(each.row);
-    for (Document& each : documents) {
-      const Segment& segment = shard.segments[each.segment];
-      Page page(Outline(segment, each.row), each.record.emplace(segment.stored, each.row));
-      spend(page.size() / 512);
-      Matches matches = find_matches(shard, each.segment, each.row, marks, each.gaps);
-      each.summary = summarize(page, marks, matches, names, each.places);
-    }
-  }
-  nb::list rows;
-  for (Document& each : documents) {
-    const Segment& segment = shard.segments[each.segment];
-    auto& [snippet, section, more_sections] = each.summary;
-    nb::object more = nb::tuple();
-    if (!more_sections.empty()) {
-      nb::list links;
-      for (const SectionLink& link : more_sections) links.append(to_tuple(link));
-      more = links;
-    }
-    StoredRecord& record = *each.record;
-    rows.append(nb::make_tuple(
-        each.number, each.segment, segment.profiles[each.row], segment.dates[each.row],
-        segment.changed(each.row), record.field("id"), record.field("url"), record.field("title"),
-        snippet.text.empty() ? record.field("description") : std::string_view(snippet.text),
-        snippet.highlights, section ? nb::object(to_tuple(*section)) : nb::none(), more));
-  }
-  return rows;
-}
-
 }  // namespace
 
 void bind_searching(nb::module_& module) {
@@ -243,9 +149,8 @@ void bind_searching(nb::module_& module) {
            "least_score"_a, "segments"_a, "rerank_depth"_a, "pairs"_a, "order"_a)
       .def("evaluate", run_evaluate)
       .def("merge_synonyms", run_merge_synonyms)
-      .def("weighted_frequencies", weighted_frequencies)
-      .def("summaries", make_summaries, "numbers"_a, "hidden"_a.none(), "marks"_a, "names"_a,
-           "gaps"_a.none(), "places"_a.none());
+      .def("weighted_frequencies", weighted_frequencies);
+  bind_hits(module);
 }
 
 }  // namespace freshdex

@@ -10,13 +10,13 @@ namespace freshdex {
 constexpr u32 kDenseRatio = 8;
 
 // The first `required` scorers must all have a document; the rest only add to its score.
-inline void intersect(std::vector<Scorer>& scorers, size_t required, u32 start,
+inline void intersect(Scratch<Scorer>& scorers, size_t required, u32 start,
                       Collector& collector, Batch& batch) {
   std::sort(scorers.begin(), scorers.begin() + required,
             [](const Scorer& left, const Scorer& right) { return left.cost() < right.cost(); });
   Scorer& lead = scorers[0];
   // still_to_come[i] bounds what scorers i and later can add.
-  std::vector<double> still_to_come(scorers.size() + 1);
+  Scratch<double> still_to_come(scorers.size() + 1);
   double others = 0;  // more than they can add anywhere
   for (size_t index = 1; index < scorers.size(); ++index)
     others += scorers[index].weight() + kSlack;

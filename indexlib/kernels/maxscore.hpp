@@ -9,7 +9,7 @@ namespace freshdex {
 
 class MaxScore {
  public:
-  MaxScore(std::vector<Scorer>& scorers, Collector& collector, Workspace& space)
+  MaxScore(Scratch<Scorer>& scorers, Collector& collector, Workspace& space)
       : scorers_(scorers), collector_(collector), space_(space) {}
 
   void run(u32 start, u32 documents) {
@@ -84,7 +84,7 @@ class MaxScore {
     space_.window.move_to(batch, start, end);
   }
 
-  std::vector<Scorer>& scorers_;
+  Scratch<Scorer>& scorers_;
   Collector& collector_;
   Workspace& space_;
   std::vector<Present> present_;

@@ -4,6 +4,7 @@
 //   score = the word's weight * x / (k1 + x)
 #pragma once
 
+#include "scratch.hpp"
 #include "shard.hpp"
 
 namespace freshdex {
@@ -91,7 +92,10 @@ class Window {
 struct Workspace {
   Batch candidates, term, part, merged;
   Window window;
-  u8 places[Batch::kCapacity] = {};
+  // For a batch that spans fewer documents than this: the place of each, by its distance from the
+  // first. What an earlier batch left here matches nothing.
+  static constexpr u32 kWidestTable = 1 << 15;
+  u16 places[kWidestTable] = {};
 };
 
 // Documents are asked for in rising order.
@@ -187,8 +191,9 @@ class Scorer {
   void add(Batch& batch, bool required) {
     Batch& found = space_->term;  // places in `batch`, rather than documents
     batch.documents[batch.size] = kEnd;
+    bool has_table = false;
     gather(batch.documents[batch.size - 1] + 1, found,
-           [&](Part& part, Batch& places) { probe(part, batch, places); });
+           [&](Part& part, Batch& places) { probe(part, batch, has_table, places); });
     score(found.values, found.size);
     for (u32 index = 0; index < found.size; ++index) {
       u32 from = found.documents[index], to = required ? index : from;
@@ -277,35 +282,39 @@ class Scorer {
   }
 
   // The places of the batch's documents that this part has, each with its x.
-  void probe(Part& part, const Batch& batch, Batch& out) {
-    constexpr u32 kWorthATable = 16;
+  void probe(Part& part, const Batch& batch, bool& has_table, Batch& out) {
+    // Seeking a candidate in a block costs as much as looking up this many documents in a table.
+    constexpr u32 kLookupsForASeek = 5;
     Cursor& cursor = part.cursor;
-    u32 last = batch.documents[batch.size - 1];
-    if (batch.size <= kBlock) cursor.prefetch_blocks(batch.documents, batch.size);
-    for (u32 index = 0; index < batch.size && cursor.seek(batch.documents[index]) <= last;) {
+    const u32 *wanted = batch.documents, size = u32(batch.size);
+    const u32 first = wanted[0], last = wanted[size - 1];
+    u16* table = space_->places;
+    if (size <= kBlock) cursor.prefetch_blocks(wanted, size);
+    for (u32 index = 0; index < size && cursor.seek(wanted[index]) <= last;) {
       u32 in_block[kBlock + 1], count = 0, *places = out.documents + out.size;
-      const u32 *documents = cursor.documents(), first = documents[0], end = cursor.block_end();
-      auto match_by = [&](auto find) {
-        for (u32 document; (document = batch.documents[index]) < end;) {
-          u32 place = in_block[count] = find(document);
-          places[count] = index++;
-          count += documents[place] == document;
+      const u32 *documents = cursor.documents(), end = cursor.block_end();
+      u32 from = cursor.index(), to = last + 1 < end ? cursor.find(last + 1) : cursor.count();
+      u32 enough = index + (to - from) / kLookupsForASeek + 2;
+      if (last - first < Workspace::kWidestTable && enough < size && wanted[enough] < end) {
+        if (!std::exchange(has_table, true))
+          for (u32 place = 0; place < size; ++place) table[wanted[place] - first] = u16(place);
+        for (; from < to; ++from) {
+          u32 place = places[count] = std::min<u32>(table[documents[from] - first], size);
+          in_block[count] = from;
+          count += wanted[place] == documents[from];
         }
-      };
-      // For many candidates a table is quicker. What an earlier block left in it matches nothing.
-      if (u8* table = space_->places; end - first <= Batch::kCapacity &&
-                                      index + kWorthATable < batch.size &&
-                                      batch.documents[index + kWorthATable] < end) {
-        while (batch.documents[index] < first) ++index;
-        for (u32 place = 0, size = cursor.count(); place < size; ++place)
-          table[documents[place] - first] = u8(place);
-        match_by([&](u32 document) { return table[document - first]; });
+        index = u32(std::lower_bound(wanted + enough, wanted + size, end) - wanted);
       } else {
-        match_by([&](u32 document) { return cursor.find(document); });
+        for (; wanted[index] < end; ++index) {
+          u32 place = in_block[count] = cursor.find(wanted[index]);
+          places[count] = index;
+          count += documents[place] == wanted[index];
+        }
       }
       if (!count) continue;
       const FieldWeight field = part.field;
       const Column lengths = part.lengths;
+      for (u32 match = 0; match < count; ++match) lengths.prefetch(documents[in_block[match]]);
       const u32* repeats = cursor.repeats();
       double* values = out.values + out.size;
       for (u32 match = 0; match < count; ++match)
@@ -335,7 +344,7 @@ class Scorer {
     from.size = 0;
   }
 
-  std::vector<Part> parts_;
+  Scratch<Part> parts_;
   const Weights* weights_;
   double weight_;
   Workspace* space_;

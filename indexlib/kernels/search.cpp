@@ -94,7 +94,7 @@ class SegmentSearch {
   const Plan& plan_;
   Collector& collector_;
   Workspace& space_;
-  std::vector<Scorer> scorers_;
+  Scratch<Scorer> scorers_;
   std::unique_ptr<Matcher> matcher_;
 };
 
@@ -119,10 +119,35 @@ double starting_threshold(const Shard& shard, size_t segments, const Plan& plan,
   return alone.best.size() == goal.k ? alone.best.back().score : goal.least_score;
 }
 
+// Whether one word's list alone shows that there are more matches than are to be counted.
+bool has_enough_matches(const Shard& shard, size_t segments, const Plan& plan, const Goal& goal) {
+  if (!goal.count_up_to || plan.condition || segments < shard.segments.size()) return false;
+  bool is_intersection = plan.join == Plan::kIntersect && plan.required == 1;
+  if (!is_intersection && plan.join != Plan::kMaxScore) return false;
+  u64 most = 0;
+  for (size_t index = 0; index < (is_intersection ? 1 : plan.terms.size()); ++index)
+    for_each_bit(plan.terms[index].fields, 0, [&](u32 field) {
+      most = std::max<u64>(most, plan.terms[index].word->live_documents[field]);
+    });
+  if (most <= goal.count_up_to) return false;
+  u64 hidden = 0;
+  if (goal.hidden)
+    for (const Bits& bits : goal.hidden->segments)
+      for (u64 word : bits) hidden += u64(__builtin_popcountll(word));
+  return most - goal.count_up_to > hidden;
+}
+
 }  // namespace
 
 Found search(const Shard& shard, size_t segments, const Plan& plan, const Weights& weights,
              const Goal& goal) {
+  if (has_enough_matches(shard, segments, plan, goal)) {
+    Goal uncounted = goal;
+    uncounted.count_up_to = 0;
+    Found found = search(shard, segments, plan, weights, uncounted);
+    if (!found.timed_out) found.matches = std::max(found.matches, goal.count_up_to);
+    return found;
+  }
   static thread_local auto space = std::make_unique<Workspace>();
   Collector collector(goal, starting_threshold(shard, segments, plan, weights, goal));
   u64 searched = 0;

@@ -1,6 +1,7 @@
 // Where a phrase occurs in one field of one document. A single word is a phrase of one.
 #pragma once
 
+#include "scratch.hpp"
 #include "shard.hpp"
 
 namespace freshdex {
@@ -49,7 +50,7 @@ class FieldCursor {
     return first;
   }
 
-  std::vector<Cursor> cursors_;
+  Scratch<Cursor> cursors_;
   u32 others_first_ = kEnd;  // no list but the current one has a document before this
   Cursor* current_ = nullptr;
 };
@@ -116,7 +117,7 @@ class Sequence {
     return start;
   }
 
-  std::vector<Member> members_;
+  Scratch<Member> members_;
   size_t opened_ = 0;
   Buffer<u32> starts_;
 };

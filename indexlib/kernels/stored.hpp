@@ -29,10 +29,11 @@ struct StoredRecords {
   }
 };
 
-// Decodes an LZ4 block until `out` has `wanted` bytes or more, and returns how many. liblz4 can do
-// this, but its Python binding can't. Any input is safe. Up to 32 bytes more are read, and written.
-inline size_t decompress_start(const u8*& from, const u8* in_end, char* const start,
-                               size_t wanted) {
+// Goes on decoding an LZ4 block from `from`, of which `start` has `size` bytes, until it has
+// `wanted` or more. Returns how many. liblz4 can stop early too, but its Python binding can't.
+// Any input is safe. Up to 32 bytes more are read, and written.
+inline size_t decompress_part(const u8*& from, const u8* in_end, char* const start, size_t size,
+                              size_t wanted) {
   struct Chunk {
     char bytes[16];
   };
@@ -41,7 +42,7 @@ inline size_t decompress_start(const u8*& from, const u8* in_end, char* const st
     for (bool goes_on = length == 15; goes_on && in < in_end; goes_on = *in++ == 255) length += *in;
     return length;
   };
-  char *out = start, *const limit = start + StoredRecords::kPage;
+  char *out = start + size, *const limit = start + StoredRecords::kPage;
   while (out < start + wanted && in < in_end) {
     u8 token = *in++;
     // Nearly all sequences are short, and far from any end.
@@ -87,8 +88,8 @@ class StoredRecord {
     auto [start, end] = StoredRecords::bounds(stored.records, row);
     first_page_ = start / kPage;
     end_ = end - first_page_ * kPage;
-    is_loaded_.resize((end_ + kPage - 1) / kPage);
-    const char* base = memory_.room(is_loaded_.size() * kPage);
+    progress_.resize((end_ + kPage - 1) / kPage);
+    const char* base = memory_.room(progress_.size() * kPage);
     size_t at = start % kPage;
     fields_.resize(stored.names.size());
     for (std::string_view& field : fields_) {
@@ -109,43 +110,53 @@ class StoredRecord {
   }
 
   std::string_view loaded(std::string_view part) {
-    size_t start = size_t(part.data() - memory_.data());
-    for (size_t page = start / kPage; !part.empty() && page * kPage < start + part.size(); ++page)
-      load_page(page);
+    size_t start = size_t(part.data() - memory_.data()), end = start + part.size();
+    for (size_t page = start / kPage; start < end && page * kPage < end; ++page)
+      load_page(page, std::min(kPage, end - page * kPage));
     return part;
   }
 
  private:
-  static constexpr size_t kPage = StoredRecords::kPage;
+  static constexpr size_t kPage = StoredRecords::kPage, kStep = 256;
+
+  // How much of a page has been read, and how much that gave.
+  struct Progress {
+    u32 read = 0, written = 0;
+  };
 
   size_t find_separator(size_t at) {
-    for (; at < end_; at = (at / kPage + 1) * kPage) {
-      load_page(at / kPage);
-      std::string_view known(memory_.data(), std::min(end_, (at / kPage + 1) * kPage));
+    while (at < end_) {
+      size_t page = at / kPage, wanted = std::min({end_, at + kStep, (page + 1) * kPage});
+      load_page(page, wanted - page * kPage);
+      std::string_view known(memory_.data(), std::min(end_, page * kPage + progress_[page].written));
       if (size_t found = known.find('\xff', at); found != known.npos) return found;
+      at = known.size();
     }
     return end_;
   }
 
-  void load_page(size_t page) {
-    if (is_loaded_[page]) return;
+  // Decodes at least the first `wanted` bytes.
+  void load_page(size_t page, size_t wanted) {
+    auto& [read, written] = progress_[page];
+    if (written >= wanted) return;
+    const Section& data = stored_->data;
     auto [from, to] = StoredRecords::bounds(stored_->pages, first_page_ + page);
-    if (to > stored_->data.size || from > to) stored_->data.file->fail();
-    const u8 *start = stored_->data.unverified(from), *in = start;
+    if (to > data.size || from > to) data.file->fail();
+    const u8 *start = data.unverified(from), *in = start + read;
     char* out = memory_.data() + page * kPage;
-    size_t wanted = std::min(kPage, end_ - page * kPage);
     // The decoder writes past the page's end, where the next may be loaded already.
     auto next = load<std::array<char, kPadding>>(out + kPage);
-    if (decompress_start(in, in + (to - from), out, wanted) < wanted) stored_->data.file->fail();
-    stored_->data.span(from, size_t(in - start));  // only now is it known how much was needed
+    size_t size = decompress_part(in, start + (to - from), out, written, wanted);
     store(out + kPage, next);
-    is_loaded_[page] = true;
+    if (size < wanted) data.file->fail();
+    data.span(from + read, size_t(in - start) - read);  // only now is it known how much to verify
+    read = u32(in - start), written = u32(size);
   }
 
   const StoredRecords* stored_;
   size_t first_page_, end_;  // `end_` counts from that page's start, as `memory_` does
   Buffer<char> memory_;
-  std::vector<bool> is_loaded_;
+  std::vector<Progress> progress_;
   std::vector<std::string_view> fields_;
 };
 

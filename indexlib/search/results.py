@@ -29,6 +29,7 @@ class Hit(NamedTuple):
     """One result. `highlights` are offsets into `snippet`, in code points.
 
     The fields after `date` are the keyword fields of indexlib.schema, here and in `Document`.
+    kernels/bind_hits.cpp fills them all in this order.
     """
 
     id: str

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from indexlib.kernels.structs import SectionLink
 from indexlib.search.results import HitSection
 from indexlib.text.restrictions import Restrictions
 
@@ -41,9 +40,10 @@ def typed_names(query: str) -> list[str]:
     return words[:_MOST_NAMES]
 
 
-def section_of(url: str, link: SectionLink) -> HitSection:
-    """The section that the kernels chose, given its heading, trail, anchor and fragment."""
-    heading, trail, anchor, fragment = link
+def section_of(
+    url: str, heading: str, trail: list[str], anchor: str | None, fragment: str
+) -> HitSection:
+    """A section of the page at `url`. The percent-encoded `fragment` leads to it."""
     if "#" not in url:
         joint = "#"
     elif anchor is None:

@@ -31,7 +31,7 @@ class FolderStore(Store):
         lengths = {}
         with (
             suppress(FileNotFoundError, NotADirectoryError),
-            os.scandir(self.root / folder) as entries,
+            os.scandir(f"{self.root}/{folder}") as entries,
         ):
             for entry in entries:
                 with suppress(FileNotFoundError):

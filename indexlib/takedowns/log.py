@@ -227,7 +227,7 @@ class Takedowns:
         return max(time.time_ns() // 1000, latest + 1)
 
     def _uncover(self, facts: list[_Fact]) -> None:
-        """RecordSummary facts that hide less, and queue the purged pages that they uncover."""
+        """Record facts that hide less, and queue the purged pages that they uncover."""
         at, after = self._now(), copy.copy(self)
         after._adopt([_Change(at, *fact) for fact in facts])
         uncovered = [id_ for id_ in self.purged if not after.hides(id_)]

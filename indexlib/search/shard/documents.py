@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from time import gmtime, strftime
 
-from indexlib.kernels._native import DocumentSet, Shard
+from indexlib.kernels._native import DocumentSet, HitMaker, Shard
 from indexlib.kernels.structs import BoundPhrase
 from indexlib.query import deadline
 from indexlib.search.results import HIT_KEYWORDS, Document, Hit
@@ -13,10 +12,11 @@ from indexlib.search.sections import Focus, section_of, within_limit
 from indexlib.search.shard.segments import OpenSegment
 from indexlib.search.shard.spellings import spellings_in
 from indexlib.text.markdown import paragraphs
+from indexlib.text.restrictions import Restrictions
 
 # Whole texts are held in memory until their snippets are cut, so hits are made in batches.
 _BATCH = 10
-_new_tuple = tuple.__new__
+_PROFILES_KEPT = 4096
 
 
 class DocumentReader:
@@ -26,6 +26,8 @@ class DocumentReader:
         self._shard = shard
         self._segments = segments
         self._has_rules = any(segment.rules.distinct for segment in segments)
+        keywords_of = lru_cache(_PROFILES_KEPT)(lambda at, n: segments[at].hit_keywords[n])
+        self._maker = HitMaker(shard, Hit, keywords_of, section_of)
 
     def hits(
         self,
@@ -36,10 +38,19 @@ class DocumentReader:
         hidden: DocumentSet | None,
     ) -> list[Hit]:
         """The hits in the order given, with snippets that highlight the weighted `marks`."""
+        names, places = focus
         hits: list[Hit] = []
         for start in range(0, len(numbers), _BATCH):
+            deadline.check()
             batch = numbers[start : start + _BATCH]
-            hits += self._batch_of_hits(batch, scores, marks, focus, hidden)
+            if not self._has_rules:
+                hits += self._maker.hits(batch, scores, hidden, marks, names, None, places)
+                continue
+            rows = self._shard.rows(batch, hidden)
+            rules = {row.number: self._segments[row.segment].rules.of(row.row) for row in rows}
+            gaps = {number: rule.gaps for number, rule in rules.items()}
+            for hit in self._maker.hits(batch, scores, hidden, marks, names, gaps, places):
+                hits.append(_restricted(hit, rules[hit.number].restrictions))
         return hits
 
     def document(self, number: int, hidden: DocumentSet | None) -> Document | None:
@@ -93,45 +104,16 @@ class DocumentReader:
             uses.update(spellings_in(record["title"], folded, may_go_on=may_go_on))
         return uses
 
-    def _batch_of_hits(
-        self,
-        numbers: Sequence[int],
-        scores: Mapping[int, float],
-        marks: Sequence[tuple[BoundPhrase, float]],
-        focus: Focus,
-        hidden: DocumentSet | None,
-    ) -> list[Hit]:
-        deadline.check()
-        segments, rules, gaps = self._segments, None, None
-        if self._has_rules:
-            rows = self._shard.rows(numbers, hidden)
-            rules = {row.number: segments[row.segment].rules.of(row.row) for row in rows}
-            gaps = {number: rule.gaps for number, rule in rules.items()}
-        hits = []
-        for each in self._shard.summaries(numbers, hidden, marks, focus.names, gaps, focus.places):
-            number, segment, profile, day, changed, id_, url, title, text, spans, link, more = each
-            section = link and section_of(url, link)
-            more_sections = [section_of(url, other) for other in more] if more else ()
-            if rules and rules[number].restrictions.max_snippet is not None:
-                restrictions, section = within_limit(rules[number].restrictions, section)
-                text, spans = restrictions.snippet(text, spans)
-                more_sections = ()
-            # By position, since keyword arguments would take several times as long.
-            shown = id_, url or None, title, text, spans, scores[number], number, _iso_date(day)
-            rest = None, section, more_sections, _iso_time(changed), False, False
-            hits.append(_new_tuple(Hit, shown + segments[segment].hit_keywords[profile] + rest))
-        return hits
+
+def _restricted(hit: Hit, restrictions: Restrictions) -> Hit:
+    """The hit within its page's `max-snippet`."""
+    if restrictions.max_snippet is None:
+        return hit
+    restrictions, section = within_limit(restrictions, hit.section)
+    snippet, highlights = restrictions.snippet(hit.snippet, hit.highlights)
+    return hit._replace(snippet=snippet, highlights=highlights, section=section, more_sections=())
 
 
-@lru_cache(maxsize=4096)
-def _iso_time(milliseconds: int) -> str | None:
-    if not milliseconds:
-        return None
-    seconds, rest = divmod(milliseconds, 1000)
-    return f"{strftime('%Y-%m-%dT%H:%M:%S', gmtime(seconds))}.{rest:03}Z"
-
-
-@lru_cache(maxsize=4096)
 def _iso_date(day: int) -> str | None:
     if not day:
         return None

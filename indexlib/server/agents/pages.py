@@ -74,7 +74,7 @@ class PageView:
         url, anchor = self.document.url or "", at is not None and self._sections[at].anchor
         if not anchor:
             return url
-        return section_of(url, ("", [], anchor, quote(anchor, safe=_SAFE_IN_NAME))).url or ""
+        return section_of(url, "", [], anchor, quote(anchor, safe=_SAFE_IN_NAME)).url or ""
 
     def heading(self, at: int | None) -> str | None:
         return None if at is None else label(self._sections[at].heading)
