@@ -12,6 +12,7 @@ from typing import Any
 import xxhash
 
 from indexlib.corpus.schema import link_tuples, section_tuples
+from indexlib.kernels._native import utf8_of, without_link_targets
 from indexlib.sketches import fingerprint
 from pipelines.clocks import FetchTime
 from pipelines.convert.page_dates import parse_date
@@ -34,8 +35,7 @@ _TOKEN_PARAMETER = re.compile(
     r"|[?&]_?token(?==[\w%.-]{16}))=[^&]*",
     re.I,
 )
-_LINK_TARGET = re.compile(r"\]\([a-z]++:[^ \n()]*+(?:\([^ \n()]*+\)[^ \n()]*+)*+\)")
-_LAYOUT = re.compile(r"^[ \t>#+-]+|[|`*]+", re.M)
+_LAYOUT = re.compile(rb"^[ \t>#+-]+|[|`*]+", re.M)
 _UNIX_TIME_PARAMETER = re.compile(r"=(\d{10})(?:\d{3}|\.\d+)?(?=&|$)")
 
 
@@ -50,11 +50,11 @@ def content_key(row: Row) -> int:
     headers = dict(_DATE_HEADER.findall(row.get("headers") or ""))
     fetch_time = FetchTime(row.get("fetched_at"), parse_date(headers.get("date")))
     text = row.get("text") or ""
-    wording = "\n".join((row.get("title") or "", row.get("description") or "", text))
-    wording, readings = fetch_time.without_readings(wording)
+    heading = f"{row.get('title') or ''}\n{row.get('description') or ''}\n"
+    wording, readings = fetch_time.without_readings(heading + text)
     until = row.get("unavailable_after")
     return _hash(
-        wording,
+        wording if readings else utf8_of(heading) + utf8_of(text),  # the text is encoded already
         "" if text else xxhash.xxh3_64_hexdigest(row.get("body") or b""),
         _joined_without(row.get("headings") or (), readings),
         _joined_without(row.get("emphasis") or (), readings),
@@ -79,8 +79,9 @@ def was_edited(row: Row) -> bool:
     return bool(row["fingerprint"] != fingerprint(row["title"] or "", row["text"] or ""))
 
 
-def _hash(*parts: str) -> int:
-    return xxhash.xxh3_64_intdigest("\0".join(parts).encode("utf-8", "replace"))
+def _hash(*parts: str | bytes) -> int:
+    encoded = [part if isinstance(part, bytes) else utf8_of(part) for part in parts]
+    return xxhash.xxh3_64_intdigest(b"\0".join(encoded))
 
 
 def _joined_without(phrases: Sequence[str], readings: Sequence[str]) -> str:
@@ -90,15 +91,17 @@ def _joined_without(phrases: Sequence[str], readings: Sequence[str]) -> str:
     return "\n".join(phrases)
 
 
-def _structure(row: Row, *, has_readings: bool) -> str:
+def _structure(row: Row, *, has_readings: bool) -> bytes:
     """What only the Markdown and the outline show, such as indentation and ids.
 
     Targets are left to `_links`. Marks may lie within a clock's reading, so where the text has one,
     only the marks and the indentation are compared.
     """
-    markdown = _LINK_TARGET.sub("]", row.get("markdown") or "")
-    anchors = [each.anchor or "" for each in section_tuples(row.get("sections") or ())]
-    return "\n".join([*(_LAYOUT.findall(markdown) if has_readings else [markdown]), *anchors])
+    markdown = without_link_targets(row.get("markdown") or "")
+    lines = _LAYOUT.findall(markdown) if has_readings else [markdown]
+    if anchors := [each.anchor or "" for each in section_tuples(row.get("sections") or ())]:
+        lines.append(utf8_of("\n".join(anchors)))
+    return b"\n".join(lines)
 
 
 def _links(row: Row, fetch_time: FetchTime, readings: Sequence[str]) -> tuple[str, ...]:

@@ -40,6 +40,15 @@ def one_line(text: str, /) -> str:
 def tidy_lines(blocks: Iterable[str], longest: int = ...) -> list[str]:
     """Each block as one line, but for those that are then empty or longer than `longest`."""
 
+def utf8_of(text: str, /) -> bytes:
+    """`text.encode(errors="replace")`, but only the first call for a text has to encode it."""
+
+def is_utf8(data: bytes, /) -> bool:
+    """Whether `data.decode()` would succeed."""
+
+def without_link_targets(markdown: str, /) -> bytes:
+    """Markdown in UTF-8, with only the `]` of each `](scheme:...)`."""
+
 def features_of(text: bytes, /) -> tuple[list[int], int, bytes]:
     """A sketch's four bands, its number of features, and its parity bits."""
 
@@ -51,7 +60,9 @@ class Lexbor:
     def __init__(self, path: str, /) -> None:
         """Find the HTML parser's functions in selectolax's library, which must be loaded."""
 
-    def read(self, root: LexborNode, children: dict[int, list[int]] = ...) -> Node:
+    def read(
+        self, root: LexborNode, children: dict[int, list[int]] = ..., markup_size: int = 0
+    ) -> Node:
         """A tree of its own for a parsed page. The parser's must not be changed afterwards.
 
         `children` gives, by `mem_id`, the nodes that an element holds in place of its own.
@@ -91,8 +102,8 @@ class Trait(IntFlag):
     line_number = ...  # by its name; the walk ignores this and the next
     control = ...
 
-class TraitCache:
-    """The answers of the function that `Node.classify` is given."""
+class ClassCache:
+    """The answers of one function that `Node.classify` or `Node.find_by_class` is given."""
 
 class Node:
     """An element of a page. A removed one has no text and no relatives, but its attributes."""
@@ -121,6 +132,11 @@ class Node:
     def first(self, tags: str = "", having: str = "") -> Node | None: ...
     def find_named(self, tags: str, prefixes: Sequence[str], /) -> list[Node]:
         """Those of `find(tags)` with a word in their class or id that starts with a prefix."""
+
+    def find_by_class(
+        self, tags: str, test: Callable[[str, str, str, bool], bool], cache: ClassCache, /
+    ) -> list[Node]:
+        """Those of `find(tags)` that pass a test of their tag, class, role, and having an id."""
 
     def anchors(self, telling: str, /) -> list[tuple[Node | None, str, str]]:
         """The links within it, even removed ones, each with its `href` and its `line`.
@@ -164,7 +180,7 @@ class Node:
     def add_traits(self, traits: Trait, /) -> None:
         """Also put a break beside a block, and a space beside what stands apart."""
 
-    def classify(self, traits_of: Callable[[str, str], int], cache: TraitCache, /) -> None:
+    def classify(self, traits_of: Callable[[str, str], int], cache: ClassCache, /) -> None:
         """Give each element of the page the traits of its tag and `class` attribute."""
 
     def find_traits(self, traits: Trait, /) -> list[Node]:

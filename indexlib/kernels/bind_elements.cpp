@@ -14,9 +14,9 @@ using namespace nb::literals;
 using Names = std::string_view;
 
 struct OwnedTree : ElementTree {
-  OwnedTree(const Lexbor& lexbor, nb::object root, const Children& children)
+  OwnedTree(const Lexbor& lexbor, nb::object root, const Children& children, size_t markup_size)
       : ElementTree(lexbor, reinterpret_cast<void*>(nb::cast<std::uintptr_t>(root.attr("mem_id"))),
-                    children),
+                    children, markup_size),
         parsed(std::move(root)) {}
   nb::object parsed;
 };
@@ -47,6 +47,49 @@ template <auto method>
 std::optional<Node> relative(const Node& node) {
   return node.other(on_node<method>(node));
 }
+
+// Gives elements' texts as single lines, each until the next is asked for.
+class LineReader {
+ public:
+  explicit LineReader(const ElementTree& tree) : tree_(tree) {}
+
+  std::string_view operator()(u32 element) {
+    text_.clear();
+    tree_.append_text(element, text_);
+    join_blocks(text_, ' ', line_);
+    return line_;
+  }
+
+ private:
+  const ElementTree& tree_;
+  std::string text_, line_;
+};
+
+u64 hash_of(std::string_view text, u64 earlier = 0) {
+  return (text.empty() ? 1 : std::hash<std::string_view>()(text)) + earlier * 0x9E3779B97F4A7C15ull;
+}
+
+// A site's pages repeat their classes, so Python is seldom asked about one twice.
+class ClassCache {
+ public:
+  template <class Ask>
+  u32 get(u64 key, Ask ask) {
+    Entry& entry = entries_[key % kEntries];
+    if (entry.key != key) {
+      u32 answer = ask();
+      entry = {key, answer};
+    }
+    return entry.answer;
+  }
+
+ private:
+  static constexpr size_t kEntries = 1 << 15;
+  struct Entry {
+    u64 key;
+    u32 answer;
+  };
+  std::vector<Entry> entries_ = std::vector<Entry>(kEntries);
+};
 
 template <char separator>
 std::string tidy_text(const Node& node) {
@@ -82,40 +125,68 @@ void bind_structure(nb::class_<Node>& type) {
   });
 }
 
-// Whether a run of ASCII letters in the text begins with the prefix, which is in lower case.
-bool has_word_starting(std::string_view text, std::string_view prefix) {
-  auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
-  auto same = [](char lower, char c) { return lower == (c | 0x20); };
-  for (size_t at = 0; at + prefix.size() <= text.size(); ++at) {
-    if (!std::equal(prefix.begin(), prefix.end(), text.begin() + at, same)) continue;
-    if (at == 0 || !is_letter(text[at - 1])) return true;
+// Finds the runs of ASCII letters that begin with one of the prefixes, which are in lower case.
+class WordStarts {
+ public:
+  explicit WordStarts(const std::vector<std::string_view>& prefixes) : prefixes_(prefixes) {
+    for (std::string_view prefix : prefixes) initials_ |= prefix.empty() ? 0 : bit_of(prefix[0]);
   }
-  return false;
-}
+
+  bool occur_in(std::string_view text) const {
+    auto same = [](char lower, char c) { return lower == (c | 0x20); };
+    for (size_t at = 0; at < text.size(); ++at) {
+      if (!(initials_ & bit_of(text[at])) || (at && bit_of(text[at - 1]))) continue;
+      for (std::string_view prefix : prefixes_)
+        if (prefix.size() <= text.size() - at &&
+            std::equal(prefix.begin(), prefix.end(), text.begin() + at, same))
+          return true;
+    }
+    return false;
+  }
+
+ private:
+  static u32 bit_of(char c) { return u8((c | 0x20) - 'a') < 26 ? 1u << (c & 31) : 0; }
+
+  const std::vector<std::string_view>& prefixes_;
+  u32 initials_ = 0;
+};
 
 std::vector<Node> find_named(const Node& node, Names tags,
-                             const std::vector<std::string>& prefixes) {
+                             const std::vector<std::string_view>& prefixes) {
   std::vector<Node> found;
-  for (u32 element : node.tree->find(node.number, {tags, "class id"})) {
-    auto classes = node.tree->attribute(element, "class").value_or("");
-    auto id = node.tree->attribute(element, "id").value_or("");
-    auto matches = [&](const std::string& prefix) {
-      return has_word_starting(classes, prefix) || has_word_starting(id, prefix);
-    };
-    if (std::any_of(prefixes.begin(), prefixes.end(), matches))
+  WordStarts words(prefixes);
+  for (u32 element : node.tree->find(node.number, {tags})) {
+    if (words.occur_in(node.tree->attribute(element, "class").value_or("")) ||
+        words.occur_in(node.tree->attribute(element, "id").value_or("")))
       found.push_back({node.tree, element});
   }
   return found;
 }
 
-nb::list links_starting(const Node& node, const std::vector<std::string>& prefixes) {
+std::vector<Node> find_by_class(const Node& node, Names tags, const nb::callable& test,
+                                ClassCache& cache) {
+  std::vector<Node> found;
+  ElementTree& tree = *node.tree;
+  for (u32 element : tree.find(node.number, {tags})) {
+    auto tag = tree.tag(element), classes = tree.attribute(element, "class").value_or("");
+    auto role = tree.attribute(element, "role").value_or("");
+    bool has_id = tree.attribute(element, "id").has_value();
+    auto ask = [&] { return nb::cast<bool>(test(tag, classes, role, has_id)); };
+    if (cache.get(hash_of(role, hash_of(classes, hash_of(tag, has_id))), ask))
+      found.push_back({node.tree, element});
+  }
+  return found;
+}
+
+nb::list links_starting(const Node& node, const std::vector<std::string_view>& prefixes) {
   nb::list found;
+  LineReader line_of(*node.tree);
   for (u32 element : node.tree->find(node.number, {"a", "href"})) {
-    std::string line = join_blocks(node.tree->text(element), ' ');
-    auto starts = [&](const std::string& prefix) {
-      return line[0] == prefix[0] && line.compare(0, prefix.size(), prefix) == 0;
+    std::string_view line = line_of(element);
+    auto starts = [&](std::string_view prefix) {
+      return !prefix.empty() && line[0] == prefix[0] && line.substr(0, prefix.size()) == prefix;
     };
-    if (std::any_of(prefixes.begin(), prefixes.end(), starts))
+    if (!line.empty() && std::any_of(prefixes.begin(), prefixes.end(), starts))
       found.append(nb::make_tuple(Node{node.tree, element}, line));
   }
   return found;
@@ -125,16 +196,17 @@ nb::list anchors(const Node& node, Names telling) {
   nb::list found;
   ElementTree& tree = *node.tree;
   std::vector<u32> special = tree.find(node.number, {"a area", telling, true});
-  std::unordered_set<std::string> seen;
+  std::unordered_set<u64> seen;
+  LineReader line_of(tree);
   for (u32 element : tree.find(node.number, {"a area", "href", true})) {
     auto reference = tree.attribute(element, "href").value_or("");
     size_t mark = std::min(reference.find('#'), reference.size());
-    bool may_be_route = reference.find_first_of("/!", mark) == mark + 1;
-    if (!may_be_route) reference = reference.substr(0, mark);
+    auto after = reference.substr(mark, 2);
+    if (after != "#/" && after != "#!") reference = reference.substr(0, mark);
     if (reference.empty()) continue;
-    std::string line = join_blocks(tree.text(element), ' ');
+    std::string_view line = line_of(element);
     bool is_plain = !line.empty() && !std::binary_search(special.begin(), special.end(), element);
-    if (is_plain && !seen.insert((line + '\n').append(reference)).second) continue;
+    if (is_plain && !seen.insert(hash_of(reference, hash_of(line))).second) continue;
     found.append(nb::make_tuple(is_plain ? std::nullopt : node.other(element), reference, line));
   }
   return found;
@@ -161,7 +233,7 @@ void bind_finding(nb::class_<Node>& type) {
     return node.other(found.empty() ? ElementTree::kNone : found[0]);
   };
   type.def("find", find, "tags"_a = "", "having"_a = "", "with_removed"_a = false);
-  type.def("find_named", &find_named).def("anchors", &anchors);
+  type.def("find_named", &find_named).def("find_by_class", &find_by_class).def("anchors", &anchors);
   type.def("links_starting", &links_starting).def("link_size", &link_size);
   type.def("first", first, "tags"_a = "", "having"_a = "");
   type.def("among", [](const Node& node, std::vector<std::uintptr_t> addresses) {
@@ -176,9 +248,11 @@ void bind_text(nb::class_<Node>& type) {
       .def("blocks", &tidy_text<'\n'>);
   type.def("lines", [](const Node& node, Names tags, size_t longest) {
     nb::list lines;
+    LineReader line_of(*node.tree);
     for (u32 element : node.tree->find(node.number, {tags})) {
-      std::string line = join_blocks(node.tree->text(element), ' ');
-      if (!line.empty() && trimmed_length(line) <= longest) lines.append(line);
+      std::string_view line = line_of(element);
+      if (!line.empty() && (line.size() <= longest || trimmed_length(line) <= longest))
+        lines.append(line);
     }
     return lines;
   });
@@ -203,35 +277,19 @@ void bind_changes(nb::class_<Node>& type) {
   type.def("remove", remove, "keeping"_a.none() = nb::none());
 }
 
-// A site's pages repeat their classes, so Python is asked about each only once.
-class TraitCache {
- public:
-  u32 get(std::string_view tag, std::string_view classes, const nb::callable& traits_of) {
-    std::hash<std::string_view> hash;
-    size_t key = hash(classes) * 31 + hash(tag);
-    if (auto known = known_.find(key); known != known_.end()) return known->second;
-    u32 traits = nb::cast<u32>(traits_of(tag, classes));
-    if (known_.size() == kMostEntries) known_.clear();
-    return known_[key] = traits;
-  }
-
- private:
-  static constexpr size_t kMostEntries = 50'000;
-  std::unordered_map<size_t, u32> known_;
-};
-
 void bind_traits(nb::module_& module, nb::class_<Node>& type) {
   nb::enum_<trait::Trait> traits(module, "Trait", nb::is_flag(), nb::is_arithmetic());
 #define X(name) traits.value(#name, trait::name);
   FRESHDEX_TRAITS(X)
 #undef X
-  nb::class_<TraitCache>(module, "TraitCache").def(nb::init<>());
   type.def("add_traits", [](const Node& node, u32 traits) {
     node.tree->add_traits(node.number, traits);
   });
-  type.def("classify", [](const Node& node, const nb::callable& traits_of, TraitCache& cache) {
-    node.tree->add_traits(
-        [&](Names tag, Names classes) { return cache.get(tag, classes, traits_of); });
+  type.def("classify", [](const Node& node, const nb::callable& traits_of, ClassCache& cache) {
+    node.tree->classify([&](Names tag, Names classes) {
+      auto ask = [&] { return nb::cast<u32>(traits_of(tag, classes)); };
+      return cache.get(hash_of(classes, hash_of(tag)), ask);
+    });
   });
   type.def("find_traits", [](const Node& node, u32 traits) {
     std::vector<Node> found;
@@ -269,12 +327,14 @@ nb::tuple write(const Node& root, const std::vector<Node>& content, const nb::ca
 }  // namespace
 
 void bind_elements(nb::module_& module) {
-  auto read = [](const Lexbor& lexbor, nb::object root, const ElementTree::Children& children) {
-    return Node{std::make_shared<OwnedTree>(lexbor, std::move(root), children), 0};
+  auto read = [](const Lexbor& lexbor, nb::object root, const ElementTree::Children& children,
+                 size_t markup_size) {
+    return Node{std::make_shared<OwnedTree>(lexbor, std::move(root), children, markup_size), 0};
   };
   nb::class_<Lexbor>(module, "Lexbor")
       .def(nb::init<const char*>())
-      .def("read", read, "root"_a, "children"_a = ElementTree::Children());
+      .def("read", read, "root"_a, "children"_a = ElementTree::Children(), "markup_size"_a = 0);
+  nb::class_<ClassCache>(module, "ClassCache").def(nb::init<>());
   nb::class_<Node> node(module, "Node");
   bind_structure(node);
   bind_finding(node);

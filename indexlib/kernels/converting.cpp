@@ -26,8 +26,9 @@ u32 mixed(u32 value) {
 
 // A word's hash is the sum of those of its four-byte windows, which reach into the next word.
 Buffer<u32> word_hashes(std::string_view text) {
-  std::string padded = " " + std::string(text) + "   ";
-  std::replace(padded.begin(), padded.end(), '\n', ' ');
+  std::string padded(text.size() + 4, ' ');
+  std::transform(text.begin(), text.end(), padded.begin() + 1,
+                 [](char byte) { return byte == '\n' ? ' ' : byte; });
   size_t windows = padded.size() - 3;
   Buffer<u32> hashes;
   u32 *last = hashes.room(windows), sum = mixed(load<u32>(padded.data()));
@@ -72,8 +73,15 @@ u32 band_from(const Buffer<u32>& hashes, u32 start) {
 }
 
 // The elements that a parser opens again in each block for as long as they are unclosed.
-constexpr std::string_view kFormatting[] = {"a",    "b", "big",   "code",   "em",     "font", "i",
-                                            "nobr", "s", "small", "strike", "strong", "tt",   "u"};
+constexpr u64 packed(std::string_view name) {
+  u64 letters = 0;
+  for (char letter : name) letters = letters << 8 | u8(letter);
+  return letters;
+}
+constexpr u64 kFormatting[] = {
+    packed("a"),      packed("code"),   packed("em"),   packed("b"),    packed("big"),
+    packed("font"),   packed("i"),      packed("nobr"), packed("s"),    packed("small"),
+    packed("strike"), packed("strong"), packed("tt"),   packed("u")};
 constexpr size_t kElementBytes = 500;
 
 // Follows the formatting elements that are open, and the memory that copies of them take.
@@ -81,16 +89,15 @@ class OpenFormatting {
  public:
   // `tag` runs from after the "<" or "</" to the next "<".
   void read(std::string_view tag, bool closes) {
-    char name[7];
-    size_t size = 0;
-    for (; size < std::min(tag.size(), sizeof name) && u8((tag[size] | 32) - 'a') < 26; ++size)
-      name[size] = char(tag[size] | 32);
-    std::string_view lowered(name, size);
-    auto kind = std::find(std::begin(kFormatting), std::end(kFormatting), lowered);
+    u64 name = 0;
+    size_t longest = std::min<size_t>(tag.size(), 7);
+    for (size_t at = 0; at < longest && u8((tag[at] | 32) - 'a') < 26; ++at)
+      name = name << 8 | u8(tag[at] | 32);
+    auto kind = std::find(std::begin(kFormatting), std::end(kFormatting), name);
     if (kind == std::end(kFormatting)) return;
     std::vector<size_t>& open = sizes_[kind - kFormatting];
     // A link closes the one before it.
-    if ((closes || *kind == "a") && !open.empty()) {
+    if ((closes || name == packed("a")) && !open.empty()) {
       bytes_ -= open.back();
       open.pop_back();
     }
@@ -104,10 +111,30 @@ class OpenFormatting {
   size_t bytes_ = 0;
 };
 
+// The place after the closing bracket of a link's target that starts here, or 0 if it is none.
+size_t end_of_target(std::string_view markdown, size_t start) {
+  size_t at = start;
+  while (at < markdown.size() && u8(markdown[at] - 'a') < 26) ++at;
+  if (at == start || at == markdown.size() || markdown[at] != ':') return 0;
+  for (bool is_nested = false; at < markdown.size(); ++at) {
+    char byte = markdown[at];
+    if (u8(byte) > ')') continue;
+    if (byte == ' ' || byte == '\n' || (byte == '(' && std::exchange(is_nested, true))) break;
+    if (byte == ')' && !std::exchange(is_nested, false)) return at + 1;
+  }
+  return 0;
+}
+
 }  // namespace
 
 std::string join_blocks(std::string_view text, char separator) {
-  std::string joined(text.size() + 1, '\0');
+  std::string joined;
+  join_blocks(text, separator, joined);
+  return joined;
+}
+
+void join_blocks(std::string_view text, char separator, std::string& joined) {
+  joined.resize(text.size() + 1);
   char *first = joined.data(), *out = first;
   // Whether what was last written is a separator, or nothing is written yet.
   bool is_separated = true;
@@ -134,7 +161,6 @@ std::string join_blocks(std::string_view text, char separator) {
     is_separated = is_space;
   }
   joined.resize(size_t(out - first) - (is_separated && out != first));
-  return joined;
 }
 
 Blank read_blank(const char*& at, const char* end) {
@@ -218,6 +244,39 @@ size_t trimmed_length(std::string_view text) {
     last = start;
   }
   return size_t(std::count_if(first, last, [](char byte) { return !is_continuation(byte); }));
+}
+
+bool is_utf8(std::string_view bytes) {
+  for (const char *at = bytes.data(), *end = at + bytes.size(); at < end;) {
+    if (end - at >= 16 && !((load<u64>(at) | load<u64>(at + 8)) & 0x8080808080808080ull)) {
+      at += 16;
+      continue;
+    }
+    u8 first = u8(*at++);
+    if (first < 0x80) continue;
+    int following = first >= 0xF0 ? 3 : first >= 0xE0 ? 2 : 1;
+    if (first < 0xC2 || first > 0xF4 || end - at < following) return false;
+    // These rule out overlong forms, surrogates, and what lies past U+10FFFF.
+    u8 least = first == 0xE0 ? 0xA0 : first == 0xF0 ? 0x90 : 0x80;
+    u8 most = first == 0xED ? 0x9F : first == 0xF4 ? 0x8F : 0xBF;
+    if (u8(*at) < least || u8(*at) > most) return false;
+    if (!std::all_of(at + 1, at + following, is_continuation)) return false;
+    at += following;
+  }
+  return true;
+}
+
+std::string without_link_targets(std::string_view markdown) {
+  std::string kept;
+  kept.reserve(markdown.size());
+  size_t copied = 0;
+  for (size_t at = 0; (at = markdown.find("](", at)) != markdown.npos;) {
+    size_t end = end_of_target(markdown, at + 2);
+    if (end) kept.append(markdown, copied, at + 1 - copied), copied = end;
+    at = std::max(end, at + 2);
+  }
+  kept.append(markdown, copied);
+  return kept;
 }
 
 Features features_of(std::string_view text) {

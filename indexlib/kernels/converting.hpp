@@ -12,6 +12,7 @@ namespace freshdex {
 // A line for each block that holds any text, with single spaces and no control characters.
 // NUL separates the blocks, and is written as `separator`.
 std::string join_blocks(std::string_view text, char separator);
+void join_blocks(std::string_view text, char separator, std::string& joined);
 
 enum class Blank { kNone, kSpace, kInvisible };
 
@@ -31,6 +32,12 @@ void append_code_text(std::string& text, std::string_view piece, size_t start);
 
 // The number of characters, less the white space and control characters at both ends.
 size_t trimmed_length(std::string_view text);
+
+// As strict as Python's decoder.
+bool is_utf8(std::string_view bytes);
+
+// Markdown with only the "]" of each "](scheme:...)". A target may hold pairs of round brackets.
+std::string without_link_targets(std::string_view markdown);
 
 struct Features {
   std::array<u32, 4> bands;  // each the sum of the four least hashes from a quarter's start on

@@ -1,22 +1,31 @@
 #include "element_tree.hpp"
 
+#include <numeric>
+
 #include "converting.hpp"
 
 namespace freshdex {
 namespace {
 
-std::vector<std::string_view> names_in(std::string_view list) {
-  std::vector<std::string_view> names;
-  for (size_t start = 0, end; start < list.size(); start = end + 1) {
-    end = std::min(list.find(' ', start), list.size());
-    names.push_back(list.substr(start, end - start));
+constexpr size_t kMarkupPerElement = 40;  // fewer bytes than on most pages
+
+// Whether the test holds for any of the names, which lie between spaces.
+template <class Test>
+bool any_name(std::string_view list, Test test) {
+  for (size_t start = 0, end = 0; start < list.size(); start = ++end) {
+    while (end < list.size() && list[end] != ' ') ++end;
+    if (test(list.substr(start, end - start))) return true;
   }
-  return names;
+  return false;
 }
 
 }  // namespace
 
-ElementTree::ElementTree(const Lexbor& lexbor, Lexbor::Handle root, const Children& children) {
+ElementTree::ElementTree(const Lexbor& lexbor, Lexbor::Handle root, const Children& children,
+                         size_t markup_size) {
+  size_t expected = markup_size / kMarkupPerElement;
+  elements_.reserve(expected), tags_.reserve(expected), attribute_bits_.reserve(expected);
+  attributes_.reserve(expected), pieces_.reserve(3 * expected);
   // The open elements whose children are given, each with the rest of them.
   struct Given {
     u32 element;
@@ -52,15 +61,30 @@ ElementTree::ElementTree(const Lexbor& lexbor, Lexbor::Handle root, const Childr
       node = next_child(parent, node);
     }
   }
+  group_by_tag();
+}
+
+u32 ElementTree::number_of_tag(const Lexbor& lexbor, Lexbor::Handle node) {
+  std::uintptr_t id = lexbor.tag_id(node);
+  u32& known = id < known_tags_.size() ? known_tags_[id] : other_tags_[id];
+  if (!known) {
+    tag_names_.push_back(Lexbor::read(lexbor.tag, node));
+    known = u32(tag_names_.size());
+    tag_by_name_.emplace(tag_names_.back(), known - 1);
+  }
+  return known - 1;
+}
+
+void ElementTree::group_by_tag() {
+  tag_starts_.resize(tag_names_.size() + 1);
+  for (u32 tag : tags_) ++tag_starts_[tag];
+  std::partial_sum(tag_starts_.begin(), tag_starts_.end(), tag_starts_.begin());
+  by_tag_.resize(size());
+  for (u32 each = size(); each--;) by_tag_[--tag_starts_[tags_[each]]] = each;
 }
 
 u32 ElementTree::open(const Lexbor& lexbor, Lexbor::Handle node, u32 parent, u32 previous) {
-  auto [tag, is_new] = tag_by_id_.try_emplace(lexbor.tag_id(node), u32(tag_names_.size()));
-  if (is_new) {
-    tag_names_.push_back(Lexbor::read(lexbor.tag, node));
-    tag_by_name_.emplace(tag_names_.back(), tag->second);
-  }
-  tags_.push_back(tag->second);
+  tags_.push_back(number_of_tag(lexbor, node));
   u32 first = u32(attributes_.size());
   for (auto each = lexbor.first_attribute(node); each; each = lexbor.next_attribute(each))
     attributes_.push_back(
@@ -101,18 +125,6 @@ void ElementTree::add_traits(u32 element, u32 traits) {
       add_traits(child, trait::apart);
 }
 
-void ElementTree::add_traits(
-    const std::function<u32(std::string_view, std::string_view)>& traits_of) {
-  std::vector<u32> of_tag;
-  for (std::string_view name : tag_names_) of_tag.push_back(traits_of(name, ""));
-  for (u32 each = 0; each < size(); ++each) {
-    if (is_removed(each)) continue;
-    auto classes = attribute(each, "class");
-    if (u32 traits = classes ? traits_of(tag(each), *classes) : of_tag[tags_[each]])
-      add_traits(each, traits);
-  }
-}
-
 u32 ElementTree::remaining_child(u32 parent, u32 from) const {
   if (parent == kNone) return kNone;
   for (u32 child = from; child < elements_[parent].end; child = elements_[child].end)
@@ -144,27 +156,34 @@ bool ElementTree::touches_twin(u32 element) const {
 }
 
 std::vector<u32> ElementTree::find(u32 element, const Query& query) const {
-  std::vector<u32> tags, found;
-  u64 filter = query.tags.empty() ? ~u64(0) : 0;  // rules out most elements by one bit
-  for (std::string_view name : names_in(query.tags)) {
-    if (auto tag = tag_by_name_.find(name); tag != tag_by_name_.end()) {
-      tags.push_back(tag->second);
-      filter |= u64(1) << tag->second % 64;
-    }
-  }
-  if (!filter) return found;
-  auto having = names_in(query.having);
-  u64 wanted = 0;
-  for (std::string_view name : having) wanted |= bit_of(name);
-  for (u32 each = element, end = elements_[element].end; each < end; ++each) {
-    if (wanted && !(attribute_bits_[each] & wanted)) continue;
-    if (!(filter >> tags_[each] % 64 & 1) || (is_removed(each) && !query.with_removed)) continue;
-    if (!tags.empty() && std::find(tags.begin(), tags.end(), tags_[each]) == tags.end()) continue;
+  u64 wanted = 0;  // rules out most elements by one bit
+  any_name(query.having, [&](std::string_view name) { return wanted |= bit_of(name), false; });
+  auto matches = [&](u32 each) {
     auto has = [&](std::string_view name) { return attribute(each, name).has_value(); };
-    if (!having.empty() && std::none_of(having.begin(), having.end(), has)) continue;
-    found.push_back(each);
-    if (found.size() == query.most) break;
+    if (wanted && !(attribute_bits_[each] & wanted && any_name(query.having, has))) return false;
+    return query.with_removed || !is_removed(each);
+  };
+  std::vector<u32> found;
+  u32 end = elements_[element].end;
+  if (query.tags.empty()) {
+    for (u32 each = element; each < end && found.size() < query.most; ++each)
+      if (matches(each)) found.push_back(each);
+    return found;
   }
+  any_name(query.tags, [&](std::string_view name) {
+    auto tag = tag_by_name_.find(name);
+    if (tag == tag_by_name_.end()) return false;
+    const u32 *each = &by_tag_[tag_starts_[tag->second]];
+    const u32 *last = by_tag_.data() + tag_starts_[tag->second + 1];
+    size_t before = found.size();
+    each = std::lower_bound(each, last, element);
+    for (; each < last && *each < end && found.size() - before < query.most; ++each)
+      if (matches(*each)) found.push_back(*each);
+    if (before) std::inplace_merge(found.begin(), found.begin() + before, found.end());
+    return false;
+  });
+  found.erase(std::unique(found.begin(), found.end()), found.end());  // a tag may be named twice
+  found.resize(std::min(found.size(), query.most));
   return found;
 }
 
@@ -181,17 +200,21 @@ std::vector<u32> ElementTree::find(std::vector<std::uintptr_t> nodes) const {
 
 std::string ElementTree::text(u32 element) const {
   std::string text;
-  if (is_removed(element)) return text;
+  append_text(element, text);
+  return text;
+}
+
+void ElementTree::append_text(u32 element, std::string& text) const {
+  if (is_removed(element)) return;
   for (u32 piece = elements_[element].start_tag + 1; piece < elements_[element].end_tag; ++piece)
     if (!pieces_[piece].empty()) text += pieces_[piece];
-  return text;
 }
 
 size_t ElementTree::text_size(u32 element) const {
   size_t size = 0;
   if (is_removed(element)) return size;
   for (u32 piece = elements_[element].start_tag + 1; piece < elements_[element].end_tag; ++piece)
-    size += trimmed_length(pieces_[piece]);
+    if (!pieces_[piece].empty()) size += trimmed_length(pieces_[piece]);
   return size;
 }
 

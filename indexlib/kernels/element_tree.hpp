@@ -7,8 +7,8 @@
 // Elements are numbered in page order. A removed one keeps its number, tag and attributes.
 #pragma once
 
+#include <array>
 #include <deque>
-#include <functional>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -29,7 +29,8 @@ class ElementTree {
   using Children = std::unordered_map<std::uintptr_t, std::vector<std::uintptr_t>>;
 
   // The tree points into the parser's memory, which must outlive it.
-  ElementTree(const Lexbor& lexbor, Lexbor::Handle root, const Children& children);
+  ElementTree(const Lexbor& lexbor, Lexbor::Handle root, const Children& children,
+              size_t markup_size);
 
   u32 size() const { return u32(elements_.size()); }
   u32 end(u32 element) const { return elements_[element].end; }
@@ -46,7 +47,17 @@ class ElementTree {
   // Also puts a break beside a block, and a space beside what stands apart.
   void add_traits(u32 element, u32 traits);
   // Gives each remaining element the traits of its tag and class attribute.
-  void add_traits(const std::function<u32(std::string_view, std::string_view)>& traits_of);
+  template <class TraitsOf>
+  void classify(TraitsOf traits_of) {
+    std::vector<u32> of_tag;
+    for (std::string_view name : tag_names_) of_tag.push_back(traits_of(name, ""));
+    for (u32 each = 0; each < size(); ++each) {
+      if (is_removed(each)) continue;
+      auto classes = attribute(each, "class");
+      if (u32 traits = classes ? traits_of(tag(each), *classes) : of_tag[tags_[each]])
+        add_traits(each, traits);
+    }
+  }
 
   // Visits an element and all within it in page order, whether or not they were removed.
   template <class Open, class Text, class Close>
@@ -97,6 +108,7 @@ class ElementTree {
   std::vector<u32> find(std::vector<std::uintptr_t> nodes) const;
 
   std::string text(u32 element) const;
+  void append_text(u32 element, std::string& text) const;
   size_t text_size(u32 element) const;
 
   // These do nothing to a removed element. What was put beside an element outlasts it.
@@ -120,13 +132,17 @@ class ElementTree {
   }
   u32 open(const Lexbor& lexbor, Lexbor::Handle node, u32 parent, u32 previous);
   void close(u32 element);
+  u32 number_of_tag(const Lexbor& lexbor, Lexbor::Handle node);
+  void group_by_tag();
   u32 remaining_child(u32 parent, u32 from) const;
   std::string_view joined(std::string_view first, std::string_view second);
 
   std::vector<Element> elements_;
-  std::vector<u32> tags_;  // apart from the elements, for searching to read little
+  std::vector<u32> tags_;
   std::vector<std::string_view> tag_names_, pieces_;
-  std::unordered_map<std::uintptr_t, u32> tag_by_id_;
+  std::vector<u32> by_tag_, tag_starts_;  // the elements of each tag in page order, and their start
+  std::array<u32, 256> known_tags_{};     // by the id of a standard tag, its number plus one
+  std::unordered_map<std::uintptr_t, u32> other_tags_;
   std::unordered_map<std::string_view, u32> tag_by_name_;
   std::vector<Attribute> attributes_;
   std::vector<u64> attribute_bits_;  // for each element, the bits of its attributes' names

@@ -1,6 +1,7 @@
 """The converter function for each MIME type, and how one is called."""
 
 from dataclasses import replace
+from functools import lru_cache
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -53,6 +54,8 @@ FORMATS = {
     "application/x-ole-storage": _OFFICE,
 }
 
+_function_named = lru_cache(maxsize=64)(resolve_name)
+
 VERSIONS = {each.converter.partition("/")[0]: int(each.version) for each in FORMATS.values()}
 """The version of each of our own converters."""
 
@@ -70,11 +73,11 @@ def is_plugged_in(converter: str | None) -> bool:
 
 def run_converter(function: str, source: Source, options: ConvertOptions) -> Document:
     """Call a converter. Its failure, or a result past the limits, becomes the page's problem."""
-    if source.selectors:
+    if source.selectors and source.selectors != options.selectors:
         content, boilerplate = source.selectors
         options = replace(options, content_selector=content, boilerplate_selector=boilerplate)
     try:
-        return _within_limits(resolve_name(function)(source, options))
+        return _within_limits(_function_named(function)(source, options))
     except ConversionError as error:
         return Document(problem=str(error))
     except MemoryError:

@@ -12,8 +12,7 @@ MAX_ANCHOR_CHARACTERS = 300
 _LONGEST_CACHED = 200
 _ROUTE_ID = re.compile(r"(#.*)[?&]id=[^&#]*$")
 _ASCII = bytes(range(0x20, 0x7F))
-# A site's pages repeat the same menus, so most references were resolved for an earlier page.
-_cached_canonical_url = lru_cache(maxsize=16384)(canonical_url)
+_WEB = ("http://", "https://")
 
 
 class LinkCollector:
@@ -38,7 +37,7 @@ class LinkCollector:
             self._base = declared
         path = (self._base or "").partition("#")[0].partition("?")[0]
         self._folder = path[: path.rfind("/") + 1] if path.count("/") > 2 else self._base
-        self._targets: dict[str, str | None] = {}
+        self._targets: dict[str, str] = {}
         self._links: dict[tuple[str, str], bool] = {}
 
     def resolve(self, reference: str | None) -> str | None:
@@ -49,36 +48,34 @@ class LinkCollector:
             reference = without_anchor(reference)
             if self._ids_are_places:
                 reference = _ROUTE_ID.sub(r"\1", reference)
+        if len(reference) < _LONGEST_CACHED and (target := _web_target(reference, self._folder)):
+            return target
         if not reference.isascii():
             reference = self._with_encoded_query(reference)
-        starts_with_path = reference[:1].isalnum() or reference.startswith((".", "/", "_"))
-        if starts_with_path and len(reference) < _LONGEST_CACHED and ":?" not in reference:
-            target = _cached_canonical_url(reference, self._folder)
-        else:
-            target = canonical_url(reference, self._base)
+        target = canonical_url(reference, self._base)
         return target if target and self._is_followable(target) else None
 
     def target_of(self, reference: str) -> str | None:
         """Like `resolve`, but remembers its answers."""
-        if reference not in self._targets:
-            self._targets[reference] = self.resolve(reference)
-        return self._targets[reference]
+        target = self._targets.get(reference)
+        if target is None:
+            target = self._targets[reference] = self.resolve(reference) or ""
+        return target or None
 
     def add(self, reference: str | None, text: str = "", nofollow: bool = False) -> None:
         if reference is None:
             return
-        if "#" in reference:
-            reference = without_anchor(reference)
         target = self._targets.get(reference) or self.target_of(reference)
         if target is not None and target != self._url:
             key = (target, text[:MAX_ANCHOR_CHARACTERS])
             self._links[key] = nofollow and self._links.get(key, True)
 
     def links(self) -> list[Link]:
-        return [Link(target, text, nofollow) for (target, text), nofollow in self._links.items()]
+        new = tuple.__new__  # a named tuple's own constructor takes twice as long
+        return [new(Link, (*key, nofollow)) for key, nofollow in self._links.items()]
 
     def _is_followable(self, target: str) -> bool:
-        if target.startswith(("http://", "https://")):
+        if target.startswith(_WEB):
             return True
         scheme, _, rest = target.partition(":")
         if scheme == "file":
@@ -95,3 +92,13 @@ class LinkCollector:
             return path + mark + quote(query.strip(), _ASCII, self._encoding) + hash_mark + route
         except UnicodeEncodeError:
             return reference
+
+
+@lru_cache(maxsize=16384)  # a site's pages repeat the same menus
+def _web_target(reference: str, folder: str | None) -> str | None:
+    """The web page that a reference leads to, if that is the same from all pages of the folder."""
+    starts_with_path = reference[:1].isalnum() or reference.startswith((".", "/", "_"))
+    if not starts_with_path or ":?" in reference or not reference.isascii():
+        return None
+    target = canonical_url(reference, folder)
+    return target if target and target.startswith(_WEB) else None

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from pipelines.document import Selectors
+
 
 @dataclass(frozen=True)
 class ConvertOptions:
@@ -18,3 +20,7 @@ class ConvertOptions:
     workers: int = 2
     in_worker: bool = False
     """Set by a worker process. HTML goes there only if it looks heavy, so it gets more checks."""
+
+    @property
+    def selectors(self) -> Selectors:
+        return Selectors(self.content_selector, self.boilerplate_selector)

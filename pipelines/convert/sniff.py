@@ -40,6 +40,7 @@ _FRAGMENT_ROOT = re.compile(
     r"title|meta|link|base|script|style|div|p|h[1-6]|table|a|b|br|font|center|ul|main|nav", re.I
 )
 _URL_LINES = re.compile(r"\s*+(?:https?://\S++[ \t]*+(?:[\r\n]\s*+|\Z))++")
+_END_OF_LABEL = re.compile(r"[;,\n]")
 _MARKDOWN_LABELS = ("text/markdown", "text/x-markdown")
 _PROGRAM_LABEL = re.compile(r"text/css|.*/(?:x-)?(?:java|ecma)script")
 
@@ -64,7 +65,7 @@ def sniff(source: Source) -> str:
 
 def label_of(source: Source) -> str:
     """The MIME type that the server gave."""
-    return re.split(r"[;,\n]", source.headers.get("content-type", ""))[0].strip().lower()
+    return _END_OF_LABEL.split(source.headers.get("content-type", ""))[0].strip().lower()
 
 
 def file_name(source: Source) -> PurePosixPath:

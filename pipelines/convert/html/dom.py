@@ -29,7 +29,7 @@ class Tree:
         self._has_shadow_roots = opened is not markup
         self._parsed_root = parser.root
         children = shown_children(parser) if self._has_shadow_roots else {}
-        self.root = _LEXBOR.read(parser.root, children)
+        self.root = _LEXBOR.read(parser.root, children, len(opened))
         self.body = self.root.first("body") or self.root
         self._parsed_body = parser.body or parser.root
 

@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from indexlib.kernels._native import ClassCache
 from pipelines.convert.html.dom import CONTAINERS, Node, Tree, names_of
 
 
@@ -73,14 +74,17 @@ _SIDEBAR = re.compile(rf"{_PLACE}side[-_]?bar{_BOX}", re.I)
 _LETTERS = re.compile(r"[a-z]+")
 _SECTION_CLASS = re.compile(r"\b(?:sect(?:ion|\d)|chapter|refsect\d)\b")
 
+_CACHE = ClassCache()
+
 
 def find_landmarks(tree: Tree) -> list[tuple[Node, Landmark]]:
     """The elements that are landmarks; of two that are nested, mostly the outer one first."""
-    found = [(node, kind) for node in tree.root.find(CONTAINERS) if (kind := _landmark_of(node))]
-    for tag in ("td", "p", "ins"):
-        for node in tree.root.find(tag, having="class id role"):
+    found = []
+    for tags in (CONTAINERS, "td", "p", "ins"):
+        for node in tree.root.find_by_class(tags, _may_be_landmark, _CACHE):
+            kind = _landmark_of(node)
             # A cell or a paragraph that is called a header is a table's, or a subheading.
-            if (kind := _landmark_of(node)) and kind is not Landmark.HEADER:
+            if kind and (tags == CONTAINERS or kind is not Landmark.HEADER):
                 found.append((node, kind))
     return found + [(node, Landmark.NOTICE) for node in _consent_notices(tree)]
 
@@ -111,6 +115,11 @@ def _is_content(node: Node) -> bool:
     heading = node.first("h1 h2 h3 h4")
     is_section = heading is not None and (heading.tag == "h1" or _is_slug(node.get("id"), heading))
     return is_section or node.size() > _LONGEST_NOTICE
+
+
+def _may_be_landmark(tag: str, classes: str, role: str, has_id: bool) -> bool:
+    kind, may_go_by_id = _apart_from_id(tag, classes, role)
+    return kind is not None or (may_go_by_id and has_id)
 
 
 def _landmark_of(node: Node) -> Landmark | None:

@@ -17,10 +17,13 @@ _TRAILING_SIGN = re.compile(r" ?(?:[¶🔗]|\[ ?(?:edit|source|src)(?: source)? 
 
 
 def sections_of(found: Iterable[Found]) -> list[Section]:
-    return [
-        Section(level, _heading(text, is_code and bool(anchor), kind), anchor or None, kind, *ends)
-        for level, text, anchor, kind, is_code, *ends in found
-    ]
+    new = tuple.__new__  # a named tuple's own constructor takes twice as long
+    sections = []
+    for each in found:
+        level, text, anchor, kind, is_code = each[:5]
+        heading = _heading(text, is_code and bool(anchor), kind)
+        sections.append(new(Section, (level, heading, anchor or None, kind) + each[5:]))  # noqa: RUF005
+    return sections
 
 
 def with_owners(sections: list[Section]) -> tuple[list[Section], list[str]]:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from indexlib.kernels._native import Trait, TraitCache
+from indexlib.kernels._native import ClassCache, Trait
 from pipelines.convert.html.dom import CONTAINERS, HEADINGS, PREFORMATTED, Node, Tree
 from pipelines.convert.html.styles import Sheet, simple_rules
 
@@ -79,7 +79,7 @@ _MOST_SELECTORS = 200
 _LONGEST_SUFFIX = 2  # as in 1<sup>st</sup>
 _SPACING_TRAITS = Trait.block | Trait.apart | Trait.spreads
 
-_CACHE = TraitCache()
+_CACHE = ClassCache()
 
 
 def add_traits(tree: Tree, sheets: list[Sheet]) -> None:

@@ -6,7 +6,7 @@ import random
 import pytest
 from selectolax import lexbor
 
-from indexlib.kernels._native import Lexbor, join_blocks, one_line, tidy_lines
+from indexlib.kernels._native import ClassCache, Lexbor, join_blocks, one_line, tidy_lines
 
 SCALE = int(os.environ.get("FRESHDEX_TEST_FUZZ", "1"))
 TAGS = ["a", "a href=x", "b", "p id=é", "div class=x hidden", "br", "svg", "x-y", "template"]
@@ -76,6 +76,20 @@ def test_finding_by_tag_attribute_and_the_parsers_node():
     assert ids(root.among([node.mem_id for node in reversed(theirs.css("a, [href]"))])) == "23"
     assert ids([root.first("p").first_child, root.first("p").first("p")]) == "21"
     assert root.first("unknown") is None
+    assert ids([root.first("a p"), *root.find("a p a")]) == "1123"
+
+
+def test_finding_by_names_and_classes():
+    root, _ = parsed("<p class=top-Adverts><p id=bad><p class=x role=y><p class=x role=y><p id=ad>")
+    paragraphs, asked = root.find("p"), []
+
+    def has_role(tag, classes, role, has_id):
+        asked.append((tag, classes, role, has_id))
+        return bool(role)
+
+    assert root.find_named("p", ["ad", "xy"]) == [paragraphs[0], paragraphs[4]]
+    assert root.find_by_class("p", has_role, ClassCache()) == paragraphs[2:4]
+    assert asked == [("p", "top-Adverts", "", False), ("p", "", "", True), ("p", "x", "y", False)]
 
 
 def test_clearing_and_removing_all_but_one_descendant():
