@@ -8,7 +8,7 @@ from scrapy.core.downloader import Downloader
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
-from scrapy.utils.defer import deferred_from_coro
+from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
 from crawler import signals as cheap_signals
@@ -17,6 +17,7 @@ from crawler.protocols.errors import PrivateAddressError
 from crawler.spiders.web import WebSpider
 from crawler.worker.throttle import Throttle
 from crawler.worker.visit import DOWNLOAD_KEY, Download, Requeue, download_of
+from pipelines.batching import wait_for_batch
 
 
 class FrontierDownloader(Downloader):
@@ -31,6 +32,13 @@ class FrontierDownloader(Downloader):
     def fetch(self, request: Request, spider: Any = None) -> Deferred[Response | Request]:
         self.active.add(request)
         return deferred_from_coro(self._fetch(request))
+
+    async def fetch_in_task(self, request: Request) -> Response | Request:
+        """Like `fetch`, with no task of its own unless a subclass has its own `fetch`."""
+        if type(self).fetch is not FrontierDownloader.fetch:
+            return await maybe_deferred_to_future(self.fetch(request))
+        self.active.add(request)
+        return await self._fetch(request)
 
     async def _fetch(self, request: Request) -> Response | Request:
         download = download_of(request)
@@ -65,6 +73,7 @@ class FrontierDownloader(Downloader):
             send(self.crawler, signals.request_left_downloader, request=request)
 
     async def _send(self, request: Request, download: Download, throttle: Throttle) -> Response:
+        await wait_for_batch()
         await throttle.start_request(download)
         started = time.monotonic()
         try:

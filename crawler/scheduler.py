@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 _HEARTBEAT = 0.5
 _POLL = 0.05  # while other workers may free a host or queue a URL at any moment
 _RECONNECT = 0.5
-# About as many turns of the event loop as Scrapy takes to pass a page from one stage to the next.
+# About as many turns of the event loop as a page takes from one step of the frontier to the next.
 _QUIET_TURNS = 12
 _LONGEST_GATHERING = 0.1
 _BETWEEN_IDLE_FLUSHES = 1.0  # in mode=watch, which is idle after nearly every page

@@ -3,4 +3,4 @@
 import gc
 
 # Neither the commands' imports nor a crawl make many cycles, but both make a great many objects.
-gc.set_threshold(20_000, 10, 20)
+gc.set_threshold(50_000, 10, 20)

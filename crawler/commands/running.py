@@ -2,13 +2,11 @@
 
 import argparse
 import asyncio
-import gc
 import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import pyarrow as pa
 from scrapy.commands import ScrapyCommand
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import UsageError as ScrapyUsageError
@@ -16,6 +14,7 @@ from scrapy.settings import BaseSettings
 from scrapy.spiderloader import get_spider_loader
 from scrapy.spiders import Spider
 
+from crawler.commands.process import prepare_for_crawl
 from crawler.config.checks import check_log_level, check_mappings, checked_settings
 from crawler.config.options import check_connection_settings
 from crawler.reporting.heartbeat import Heartbeat
@@ -114,9 +113,7 @@ def _run_web_spider(
     settings = crawler.settings
     # Scrapy filters in its handler, so a line for each URL would be made and thrown away.
     logging.getLogger("crawler").setLevel(settings["LOG_LEVEL"])
-    gc.freeze()
-    # Arrow's own allocator gives its memory back after each chunk, and faults it in again.
-    pa.set_memory_pool(pa.system_memory_pool())
+    prepare_for_crawl()
     with ProgressLine(crawler, sys.stderr), Heartbeat(crawler):
         task = process.crawl(crawler, **arguments)
         process.start()

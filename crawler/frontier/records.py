@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from crawler.frontier.contract import LAST_PRIORITY, Table, Task
@@ -15,6 +16,8 @@ FIRST_UNRANKED = 100
 # A counter in the frontier.
 WITNESS_REQUESTS = "witness requests"
 UNSETTLED = "unsettled "
+
+_to_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Kind(StrEnum):
@@ -53,11 +56,12 @@ class UrlMeta(NamedTuple):
         kept = len(self)
         while kept > 1 and self[kept - 1] == _PLAIN_META[kept - 1]:
             kept -= 1
-        return json.dumps(self[:kept], separators=(",", ":"))[1:-1]
+        return _to_json(self[:kept])[1:-1]
 
-    @classmethod
-    def decode(cls, text: str) -> Self:
-        return cls(*json.loads(f"[{text}]"))
+    @staticmethod
+    @lru_cache(maxsize=256)  # most URLs are reached in one of a few ways
+    def decode(text: str) -> "UrlMeta":
+        return UrlMeta(*json.loads(f"[{text}]"))
 
     @property
     def priority(self) -> int:
@@ -100,7 +104,7 @@ class PageRecord(NamedTuple):
         kept = len(self)
         while kept > 2 and self[kept - 1] == self._field_defaults[self._fields[kept - 1]]:
             kept -= 1
-        fields = json.dumps(self[1:kept], separators=(",", ":"))
+        fields = _to_json(self[1:kept])
         return fields.encode() + b"\n" + self.history.to_bytes()
 
     @classmethod

@@ -36,6 +36,7 @@ def zone_of(address: str) -> Zone:
     return Zone.PUBLIC if parsed.is_global and not is_site_local else Zone.PRIVATE
 
 
+@lru_cache(maxsize=4096)
 def is_address(host: str) -> bool:
     if not host[-1:].isdigit() and ":" not in host:
         return False

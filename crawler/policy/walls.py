@@ -47,7 +47,7 @@ _WALL_IN_URL = re.compile(
     r"|(?<![a-z])(?:sso|saml\d?|o?auth(?:\d|enticate|ori[sz]e)?|cas|idp|offline|error|challenge"
     r"|consent|denied|blocked|expired|50[023])(?![a-z])"
 )
-_PASSWORD_FIELD = re.compile(rb"type\s*=\s*[\"']?password", re.IGNORECASE)
+_PASSWORD_FIELD = re.compile(rb"type\s*=\s*[\"']?password")
 _WORD = re.compile(r"\w+")
 _DIGIT = re.compile(r"\d")
 
@@ -205,7 +205,7 @@ class Reading:
 
 
 def page_reading(url: str, title: str, text: str, body: bytes, *, keeps_title: bool) -> Reading:
-    has_field = len(text) <= _LONGEST_NOTICE and _PASSWORD_FIELD.search(body) is not None
+    has_field = len(text) <= _LONGEST_NOTICE and _PASSWORD_FIELD.search(body.lower()) is not None
     return Reading(url, Symptom.PAGE, "", title, text, has_field, keeps_title)
 
 

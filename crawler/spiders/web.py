@@ -37,6 +37,8 @@ class WebSpider(Spider):
 
     name = "web"
     yields_only_pages = True  # so feeds have a page's fields, unless FEED_EXPORT_FIELDS is set
+    yields_valid_pages = True  # so the store need not check their fields' types
+    sets_change_times = True  # so the store need not look them up in the corpus
     options: Options
     status: RunStatus
 

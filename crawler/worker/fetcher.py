@@ -1,5 +1,6 @@
 """Sends a visit's requests through Scrapy's downloader middlewares."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
@@ -13,10 +14,14 @@ from crawler.frontier.definition import Definition
 from crawler.policy.addresses import Zone
 from crawler.protocols.context import CONTEXT_KEY, RequestContext
 from crawler.protocols.identity import Identity
+from crawler.worker import engine
 from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.throttle import Throttle
 from crawler.worker.visit import DOWNLOAD_KEY, Download, Requeue, Visit
 from pipelines.stages import response_headers
+
+# Scrapy's own escaping leaves such a URL as it is, but takes long to find that out.
+_NEEDS_NO_ESCAPES = re.compile(r"https?://[a-z0-9]+(?:[.-][a-z0-9]+)*(?::\d+)?/[\w./~-]*", re.ASCII)
 
 
 class Fetcher:
@@ -41,7 +46,9 @@ class Fetcher:
 
     async def fetch_page(self, visit: Visit) -> Download:
         """Request the visit's URL, on condition that it has changed since its last record."""
-        request = Request(visit.meta.address or visit.url, headers=conditions_of(visit))
+        address = visit.meta.address or visit.url
+        meta = {"verbatim_url": _NEEDS_NO_ESCAPES.fullmatch(address) is not None}
+        request = Request(address, headers=conditions_of(visit), meta=meta)
         download = self._prepare(visit, request, is_side_request=False)
         await self.send(download)
         return download
@@ -92,7 +99,7 @@ class Fetcher:
         try:
             if not download.is_side_request:
                 self._announce(download.request)
-            response = await self._crawler.engine.download_async(download.request)
+            response = await engine.download(self._crawler, download.request)
         except Requeue:
             raise
         except Exception as error:  # whatever a download handler or a middleware may raise

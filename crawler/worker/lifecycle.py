@@ -17,6 +17,7 @@ from crawler.worker.responses import ResponseReader
 from crawler.worker.scraping import Scraping
 from crawler.worker.throttle import Throttle
 from crawler.worker.visit import Download, Requeue, Visit, VisitResult
+from pipelines.batching import wait_for_batch
 
 _FIRST_RETRY_PAUSE, _LONGEST_RETRY_PAUSE = 0.1, 2.0
 
@@ -67,6 +68,7 @@ class Lifecycle:
             if result.record and result.fate is Fate.FINISHED:
                 self.outages.note(visit, result.record)
             self.acks.acknowledge(visit, result, once_durable=stored_rows)
+            download.close()
         except Requeue:
             pass
         except Exception as error:
@@ -83,6 +85,7 @@ class Lifecycle:
             self.on_error(error)
             raise Requeue from error
         self.acks.number_rows(download.visit, result.rows)
+        await wait_for_batch()
         return result
 
 

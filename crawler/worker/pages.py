@@ -20,6 +20,7 @@ from indexlib.interchange.headers import parse_headers
 from indexlib.sources.model import Source
 from indexlib.takedowns.log import Takedowns
 from indexlib.urls import canonical_url
+from pipelines.batching import wait_for_batch
 from pipelines.change import content_key, conversion_key
 from pipelines.convert.converter import Converter
 from pipelines.document import Selectors
@@ -45,8 +46,11 @@ def selectors_of(source: Source | None, options: Options) -> Selectors:
 
 async def convert(converter: Converter, page: PageItem) -> Converted:
     page.fill(await converter.convert_async(page.raw()))
+    await wait_for_batch()
     row = page.row()
-    return Converted(page, row, content_key(row))
+    content = content_key(row)
+    await wait_for_batch()
+    return Converted(page, row, content)
 
 
 async def convert_side_request(
@@ -176,6 +180,7 @@ class PageReader:
             return VisitResult(Outcome.UNCHANGED, record=record)
         if before and self.takedowns.is_purged(visit.url):
             return VisitResult(Outcome.TAKEN_DOWN, record=before._replace(history=record.history))
+        await wait_for_batch()
         finding = await self.content.examine(visit, page)
         if finding.is_soft_404:
             return failures.gone(visit, Outcome.SOFT_404, visit.refusal)

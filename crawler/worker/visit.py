@@ -119,6 +119,10 @@ class Download:
     is_for_browser: bool = False  # so it may go to another host than the visit's
     is_abandoned: Callable[[], bool] | None = None  # asked while it waits for its turn
 
+    def close(self) -> None:
+        """Part it from its request. Their cycle would keep the body until the next collection."""
+        self.request.meta.pop(DOWNLOAD_KEY, None)
+
     @property
     def site(self) -> str | None:
         """The host whose politeness holds for it, if that need not be the visit's."""

@@ -13,6 +13,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from indexlib.errors import UsageError
 from indexlib.sketches import fingerprint, sketch
+from pipelines.batching import wait_for_batch
 from pipelines.convert.directives import apply_headers
 from pipelines.convert.formats import FORMATS, Format, run_converter
 from pipelines.convert.language import language_of
@@ -22,7 +23,7 @@ from pipelines.convert.pool import WorkerPool
 from pipelines.convert.sniff import file_name, label_of, sniff
 from pipelines.convert.spacing import one_line
 from pipelines.convert.titles import download_name, first_line
-from pipelines.document import Document, Selectors, Source
+from pipelines.document import Document, Source
 
 MAX_UNZIPPED_BYTES = 100 * 1024 * 1024
 MAX_TITLE_CHARACTERS = 500
@@ -64,9 +65,12 @@ class Converter:
     async def convert_async(self, source: Source) -> Document:
         """Like `convert`, but doesn't block the event loop while a worker process runs."""
         job = self._job(source)
-        if not job.needs_worker:
-            return self._run(job)
-        return await asyncio.get_running_loop().run_in_executor(self._threads, self._run, job)
+        if job.needs_worker:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, self._run, job)
+        await wait_for_batch()
+        document = self._read(job)
+        await wait_for_batch()
+        return self._complete(job, document)
 
     def version_for(self, source: Source) -> str | None:
         """What the `converter` column would hold if these bytes were converted now."""
@@ -105,20 +109,24 @@ class Converter:
         return _Job(source, content_type, chosen, chosen.is_isolated or is_heavy(source.body))
 
     def _run(self, job: _Job) -> Document:
+        return self._complete(job, self._read(job))
+
+    def _read(self, job: _Job) -> Document:
         if job.format is None:
             return Document(content_type=job.content_type, noindex=True, problem=job.problem)
         if job.needs_worker:
-            document = self._pool.convert(job.format.function, job.source)
-        else:
-            document = run_converter(job.format.function, job.source, self._options)
+            return self._pool.convert(job.format.function, job.source)
+        return run_converter(job.format.function, job.source, self._options)
+
+    def _complete(self, job: _Job, document: Document) -> Document:
+        if job.format is None:
+            return document
         document.content_type = document.content_type or job.content_type
         document.filetype = (
             document.filetype or job.format.filetype or file_name(job.source).suffix[1:].lower()
         )
         document.converter = job.format.converter
-        document.selectors = job.source.selectors or Selectors(
-            self._options.content_selector, self._options.boilerplate_selector
-        )
+        document.selectors = job.source.selectors or self._options.selectors
         apply_headers(document, job.source, self._options.robot_name)
         document.lang = document.lang or job.source.headers.get("content-language")
         withhold_title(document, job.source)

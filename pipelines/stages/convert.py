@@ -28,7 +28,7 @@ def response_headers(response: Response) -> dict[str, str]:
     """A response's headers, in the form of Source.headers."""
     return {
         name.decode("latin-1").lower(): _header_text(b"\n".join(values))
-        for name, values in response.headers.items()
+        for name, values in dict.items(response.headers)
     }
 
 

@@ -41,15 +41,13 @@ class StorePipeline:
             max_seconds=min(_FIRST_CHUNK_SECONDS, self._longest_seconds),
             on_durable=self._note_durable,
         )
-        # Our crawler knows which pages have changed.
-        self._writer.finds_change_times = not any(
-            each.__module__.startswith("crawler.") for each in crawler.spidercls.__mro__
-        )
+        spider = crawler.spidercls
+        self._writer.finds_change_times = not getattr(spider, "sets_change_times", False)
         self._user_pipelines = user_pipeline_paths(crawler.settings)
         self._has_user_code = bool(
             self._user_pipelines
             or crawler.settings.getdict("SPIDER_MIDDLEWARES")
-            or not crawler.spidercls.__module__.startswith("crawler.")
+            or not vars(spider).get("yields_valid_pages")  # which a subclass doesn't inherit
         )
         self._waiting: list[dict[str, Any]] = []
         self._waiting_bytes = 0

@@ -133,15 +133,19 @@ class Outages:
         if reading.symptom is Symptom.NONE:
             return False
         if record is None:
-            return reading.reads_like_a_wall or self._may_be_walled(reading.url)
+            return self._doubts_new_url(reading)
         shows_something = reading.symptom in (Symptom.PAGE, Symptom.REDIRECT, Symptom.EMPTY)
         return record.content is not None or shows_something
 
-    def _may_be_walled(self, url: str) -> bool:
-        if not self._folders:
+    def _doubts_new_url(self, reading: Reading) -> bool:
+        """The page's words are read last, since that costs the most."""
+        name = self._folder_of(reading.url) if self._folders else ""
+        folder = self._folders.get(name)
+        if name in self.current or (folder and folder.lock.locked()):
+            return True
+        if folder and time.monotonic() - folder.healthy_at <= _SECONDS_BETWEEN_EXTRA_POLLS:
             return False
-        name = self._folder_of(url)
-        return name in self.current or (name in self._folders and self._folders[name].lock.locked())
+        return reading.reads_like_a_wall
 
     def _needs_poll(
         self, visit: Visit, reading: Reading, folder: _Folder, answered_at: float

@@ -9,6 +9,7 @@ from itemadapter import ItemAdapter
 from scrapy import Request, signals
 from scrapy.exceptions import CloseSpider, DontCloseSpider, DropItem, IgnoreRequest
 
+from crawler.downloader import FrontierDownloader
 from tests.support.crawling import crawl
 from tests.support.web import Site, page, prose, redirect, status, tree
 
@@ -186,6 +187,20 @@ def test_an_extension_hears_the_signals_and_may_add_requests(web):
     assert said == {"heard": sorted(SIGNALS), "own": [200], "reason": "finished"}
     assert web.titles["/late"] == "late"
     assert "/own" not in web.titles
+
+
+class SignsRequests(FrontierDownloader):
+    def fetch(self, request, spider=None):
+        request.headers["X-Token"] = "1"
+        return super().fetch(request)
+
+
+def test_a_downloaders_own_fetch_and_concurrent_items_take_effect(tmp_path):
+    pages = {"/": lambda asked: page("signed") if asked.headers["X-Token"] else status(401)}
+    with Site(pages) as site:
+        own = f"{__name__}.SignsRequests"
+        done = crawl(tmp_path / "data", site, DOWNLOADER=own, CONCURRENT_ITEMS=2)
+    assert [row["title"] for row in done.rows] == ["signed"]
 
 
 def test_redirects_can_be_turned_off(tmp_path):
