@@ -1,5 +1,6 @@
 #include "page_writer.hpp"
 
+#include "code_block.hpp"
 #include "converting.hpp"
 #include "markdown_blocks.hpp"
 #include "outline_builder.hpp"
@@ -21,7 +22,8 @@ class PageWriter {
       : tree_(tree),
         policy_(policy),
         measures_(tree),
-        outline_(tree, measures_, text_, markdown_.out) {
+        outline_(tree, measures_, text_, markdown_.out),
+        code_(tree, text_) {
     text_.reserve(measures_.size(0) + measures_.size(0) / 4);
     markdown_.out.reserve(2 * size_t(measures_.size(0)));
   }
@@ -81,19 +83,19 @@ class PageWriter {
 
   void open(u32 element) {
     u32 traits = tree_.traits(element);
-    if (code_block_ != kNone) return open_in_code(element, traits);
+    if (code_.is_open()) return open_in_code(element, traits);
     if (traits & trait::line_break) return break_line();
     add(tree_.before(element));
     if (!traits) return;
     if (traits & trait::withheld && withholding_ == kNone) begin_withholding(element);
     if (traits & ~kInlineTraits && !is_flat()) open_block(element, traits);
-    if (traits & kStyleTraits && code_block_ == kNone) open_style(element, traits);
+    if (traits & kStyleTraits && !code_.is_open()) open_style(element, traits);
   }
 
   void close(u32 element) {
     u32 traits = tree_.traits(element);
-    if (code_block_ != kNone && element != code_block_) return close_in_code(element);
-    if (element == code_block_) end_code_block();
+    if (code_.is_open() && !code_.is(element)) return close_in_code(element);
+    if (code_.is(element)) end_code_block(element);
     if (traits & trait::image) add(tree_.after(element));
     if (element == withholding_) end_withholding();
     for (; !frames_.empty() && frames_.back().element == element; frames_.pop_back())
@@ -323,74 +325,36 @@ class PageWriter {
 
   void begin_code_block(u32 element) {
     end_block();
-    code_block_ = element;
-    code_.clear();
-    code_needs_line_ = false;
-    between_cells_ = tree_.traits(element) & trait::table;
+    if (withheld_start_ == kAtNextWord) withheld_start_ = text_.size();
+    code_.begin(element);
   }
 
   void open_in_code(u32 element, u32 traits) {
-    if (traits & trait::line_break) return add_code("\n");
-    if (traits & (trait::table | trait::cell)) between_cells_ = traits & trait::table;
-    if (traits & trait::row) code_row_start_ = code_.size();
-    code_needs_line_ |= tree_.before(element).find('\0') != std::string_view::npos;
-    if (traits & trait::withheld && withholding_ == kNone) begin_withholding(element);
+    code_.open(element);
+    bool is_withheld = traits & trait::withheld && !(traits & trait::line_break);
+    if (is_withheld && withholding_ == kNone) begin_withholding(element);
   }
 
   void close_in_code(u32 element) {
-    u32 traits = tree_.traits(element);
     if (element == withholding_) end_withholding();
-    if (traits & (trait::table | trait::cell)) between_cells_ = traits & trait::cell;
-    // Each row is a line, even an empty one.
-    if (traits & trait::row && (code_.size() == code_row_start_ || code_.back() != '\n'))
-      add_code("\n");
-    code_needs_line_ |= tree_.after(element).find('\0') != std::string_view::npos;
+    code_.close(element);
   }
 
-  void add_code(std::string_view piece) {
-    if (std::exchange(code_needs_line_, false) && piece[0] != '\n' && !code_.empty() &&
-        code_.back() != '\n')
-      add_code("\n");
-    if (withheld_start_ == kAtNextWord) withheld_start_ = text_.size();
-    append_without_controls(code_, piece);
-    append_code_text(text_, piece, line_start_);
-  }
-
-  void end_code_block() {
-    u32 element = std::exchange(code_block_, kNone);
-    while (text_.size() > line_start_ && u8(text_.back()) <= ' ') text_.pop_back();
+  void end_code_block(u32 element) {
+    code_.end();
     for (size_t at = withheld_.size(); at-- && withheld_[at].second > text_.size();)
       withheld_[at].second = text_.size();
     if (text_.size() == line_start_) return;
     line_start_ = (text_ += '\n').size();
     write_rule();
-    markdown_.write_fenced(code_, policy_.language_of(classes_around(element)));
-  }
-
-  std::string classes_around(u32 element) const {
-    std::string classes;
-    u32 each = tree_.first_child(element);
-    if (each == kNone || tree_.tag(each) != "code") each = element;
-    for (int up = 0; up < 7 && each; ++up, each = tree_.original_parent(each)) {
-      for (auto [attribute, end] = tree_.attributes(each); attribute != end; ++attribute) {
-        bool is_language = attribute->name == "data-lang" || attribute->name == "data-language" ||
-                           (attribute->name == "lang" && each >= element);
-        if (is_language || attribute->name == "class")
-          classes.append(is_language ? " language-" : " ").append(attribute->value);
-      }
-      if (each <= element) classes += '\n';
-    }
-    return classes;
+    markdown_.write_fenced(code_.code(), policy_.language_of(code_.classes_around(element)));
   }
 
   // Running text
 
   void add(std::string_view piece) {
     if (piece.empty()) return;
-    if (code_block_ != kNone) {
-      if (!between_cells_ || piece.find_first_not_of(" \t\r\n") != piece.npos) add_code(piece);
-      return;
-    }
+    if (code_.is_open()) return code_.add(piece);
     for (const char *at = piece.data(), *end = at + piece.size(); at < end;) {
       if (!*at) {
         break_block();
@@ -472,7 +436,7 @@ class PageWriter {
 
   void begin_withholding(u32 element) {
     withholding_ = element;
-    withheld_start_ = code_block_ != kNone ? text_.size() : kAtNextWord;
+    withheld_start_ = code_.is_open() ? text_.size() : kAtNextWord;
   }
 
   void end_withholding() {
@@ -488,13 +452,14 @@ class PageWriter {
   std::string text_;  // every finished line ends in a line feed
   MarkdownBlocks markdown_;
   OutlineBuilder outline_;
+  CodeBlock code_;
 
   size_t line_start_ = 0, block_start_ = 0;  // they differ in a row, whose cells are each a block
   Gap gap_ = kNoGap;                         // what goes before the next word
   bool ends_code_ = false;                   // the gap lies outside any code
   Style style_;
   std::vector<Run> runs_;
-  std::string block_, row_, code_;
+  std::string block_, row_;
   std::vector<std::string> urls_{1};
   std::unordered_map<std::string_view, std::string> pages_;
   std::ptrdiff_t repeatable_ = kRepeatedPerPage + kRepeatedPerElement * tree_.size();
@@ -502,10 +467,9 @@ class PageWriter {
   std::vector<Frame> frames_;
   std::vector<List> lists_;
   std::vector<Table> tables_;
-  u32 heading_level_ = 0, code_block_ = kNone, signature_ = kNone, withholding_ = kNone;
-  bool in_row_ = false, in_grid_cell_ = false, in_line_cell_ = false, code_needs_line_ = false;
-  bool between_cells_ = false;  // of a table in code, where spaces only lay out the markup
-  size_t rule_after_ = 0, withheld_start_ = 0, code_row_start_ = 0;
+  u32 heading_level_ = 0, signature_ = kNone, withholding_ = kNone;
+  bool in_row_ = false, in_grid_cell_ = false, in_line_cell_ = false;
+  size_t rule_after_ = 0, withheld_start_ = 0;
   std::vector<std::pair<size_t, size_t>> withheld_;
 };
 
