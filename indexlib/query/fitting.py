@@ -62,12 +62,11 @@ def _need_no_fitting(clauses: list[Node], lookup: Lookup) -> bool:
         if not isinstance(word, Word) or not _is_plain(word):
             return False
         forms.append(word.form)
-    joined = spellings.joined_forms(forms) if len(forms) > 1 and not isinstance(only, Or) else []
-    counts = lookup.counts(forms + joined)
-    for form in forms:
-        if counts[form] < spellings.RARE_WORD_PAGES:
-            return False
-    return not any(map(counts.get, joined))
+    if (fewest := min(lookup.counts(forms).values(), default=0)) < spellings.RARE_WORD_PAGES:
+        return False
+    if len(forms) == 1 or isinstance(only, Or) or not (joined := spellings.joined_forms(forms)):
+        return True
+    return spellings.is_by_chance(max(lookup.counts(joined).values()), fewest)
 
 
 def _is_plain(word: Word) -> bool:

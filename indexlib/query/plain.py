@@ -8,8 +8,8 @@ import re
 from indexlib.query.parser import MAX_TERMS
 from indexlib.query.tree import And, Node, Or, Phrase, Word
 
-_WORD = "[A-Za-z][a-z0-9]{0,60}"
-_PLAIN = re.compile(rf'{_WORD}(?:( | AND | OR ){_WORD}(?:\1{_WORD})*)?|"({_WORD}(?: {_WORD})*)"')
+_WORD = "[A-Za-z][a-z0-9]{0,60}+"
+_PLAIN = re.compile(rf'{_WORD}(?:( AND | OR | ){_WORD}(?:\1{_WORD})*+)?|"({_WORD}(?: {_WORD})*+)"')
 
 
 def parse_plain(query: str) -> tuple[list[str], list[Node]] | None:

@@ -62,12 +62,17 @@ def joined_forms(forms: list[str]) -> list[str]:
 
 
 def is_in_use(joined: Leaf, typed: list[Node], counts: Counts) -> bool:
-    """Whether pages have the joined words. Beside very common words, a rare one is only chance."""
+    """Whether pages have the joined words, and not only by chance."""
     forms = forms_in(joined)
     pages = min(map(counts.__getitem__, forms))
     if not pages or not "".join(forms).isalpha():
         return pages > 0
-    return pages * _CHANCE_RATIO >= min(counts[form] for node in typed for form in forms_in(node))
+    return not is_by_chance(pages, min(counts[form] for node in typed for form in forms_in(node)))
+
+
+def is_by_chance(joined_pages: int, typed_pages: int) -> bool:
+    """Whether a joined word is too rare, beside the rarest of its words, to be their compound."""
+    return joined_pages * _CHANCE_RATIO < typed_pages
 
 
 def variants(leaf: Leaf) -> list[Leaf]:

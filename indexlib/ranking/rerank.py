@@ -32,7 +32,7 @@ def pairs_of(plan: Plan) -> list[Pair]:
     """The pairs of scored words that are adjacent in the query, for the nearness signal."""
     if len(plan.terms) < 2:
         return []
-    places = {(form, fields): at for at, (form, fields, weight) in enumerate(plan.terms) if weight}
+    places = {term[:2]: place for place, term in enumerate(plan.terms) if term[2]}
     pairs: list[Pair] = []
     first, earlier, position = None, 0, 0
     for leaf in plan.leaves:

@@ -1,6 +1,7 @@
 """The query phase: plans one query, gets candidates from the shards, and reranks them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from indexlib.errors import OutOfTimeError
@@ -34,6 +35,7 @@ LAST_TRY_SECONDS = 0.002
 _WORDING_WEIGHT = 2
 # A shorter command gains less, since any page's example may have `git commit -m`.
 _WORDS_OF_A_RARE_COMMAND = 7
+_NUMBER_AND_SCORE = itemgetter(2, 0)
 
 
 class RankOptions(NamedTuple):
@@ -57,6 +59,12 @@ class SearchPass(NamedTuple):
     ranked: list[Candidate]
     best: list[Candidate]  # those that were reranked, before any cap on a site's hits
     score_offset: float = 0.0  # added to each score, to keep it above the next pass's
+
+    def scored(self, candidates: list[Candidate]) -> Iterable[tuple[int, float]]:
+        """The number and the final score of each of these candidates."""
+        if self.score_offset:
+            return [(number, score + self.score_offset) for score, _, number in candidates]
+        return map(_NUMBER_AND_SCORE, candidates)
 
     def as_timed_out(self) -> "SearchPass":
         """A copy that is marked as incomplete because time ran out."""

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from math import inf
+from operator import itemgetter
 
 from indexlib.errors import OutOfTimeError
 from indexlib.query import deadline
 from indexlib.query.plan import Plan
-from indexlib.query.synonyms import is_synonyms, phrases_in
+from indexlib.query.synonyms import SEPARATOR, phrases_in
 from indexlib.query.tree import Filter, Phrase, Word, forms_in
 from indexlib.ranking.rerank import Candidate
 from indexlib.search.coordinator import Coordinator, SearchPass
@@ -18,6 +19,7 @@ from indexlib.search.shard_interface import Mark, Shards
 HITS_IN_A_BATCH = 50
 # The share of the time left that is for snippets. The rest is for hits without highlights.
 _SNIPPETS_SHARE = 0.75
+_FORM_AND_WEIGHT = itemgetter(0, 2)
 
 
 class HitFetcher:
@@ -39,21 +41,16 @@ class HitFetcher:
 
     def hits(self, passes: list[SearchPass], start: int, end: int, explain: bool) -> list[Hit]:
         """Hits `start` to `end` of the passes."""
+        hits: list[Hit] = []
         parts = []
         for search_pass in passes:
             if candidates := search_pass.ranked[start:end]:
-                parts.append(
-                    (search_pass, candidates, self._fetch_in_batches(search_pass, candidates))
-                )
-            if self._has_ended_early:
+                hits += (own := self._fetch_in_batches(search_pass, candidates))
+                parts.append((search_pass, candidates, own))
+            if self._has_ended_early or (end := end - len(search_pass.ranked)) <= 0:
                 break
-            start, end = (
-                max(0, start - len(search_pass.ranked)),
-                max(0, end - len(search_pass.ranked)),
-            )
-        if explain:
-            return [hit for part in parts for hit in self._explained(*part)]
-        return parts[0][2] if len(parts) == 1 else [hit for _, _, hits in parts for hit in hits]
+            start = max(0, start - len(search_pass.ranked))
+        return [hit for part in parts for hit in self._explained(*part)] if explain else hits
 
     def _fetch_in_batches(self, search_pass: SearchPass, candidates: list[Candidate]) -> list[Hit]:
         """Fetch hits with highlighted snippets, then without once time is short.
@@ -106,9 +103,8 @@ class HitFetcher:
     def _fetch(
         self, search_pass: SearchPass, candidates: list[Candidate], marks: Sequence[Mark]
     ) -> list[Hit]:
-        offset = search_pass.score_offset
-        scores = {number: score + offset for score, _, number in candidates}
-        numbers = list(scores)
+        scores = dict(search_pass.scored(candidates))
+        numbers = [*scores]
         if numbers[0] in self._pinned:  # those have a pass of their own
             hits = self._shards.hits(numbers, scores, marks, Focus((), self._pinned))
             return [hit._replace(pinned=True) for hit in hits]
@@ -121,7 +117,7 @@ class HitFetcher:
 
 def marks_of(plan: Plan) -> list[tuple[Word | Phrase, float]]:
     """The words and phrases to highlight, each with its weight in choosing a snippet."""
-    weights = {form: weight for form, _, weight in plan.terms}
+    weights = dict(map(_FORM_AND_WEIGHT, plan.terms))
     marks: dict[Word | Phrase, float] = {}
     for leaf in plan.leaves:
         if isinstance(leaf, Filter):
@@ -136,11 +132,11 @@ def marks_of(plan: Plan) -> list[tuple[Word | Phrase, float]]:
             else:
                 for form in forms_in(spelling):
                     marks.setdefault(Word(form, leaf.field), weights[form])
-        if isinstance(leaf, Word) or leaf.is_name:
+        if leaf.wholes and (isinstance(leaf, Word) or leaf.is_name):
             for form in leaf.wholes:
                 marks.setdefault(Word(form, leaf.field, 0), weights.get(form, 0))
     for word in [*marks]:
-        if isinstance(word, Word) and is_synonyms(word.form):
+        if isinstance(word, Word) and SEPARATOR in word.form:
             weight = marks.pop(word)
             marks |= {each._replace(field=word.field): weight for each in phrases_in(word.form)}
-    return list(marks.items())
+    return [*marks.items()]

@@ -1,9 +1,8 @@
 """`Index`, the searcher that programs, the commands and the server all use."""
 
 from collections.abc import Sequence
-from copy import copy
 from math import inf
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from threading import local
 from time import monotonic
 from typing import TYPE_CHECKING, Self
@@ -36,7 +35,6 @@ COUNTED_MATCHES = 1000
 _MAX_HITS = 2**31
 # The share of the deadline that is for finding and ranking the hits. The rest is for showing them.
 _RANKING_SHARE = 0.8
-_NUMBER_AND_SCORE = itemgetter(2, 0)
 _HITS_NUMBER_AND_SCORE = attrgetter("number", "score")
 _BEST_ONLY = RankOptions()
 _WITH_TOTAL = RankOptions(ALL_MATCHES)
@@ -45,8 +43,7 @@ _WITH_TOTAL = RankOptions(ALL_MATCHES)
 class _LastResults(local):
     """This thread's last results, so that `document` can refuse numbers from an older version."""
 
-    version: int = 0
-    numbered: Sequence[tuple[int, float]] = ()
+    results: tuple[int, Sequence[tuple[int, float]]] = 0, ()  # the version; numbers and scores
 
 
 class Index:
@@ -73,12 +70,12 @@ class Index:
 
     @property
     def version(self) -> int:
-        return self._reloader.snapshot().version.manifest.version
+        return self._reloader.snapshot().number
 
     def seen_by(self, reader: "Reader") -> Self:
         """This index as if it had only the pages that the reader may read. Don't close it."""
-        seen = copy(self)
-        seen._reader = reader
+        seen = object.__new__(type(self))  # several times as quick as `copy`
+        vars(seen).update(vars(self), _reader=reader)
         return seen
 
     def access_mask(self) -> AccessMask | None:
@@ -169,7 +166,7 @@ class Index:
             coverage,
         )
         snapshot = self._snapshot()
-        version, seconds = snapshot.version.manifest.version, inf if deadline is None else deadline
+        version, seconds = snapshot.number, inf if deadline is None else deadline
         most = min(wanted, snapshot.live)
         search = Search(snapshot, match, ranking, most, options, context, prefix, as_typed, sort)
         try:
@@ -258,10 +255,10 @@ class Index:
         Numbers hold within one version. Raises UsageError for a number from this thread's last
         search, if a new version has been loaded since.
         """
-        snapshot, last = self._snapshot(), self._last
-        if last.version != snapshot.version.manifest.version and number in dict(last.numbered):
+        snapshot, (version, numbered) = self._snapshot(), self._last.results
+        if version != snapshot.number and number in dict(numbered):
             raise UsageError(
-                f"the number {number} is from version {last.version}, and the index has moved on. "
+                f"the number {number} is from version {version}, and the index has moved on. "
                 "Search again, or open the index with a `version`."
             )
         if 0 <= number < 2**32 and (document := snapshot.shards.document(number)):
@@ -287,19 +284,17 @@ class Index:
         snapshot = self._snapshot()
         k = checked_count("k", k)
         passes = Search(snapshot, match, ranking, k, options).rank(query, suggests=False).passes
-        best, total = [], 0
-        for _, reply, ranked, _, score_offset in passes:
-            if score_offset:
-                best += [(number, score + score_offset) for score, _, number in ranked]
-            else:
-                best += map(_NUMBER_AND_SCORE, ranked)
-            total += reply.total
+        best: list[tuple[int, float]] = []
+        total = 0
+        for each in passes:
+            best += each.scored(each.ranked)
+            total += each.reply.total
         del best[k:]
         self._remember(snapshot, best)
         return best, total
 
     def _remember(self, snapshot: Snapshot, numbered: list[tuple[int, float]]) -> None:
-        self._last.version, self._last.numbered = snapshot.version.manifest.version, numbered
+        self._last.results = snapshot.number, numbered
 
 
 def checked_count(name: str, value: int, least: int = 0) -> int:
@@ -315,4 +310,4 @@ def _opaque_number(document_id: str) -> int:
 
 
 def _ms_since(started: float) -> float:
-    return round((monotonic() - started) * 1000, 3)
+    return round((monotonic() - started) * 1e6) / 1000

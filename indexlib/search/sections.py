@@ -17,6 +17,7 @@ about 0.3 for some of them, 1 for all of them together, and 2 or more for a head
 # A word of the query less its quotes and any arguments, unless it is a filter such as site:a.org.
 _TYPED_WORD = re.compile(r"""(?<!\S)(?![a-z]+:[^:\s])["'`]?([^\s"'`(,]+)""")
 _LOOKS_LIKE_CODE = re.compile(r"\w[._#]\w|::|__|^[-\\@$%]|[a-z][A-Z]|^[^\w.?]+$")
+_SEVERAL_PLAIN_WORDS = re.compile(r'"?\b[A-Z]*+[a-z]*+(?: \b[A-Z]*+[a-z]*+)++"?')  # a quick test
 _MOST_NAMES = 4
 
 
@@ -34,6 +35,8 @@ NO_FOCUS = Focus()
 
 def typed_names(query: str) -> list[str]:
     """The parts of a query that may be a name that a page defines, with their case and symbols."""
+    if _SEVERAL_PLAIN_WORDS.fullmatch(query):
+        return []
     words: list[str] = _TYPED_WORD.findall(query.encode(errors="replace").decode())
     if len(words) > 1:
         words = list(filter(_LOOKS_LIKE_CODE.search, words))

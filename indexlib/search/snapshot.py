@@ -51,7 +51,7 @@ class Snapshot:
         manifest = version.manifest
         if int(manifest.analyzer) > ANALYZER_VERSION:
             raise TooNewError("the index was built by a later release. Upgrade Freshdex.")
-        self.version = version
+        self.version, self.number = version, manifest.version
         self.clicks = manifest.popularity and Popularity.from_bytes(
             version.path(manifest.popularity).read_bytes()
         )

@@ -36,6 +36,7 @@ _SENTENCE_WORDS = 4
 _NEAR = 4
 _PAGES_WITH_THE_PAIR = 3  # to replace a real word
 _JOINED_PARTS = re.compile(r"(?<=[^\W_])_(?=\w)|(?<=[a-z])(?=[A-Z])")
+_CAMEL_CASE = re.compile("[a-z][A-Z]")
 _LONGEST_STUB = 3  # a longer last part is a word that was meant
 _BRITISH = re.compile(r"(?<=..[iy])s(?=[aei])|(?<=..o)u(?=r)")
 
@@ -90,7 +91,7 @@ def _has_only_common_words(probe: Probe, query: str) -> bool:
     forms = query.lower().replace('"', " ").split()
     if not (query.isascii() and len(forms) <= _MAX_QUERY_WORDS and "".join(forms).isalnum()):
         return False
-    return min(probe.shards.pages(forms).values()) > RARE_PAGES and not _JOINED_PARTS.search(query)
+    return min(probe.shards.pages(forms).values()) > RARE_PAGES and not _CAMEL_CASE.search(query)
 
 
 class _Corrector:
