@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 from indexlib.errors import OutOfTimeError, UsageError
 from indexlib.query.deadline import until, within
 from indexlib.query.tree import EVERYTHING
+from indexlib.search.addresses import find_page
 from indexlib.search.coordinator import Coordinator, RankOptions
 from indexlib.search.explaining import with_plan
 from indexlib.search.facets import merge_facets
@@ -25,7 +26,7 @@ from indexlib.search.suggest.probe import Probe
 from indexlib.search.suggest.searching import Search
 from indexlib.search.user_context import Context
 from indexlib.sources.mask import AccessMask
-from indexlib.urls import document_key, typed_url
+from indexlib.urls import document_key
 
 if TYPE_CHECKING:
     from indexlib.sources.access import Reader
@@ -269,7 +270,7 @@ class Index:
         """The document with this id or URL, or None."""
         snapshot = self._snapshot()
         name = id_or_url.encode(errors="replace").decode()
-        found = snapshot.shards.find(name) or snapshot.shards.find(typed_url(name) or name)
+        found = find_page(snapshot.shards, name)
         if found and snapshot.is_masked:
             return found._replace(number=_opaque_number(found.id))
         return found

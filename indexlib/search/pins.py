@@ -2,20 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from urllib.parse import unquote
 
 from indexlib.errors import OutOfTimeError
-from indexlib.outline import Section
 from indexlib.query import rewrite
 from indexlib.query.reading import Reading
 from indexlib.query.tree import EVERYTHING, Filter, Node, Not, Or, all_of, any_of
 from indexlib.ranking.pins import query_key
+from indexlib.search.addresses import find_page, section_at
 from indexlib.search.coordinator import RankOptions, SearchPass
 from indexlib.search.results import Document
 from indexlib.search.sections import Place
 from indexlib.search.shard_interface import ALL_MATCHES, Collapse, ShardReply, ShardRequest
 from indexlib.search.snapshot import Snapshot
-from indexlib.urls import typed_url
+from indexlib.urls import split_route_anchor, typed_url
 
 # More than any score for words, so that these boosts alone order the pinned pages.
 _PLACE_BOOST = 2.0**14
@@ -30,7 +29,7 @@ def pinned_pass(snapshot: Snapshot, query: str, reading: Reading, match: str) ->
     """
     if not (urls := _urls(snapshot, query, reading)):
         return None
-    pages = [any_of([Filter("name", name) for name in names_for(url)]) for url in urls]
+    pages = [any_of([Filter("name", name) for name in _names(snapshot, url)]) for url in urls]
     required = reading.required
     if match != "all":
         _, required = rewrite.split(required, rewrite.is_word_or_phrase)
@@ -77,16 +76,20 @@ def landings(
     """Where each pinned result opens: at the anchor that its pin names, or else at the top."""
     starts = {number: 0 for _, _, number in pinned.ranked}
     for url in reversed([url for url in _urls(snapshot, query, reading) if "#" in url]):
-        page = next(filter(None, map(snapshot.shards.find, names_for(url))), None)
+        page = _page_at(snapshot, url)
         if page and page.number in starts and (section := section_at(page, url)):
             starts[page.number] = section.text_start
     return {number: [(start, start + 1, _LANDING_SCORE)] for number, start in starts.items()}
 
 
-def section_at(page: Document, url: str) -> Section | None:
-    """The page's section whose anchor the URL ends in."""
-    anchor = unquote(url.partition("#")[2])
-    return next((each for each in page.sections if each.anchor == anchor), None)
+def _page_at(snapshot: Snapshot, url: str) -> Document | None:
+    return next(filter(None, (find_page(snapshot.shards, name) for name in names_for(url))), None)
+
+
+def _names(snapshot: Snapshot, url: str) -> list[str]:
+    """Only the index can tell whether a route's `id` names a page or a section."""
+    page = split_route_anchor(url) and _page_at(snapshot, url)
+    return [page.id] if page else names_for(url)
 
 
 def _urls(snapshot: Snapshot, query: str, reading: Reading) -> Sequence[str]:

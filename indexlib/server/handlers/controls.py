@@ -13,7 +13,8 @@ from starlette.responses import Response
 from indexlib.errors import FreshdexError, InputError, UsageError
 from indexlib.ranking.file import RankingFile, checked_group, checked_pin
 from indexlib.ranking.pins import MAX_PINNED
-from indexlib.search.pins import names_for, section_at
+from indexlib.search.addresses import section_at
+from indexlib.search.pins import names_for
 from indexlib.search.results import Document
 from indexlib.server import ranking_edits
 from indexlib.server.forms import Form, read_form
@@ -24,6 +25,7 @@ from indexlib.server.results import plain_words
 from indexlib.server.service import Service
 from indexlib.server.templating import redirect
 from indexlib.terminal import printable
+from indexlib.urls import route_of, without_fragment
 
 _FIELDS = ("term", "synonyms", "query", "urls")
 _COMMA = re.compile("[,;，、\n]")
@@ -114,7 +116,7 @@ def _indexed_id(request: Request, url: str) -> str:
         )
     anchor = url.partition("#")[2]
     if section_at(page, url):
-        return f"{page.id}#{anchor}"
+        return f"{without_fragment(page.id) if route_of(url) else page.id}#{anchor}"
     if anchor and "#" not in page.id and ":~:" not in anchor:
         raise InputError(f"{page.id} has no section #{anchor}. Mend the anchor, or leave it out.")
     return page.id

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import indexlib
 from crawler.cli import main
 from indexlib.maintenance.removal import restore, take_down
 from tests.support.corpora import found, prose
@@ -44,6 +45,10 @@ def test_every_command_takes_the_link_for_its_page(data, capsys, link, page):
         capsys.readouterr()
         assert main([command, link, "--json", "--data", str(data)]) == 0
         assert json.loads(capsys.readouterr().out)[key] == page
+    (data / "ranking.toml").write_text(f'[[pin]]\nquery = "heron"\nurls = ["{link.strip()}"]')
+    with indexlib.open_index(data) as index:
+        assert index.find(link).id == page
+        assert [(hit.id, hit.pinned) for hit in index.search("heron").hits] == [(page, True)]
     assert take_down(data, link).removed == [page]
     assert {*found(data, "wren")} == {FRONT, GUIDE, SHOP, ITEM} - {page}
     assert restore(data, link).restored == [page]
@@ -54,3 +59,5 @@ def test_an_id_that_is_no_section_hides_no_other_page_and_gets_a_warning(data, p
     removal = take_down(data, f"{page}?id=8")
     assert removal.warnings[-1] == f"if id=8 names a section, remove its page {page} instead."
     assert len(found(data, "wren")) == 4
+    with indexlib.open_index(data) as index:
+        assert index.find(f"{page}?id=8") is None
