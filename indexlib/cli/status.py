@@ -71,6 +71,9 @@ def _lines(status: FolderStatus) -> Iterator[str]:
         if index.unread_chunks:
             unread = counted(index.unread_chunks, "corpus chunk")
             yield f"           {unread} not read yet: run `freshdex build`"
+        if index.deferred:
+            changed = counted(index.deferred, "change")
+            yield f"           PageRank lags by {changed}: `up` or `freshdex build` catches up"
         if status.embedding:
             yield from _embedding_lines(status.embedding)
         yield from _counts("Sources", index.by_source)

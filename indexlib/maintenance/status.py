@@ -47,6 +47,7 @@ class IndexStatus(NamedTuple):
     versions: int
     bytes: int  # of all versions
     unread_chunks: int  # of the corpus, which this version's build didn't see
+    deferred: int  # pages that quick updates have changed since links were last analysed
 
 
 class FolderStatus(NamedTuple):
@@ -138,4 +139,5 @@ def _index_status(data: DataFolder, store: Store) -> IndexStatus:
         versions=len(list_versions(store)),
         bytes=sum(store.list(FILES_FOLDER).values()),
         unread_chunks=len(list_chunks(store).keys() - sources.keys()),
+        deferred=manifest.deferred,
     )

@@ -15,7 +15,17 @@ from indexlib.maintenance.removal import take_down
 from indexlib.sources.editing import add_source, change_source
 from indexlib.storage import local
 from indexlib.versions.history import list_versions, rollback
-from tests.support.corpora import WORDS, add, answers, found, page, prose, random_record, tombstone
+from tests.support.corpora import (
+    WORDS,
+    add,
+    answers,
+    command,
+    found,
+    page,
+    prose,
+    random_record,
+    tombstone,
+)
 from tests.support.embedding import embedding_endpoint, manifest_of, without_vector
 from tests.support.faults import faults_in_turn
 
@@ -78,6 +88,13 @@ def test_only_links_lag_and_a_build_catches_up_exactly(tmp_path, layout):
     assert not check(data).problems
     build(data)
     assert (manifest_of(data).deferred, answers(data)) == (0, answers(fresh))
+
+
+def test_the_status_says_that_links_lag_until_a_build(data, capsys):
+    assert update(data, page(B, "page gamma"), page(D))
+    assert "PageRank lags by 2 changes" in str(command(capsys, data, "status"))
+    build(data)
+    assert "lags" not in str(command(capsys, data, "status"))
 
 
 def test_a_changed_page_keeps_its_rank_and_anchor_text_and_its_new_links_wait(data):
