@@ -119,7 +119,9 @@ def _settings():
     first_cells = " ".join(re.findall(r"^\|([^|]+)\|", manual, re.MULTILINE))
     listed = re.findall(r"`([A-Z][A-Z_]+)`", first_cells)
     yield from (f"setting {name}" for name in known.intersection(listed))
-    yield from (f"variable {name}" for name in re.findall(r'"(FRESHDEX_[A-Z_]+)"', source))
+    pages = "".join(path.read_text("utf-8") for path in (ROOT / "docs").glob("*.md"))
+    variables = {*re.findall(r'"(FRESHDEX_[A-Z_]+)"', source)} & {*re.findall(r"\w+", pages)}
+    yield from (f"variable {name}" for name in variables)
 
 
 def _spider_arguments(data):

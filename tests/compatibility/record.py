@@ -1,6 +1,6 @@
 """Records this release: `python -m tests.compatibility.record`.
 
-It writes a data folder, what that folder answers, and the public interface, into
+It writes two data folders, what they answer, and the public interface, into
 releases/VERSION/. Once a version is released, its folder is never changed.
 """
 
@@ -10,7 +10,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from tests.compatibility import birds
+from tests.compatibility import birds, company
 from tests.compatibility.birds import HOME
 from tests.compatibility.facts import QUESTIONS, RELEASES_FOLDER, ask, copy_of
 from tests.compatibility.interface import ROOT, interface
@@ -54,6 +54,9 @@ def record(release, scratch):
     answers = {name: question(data) for name, question in QUESTIONS.items()}
     (made / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
     (made / "interface.txt").write_text("".join(f"{line}\n" for line in sorted(interface(data))))
+    company.make(made / "company", scratch)
+    said = company.answers(shutil.copytree(made / "company", scratch / "company"))
+    (made / "company.json").write_text(json.dumps(said, indent=1) + "\n")
     shutil.rmtree(release, ignore_errors=True)
     shutil.copytree(made, release, ignore=shutil.ignore_patterns("*lock"))
 

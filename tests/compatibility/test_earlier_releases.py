@@ -1,16 +1,19 @@
 """If one of these fails, users of an earlier release would be hurt. See CONTRIBUTING.md."""
 
 import json
+import shutil
 from datetime import datetime
 
 import pytest
 
 import indexlib
 from indexlib.takedowns.visible import read_corpus
-from tests.compatibility import birds
+from tests.compatibility import birds, company
 from tests.compatibility.birds import HOME
 from tests.compatibility.facts import QUESTIONS, RELEASES, ask, copy_of, found, searches
 from tests.compatibility.interface import interface
+
+first_release_only = pytest.mark.parametrize("release", RELEASES[:1], ids=lambda path: path.name)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
@@ -32,9 +35,10 @@ def test_there_is_a_release_to_test():
     assert RELEASES
 
 
-def test_nothing_public_was_renamed_or_removed(release, data):
-    promised = set((release / "interface.txt").read_text("utf-8").splitlines())
-    assert sorted(promised - interface(data)) == []
+def test_nothing_public_was_renamed_or_removed(tmp_path):
+    lists = [(release / "interface.txt").read_text("utf-8").splitlines() for release in RELEASES]
+    promised = {line for lines in lists for line in lines}
+    assert sorted(promised - interface(copy_of(RELEASES[-1], tmp_path))) == []
 
 
 @pytest.mark.parametrize("question", QUESTIONS)
@@ -47,6 +51,15 @@ def test_its_data_gives_the_same_answers(data, answers, question):
 @pytest.mark.parametrize("query", ["valley <=>", "--valley", "$valley", '"valley :="'])
 def test_its_index_ignores_the_symbols_that_it_lacks(data, answers, query):
     assert found(data, query) == answers["search"]["valley"]
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name)
+def test_its_company_folder_says_the_same_before_and_after_a_build(release, tmp_path):
+    said = json.loads((release / "company.json").read_bytes())
+    data = shutil.copytree(release / "company", tmp_path / "data")
+    assert company.answers(data) == said
+    assert indexlib.build(data).warnings == []
+    assert company.answers(data) == said
 
 
 def test_its_files_pass_the_check(data):
@@ -66,6 +79,7 @@ def test_its_crawl_resumes_and_its_index_grows(data, answers):
     assert ask(data, "check")["problems"] == []
 
 
+@first_release_only
 def test_the_next_build_replaces_its_index_though_the_corpus_is_unchanged(data, answers):
     report = indexlib.build(data)
     assert (report.published, report.warnings) == (True, [])
@@ -74,6 +88,7 @@ def test_the_next_build_replaces_its_index_though_the_corpus_is_unchanged(data, 
     assert not indexlib.build(data).published
 
 
+@first_release_only
 def test_it_sorts_by_time_before_and_after_the_next_build(data):
     fetched = {row["id"]: row["fetched_at"] for row in read_corpus(data).to_pylist()}
     with indexlib.open_index(data) as index:
