@@ -125,7 +125,9 @@ class Discovery:
 
     def _follow_links(self, visit: Visit, page: PageItem, is_barren: bool) -> None:
         meta = UrlMeta(visit.meta.depth + 1, visit.meta.found_by, is_barren)
-        targets = links_to_follow(page.links, has_credentials=visit.is_private)
+        offered = self._offered
+        links = [link for link in page.links if link[0] not in offered]
+        targets = links_to_follow(links, has_credentials=visit.is_private)
         self._offer(visit, [*targets, page.canonical] if page.canonical else targets, meta)
         if not is_barren:
             self._offer(visit, page.feeds, meta._replace(kind=Kind.FEED))

@@ -25,7 +25,8 @@ from indexlib.storage.store import DataFolder, FileReference, Store
 CHUNK_BYTES = 48 << 20
 CHUNK_SECONDS = 5.0
 
-_ROWS_PER_BATCH = 256  # Python objects take several times the room of Arrow's columns
+# Python objects take several times the room of Arrow's columns.
+_ROWS_PER_BATCH, _BYTES_PER_BATCH = 256, 8 << 20
 _CHUNKS_PER_LOCATOR_RUN = 16
 # The locator also tells which pages a damaged chunk had, so no chunk waits long for its run.
 _SECONDS_PER_LOCATOR_RUN = 60
@@ -59,7 +60,7 @@ class ChunkWriter:
         self._rows: list[Mapping[str, Any]] = []
         self._tables: list[pa.Table] = []
         self._receipts: list[Any] = []
-        self._bytes = 0
+        self._bytes = self._unpacked_bytes = 0
         self._opened_at = 0.0
         self._sequences = RecordClock(self.store, self.folder)
         self._highest_given = 0
@@ -86,8 +87,10 @@ class ChunkWriter:
         self._rows.append(row)
         if receipt is not None:
             self._receipts.append(receipt)
-        self._bytes += 64 + sum(len(v) for v in row.values() if isinstance(v, str | bytes))
-        if len(self._rows) >= _ROWS_PER_BATCH:
+        size = 64 + sum([len(value) for value in row.values() if isinstance(value, (str, bytes))])
+        self._bytes += size
+        self._unpacked_bytes += size
+        if len(self._rows) >= _ROWS_PER_BATCH or self._unpacked_bytes >= _BYTES_PER_BATCH:
             self._pack_rows()
         self.flush_if_due()
 
@@ -135,9 +138,13 @@ class ChunkWriter:
     def _pack_rows(self) -> None:
         if self._rows:
             rows = list(map(_with_tuples, self._rows))
-            self._tables.append(self._complete(pa.Table.from_pylist(rows, self.schema)))
-            self._rows = []
-            self._bytes = sum(table.nbytes for table in self._tables)
+            columns = {
+                name: pa.array([row.get(name) for row in rows], kind)
+                for name, kind in zip(self.schema.names, self.schema.types, strict=True)
+            }
+            self._tables.append(self._filled(columns, len(rows)))
+            self._bytes += self._tables[-1].nbytes - self._unpacked_bytes
+            self._rows, self._unpacked_bytes = [], 0
 
     def _complete(self, table: pa.Table) -> pa.Table:
         columns = {
@@ -146,7 +153,10 @@ class ChunkWriter:
             else pa.nulls(len(table), field.type)
             for field in self.schema
         }
-        self._fill(columns, len(table))
+        return self._filled(columns, len(table))
+
+    def _filled(self, columns: dict[str, pa.Array], count: int) -> pa.Table:
+        self._fill(columns, count)
         return pa.table(columns, self.schema)
 
     def _fill(self, columns: dict[str, pa.Array], count: int) -> None:

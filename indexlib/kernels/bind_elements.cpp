@@ -282,9 +282,8 @@ void bind_traits(nb::module_& module, nb::class_<Node>& type) {
 #define X(name) traits.value(#name, trait::name);
   FRESHDEX_TRAITS(X)
 #undef X
-  type.def("add_traits", [](const Node& node, u32 traits) {
-    node.tree->add_traits(node.number, traits);
-  });
+  type.def("add_traits",
+           [](const Node& node, u32 traits) { node.tree->add_traits(node.number, traits); });
   type.def("classify", [](const Node& node, const nb::callable& traits_of, ClassCache& cache) {
     node.tree->classify([&](Names tag, Names classes) {
       auto ask = [&] { return nb::cast<u32>(traits_of(tag, classes)); };

@@ -78,10 +78,10 @@ constexpr u64 packed(std::string_view name) {
   for (char letter : name) letters = letters << 8 | u8(letter);
   return letters;
 }
-constexpr u64 kFormatting[] = {
-    packed("a"),      packed("code"),   packed("em"),   packed("b"),    packed("big"),
-    packed("font"),   packed("i"),      packed("nobr"), packed("s"),    packed("small"),
-    packed("strike"), packed("strong"), packed("tt"),   packed("u")};
+constexpr u64 kFormatting[] = {packed("a"),   packed("code"),  packed("em"),     packed("b"),
+                               packed("big"), packed("font"),  packed("i"),      packed("nobr"),
+                               packed("s"),   packed("small"), packed("strike"), packed("strong"),
+                               packed("tt"),  packed("u")};
 constexpr size_t kElementBytes = 500;
 
 // Follows the formatting elements that are open, and the memory that copies of them take.

@@ -173,8 +173,8 @@ std::vector<u32> ElementTree::find(u32 element, const Query& query) const {
   any_name(query.tags, [&](std::string_view name) {
     auto tag = tag_by_name_.find(name);
     if (tag == tag_by_name_.end()) return false;
-    const u32 *each = &by_tag_[tag_starts_[tag->second]];
-    const u32 *last = by_tag_.data() + tag_starts_[tag->second + 1];
+    const u32* each = &by_tag_[tag_starts_[tag->second]];
+    const u32* last = by_tag_.data() + tag_starts_[tag->second + 1];
     size_t before = found.size();
     each = std::lower_bound(each, last, element);
     for (; each < last && *each < end && found.size() - before < query.most; ++each)

@@ -221,8 +221,8 @@ class PageWriter {
     // A list of whole sections only arranges them.
     bool is_numbered = tree_.tag(element) == "ol";
     bool is_marked = is_numbered || !measures_.holds(element, trait::heading);
-    lists_.push_back({element, number_in(tree_, element, "start", 1, kHighestNumber), is_marked,
-                      is_numbered});
+    lists_.push_back(
+        {element, number_in(tree_, element, "start", 1, kHighestNumber), is_marked, is_numbered});
   }
 
   void open_item(u32 element) {

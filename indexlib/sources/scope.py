@@ -33,6 +33,7 @@ def path_of(url: str) -> str:
     return url[len(origin_of(url)) :]
 
 
+@functools.lru_cache(maxsize=1024)
 def bare_path_of(url: str) -> str:
     """The path alone."""
     return without_fragment(path_of(url)).partition("?")[0]
@@ -124,6 +125,7 @@ class SkipExtensions:
         return "SKIP_EXTENSIONS"
 
 
+@functools.lru_cache(maxsize=1024)
 def place_of(url: str) -> str:
     """The http and the https side of a host are one place."""
     return origin_of(url).removeprefix("http://").removeprefix("https://")

@@ -46,7 +46,10 @@ def convert_xhtml(source: Source, options: ConvertOptions) -> Document:
     """To an HTML parser, `<script/>` opens an element that swallows the rest of the page."""
     markup, encoding = transcode(source.body, source.headers.get("content-type", ""))
     markup = _with_end_tags(markup)
-    markup = _CDATA.sub(lambda cdata: html.escape(cdata[1].decode(), quote=False).encode(), markup)
+    if b"CDATA[" in markup:
+        markup = _CDATA.sub(
+            lambda part: html.escape(part[1].decode(), quote=False).encode(), markup
+        )
     return convert_markup(markup, source.url, options, encoding)
 
 
