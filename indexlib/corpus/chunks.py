@@ -31,6 +31,7 @@ _SCHEMAS = {PAGES_FOLDER: PAGES, FETCHES_FOLDER: FETCHES, KEYS_FOLDER: KEYS}
 
 # Reading one row decompresses its whole group.
 _ROW_GROUP_BYTES = 16 << 20
+_BATCH_BYTES = 2 << 20
 _MAX_SLICES = 256
 
 _REPETITIVE = (
@@ -122,13 +123,27 @@ class ParquetChunk:
 
     def take(self, rows: npt.NDArray[np.integer], columns: Sequence[str] | None) -> pa.Table:
         """The rows with these ascending numbers, from the row groups that have any."""
-        pieces = [*self.take_by_group(rows, columns)]
+        pieces = []
+        for group, wanted in self._by_group(rows):
+            pieces += _rows_of(self.read(columns, [group]), wanted)
         return pa.concat_tables(pieces) if pieces else self.read(columns, [])
 
-    def take_by_group(
-        self, rows: npt.NDArray[np.integer], columns: Sequence[str] | None
-    ) -> Iterator[pa.Table]:
-        """Like `take`, but gives a table for each row group, and reads only one at a time."""
+    def scan(self, rows: npt.NDArray[np.integer], columns: Sequence[str]) -> Iterator[pa.Table]:
+        """Like `take`, but reads and gives only a few megabytes at a time."""
+        for group, wanted in self._by_group(rows):
+            start = 0
+            for table in self._batches(group, columns):
+                first, end = np.searchsorted(wanted, [start, start + len(table)])
+                if first < end:
+                    yield pa.concat_tables(_rows_of(table, wanted[first:end] - start))
+                if end == len(wanted):
+                    break
+                start += len(table)
+
+    def _by_group(
+        self, rows: npt.NDArray[np.integer]
+    ) -> Iterator[tuple[int, npt.NDArray[np.integer]]]:
+        """Each row group that has any of the rows, and their numbers in it."""
         with self._reporting_damage():
             count = self.metadata.num_row_groups
             sizes = np.array([self.metadata.row_group(n).num_rows for n in range(count)])
@@ -137,8 +152,29 @@ class ParquetChunk:
             if bounds[-1] != len(rows):
                 raise IndexError("rows are missing")
         for group in np.flatnonzero(np.diff(bounds)).tolist():
-            wanted = rows[bounds[group] : bounds[group + 1]] - (ends[group] - sizes[group])
-            yield pa.concat_tables(_rows_of(self.read(columns, [group]), wanted))
+            yield group, rows[bounds[group] : bounds[group + 1]] - (ends[group] - sizes[group])
+
+    def _batches(self, group: int, paths: Sequence[str]) -> Iterator[pa.Table]:
+        wanted = [path.partition(".")[0] for path in paths]
+        with self._reporting_damage():
+            about = self.metadata.row_group(group)
+            size = sum(
+                column.total_uncompressed_size
+                for column in map(about.column, range(about.num_columns))
+                if column.path_in_schema.partition(".")[0] in wanted
+            )
+            rows = -(-about.num_rows // (1 + size // _BATCH_BYTES))
+            missing = set(wanted).difference(self._file.schema_arrow.names)
+            defaults = {name: self._default(name, [group], about.num_rows) for name in missing}
+            start = 0
+            for batch in self._file.iter_batches(rows, [group], paths, use_threads=False):
+                table = pa.Table.from_batches([batch])
+                for name, values in defaults.items():
+                    table = table.append_column(name, values.slice(start, len(table)))
+                start += len(table)
+                yield table.select(wanted).replace_schema_metadata()
+            if start != about.num_rows:
+                raise IndexError("rows are missing")
 
     def _default(self, column: str, groups: Sequence[int], rows: int) -> pa.Array | pa.ChunkedArray:
         """The values of a column that was added after this file was written."""

@@ -48,14 +48,18 @@ class Corpus(NamedTuple):
 
     def read(self, positions: Keys, columns: Sequence[str]) -> pa.Table:
         """Some columns of the records at these ascending positions."""
-        tables = [*self.scan(positions, columns)]
+        tables = [chunk.take(rows, columns) for chunk, rows in self._by_chunk(positions)]
         return pa.concat_tables(tables) if tables else PAGES.empty_table().select(columns)
 
     def scan(self, positions: Keys, columns: Sequence[str]) -> Iterator[pa.Table]:
-        """Like `read`, a row group at a time."""
+        """Like `read`, a few megabytes at a time."""
+        for chunk, rows in self._by_chunk(positions):
+            yield from chunk.scan(rows, columns)
+
+    def _by_chunk(self, positions: Keys) -> Iterator[tuple[ParquetChunk, Numbers]]:
         for own in np.split(positions, run_starts(positions >> _ROW_BITS))[1:]:
             with ParquetChunk(self.store, self.names[own[0] >> _ROW_BITS]) as chunk:
-                yield from chunk.take_by_group(own.astype(np.uint32).astype(np.intp), columns)
+                yield chunk, own.astype(np.uint32).astype(np.intp)
 
 
 class Pages(NamedTuple):

@@ -12,7 +12,8 @@ from indexlib.indexing.graph.link_analysis import NodeScores
 from indexlib.indexing.partitions import Found, Partitions, Parts
 from indexlib.indexing.tables import select
 
-_BYTES_PER_DOCUMENT = 64
+# Beside its text. This also keeps a full segment under the million documents that it can number.
+_BYTES_PER_DOCUMENT = 96
 
 
 class Documents(NamedTuple):

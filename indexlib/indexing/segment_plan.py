@@ -21,7 +21,7 @@ from indexlib.indexing.tables import concatenate
 from indexlib.storage.store import Store
 from indexlib.versions.manifest import Layout, SegmentEntry
 
-SEGMENT_BYTES = 48 << 20  # of text. Fewer segments search faster; encoding one takes 5 times this
+SEGMENT_BYTES = 80 << 20  # of text. Fewer segments search faster; encoding takes 2.5 times this
 MIN_PARALLEL_BYTES = 2 << 20  # less than this isn't worth a core of its own
 MIN_LIVE_SHARE = 0.5  # a segment with less is written again
 

@@ -1,11 +1,13 @@
 """Writing one segment's files: its data if it is new, and what other pages say about it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexlib.corpus.sketch_column import sketches_in
-from indexlib.indexing.arrays import Keys
+from indexlib.indexing.arrays import Keys, Numbers
 from indexlib.indexing.catalogue import Corpus
 from indexlib.indexing.held import BANDS, HeldSegment, Signals, read_texts
 from indexlib.indexing.side_files import encode_arrays, write_file
@@ -38,9 +40,7 @@ def write_segment(
 ) -> SegmentEntry:
     """Encode the records at these ascending positions. `texts` is from `write_texts`."""
     store = corpus.store
-    tables = corpus.scan(positions, [*_READ, "key", "revision"])
-    data = write_file(store, "chunk", encode_segment(tables))
-    bands = _write_bands(corpus, positions)
+    data, bands = _encode(corpus, positions)
     languages = _languages(store, data, len(positions))
     anchors = _write_anchors(store, read_texts(store, texts, len(positions)), languages)
     file = write_file(store, "signals", encode_signals(*signals))
@@ -71,14 +71,22 @@ def revise_segment(
     return _with_statistics(store, entry, signals, languages)
 
 
-def _write_bands(corpus: Corpus, positions: Keys) -> FileReference | None:
+def _encode(corpus: Corpus, positions: Keys) -> tuple[FileReference, FileReference | None]:
+    may_be_merged = []
+
+    def tables() -> Iterator[pa.Table]:
+        for table in corpus.scan(positions, [*_READ, "key", "revision", "has_own_id"]):
+            # A row whose own id is its URL can be replaced by a crawled page, with no new revision.
+            is_url = pc.equal(table["id"], table["url"]).fill_null(False).to_numpy()
+            may_be_merged.append(is_url | ~table["has_own_id"].to_numpy())
+            yield table
+
+    data = write_file(corpus.store, "chunk", encode_segment(tables()))
+    return data, _write_bands(corpus, positions, np.flatnonzero(np.concatenate(may_be_merged)))
+
+
+def _write_bands(corpus: Corpus, positions: Keys, rows: Numbers) -> FileReference | None:
     """The file in which a quick update looks for a changed page's duplicates."""
-    table = corpus.read(positions, ["has_own_id", "id", "url"])
-    # A row whose own id is its URL can be replaced by a crawled page, with no new revision.
-    may_be_merged = pc.or_kleene(
-        pc.invert(table["has_own_id"]), pc.equal(table["id"], table["url"])
-    )
-    rows = np.flatnonzero(may_be_merged.fill_null(False).to_numpy())
     sketches = corpus.read(positions[rows], ["sketch"])["sketch"]
     if sketches.null_count == len(rows):
         return None

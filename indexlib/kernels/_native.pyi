@@ -229,8 +229,8 @@ class Inverter:
     def add_property(self, mark: int, starts: Buffer, values: _Strings, /) -> None: ...
     def tokens(self, tag: int, /) -> str: ...
     def set_terms(self, tag: int, forms: str, stems: str, /) -> None: ...
-    def finish(self) -> dict[str, bytes]:
-        """The lexicon's sections: `directory`, `keys`, `records` and `filter`."""
+    def finish(self) -> dict[str, list[bytes]]:
+        """The lexicon's sections, in parts: `directory`, `keys`, `records` and `filter`."""
     def lengths(self, field: TextField, /) -> bytes:
         """A 32-bit length for each document; none if the field was never added."""
 

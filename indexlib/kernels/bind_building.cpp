@@ -49,7 +49,14 @@ nb::dict finish(Inverter& inverter) {
     GilRelease released;
     lexicon = inverter.finish();
   }
-  auto copy = [](const Bytes& bytes) { return nb::bytes(bytes.data(), bytes.size()); };
+  // In small parts, which fit where the token streams were.
+  auto copy = [](const Bytes& bytes) {
+    constexpr size_t kPart = 1 << 16;
+    nb::list parts;
+    for (size_t start = 0; start < bytes.size(); start += kPart)
+      parts.append(nb::bytes(bytes.data() + start, std::min(kPart, bytes.size() - start)));
+    return parts;
+  };
   nb::dict sections;
   sections["directory"] = copy(lexicon.directory);
   sections["keys"] = copy(lexicon.keys);

@@ -19,19 +19,32 @@ enum Level : u8 { kWidthBits = 63, kFewMarked = 64, kManyMarked = 128 };
 inline u32 packed_size(u32 count, u32 width) { return (count * width + 7) / 8; }
 inline u32 bit_width(u32 value) { return u32(63 - __builtin_clzll(u64(value) << 1 | 1)); }
 
-inline u8* pack(const u32* values, u32 count, u32 width, u8* out) {
-  if (!width) return out;
+// Packs `kAtOnce` numbers in a step, which must come to at most 56 bits.
+template <u32 kAtOnce>
+u8* pack_in_steps(const u32* values, u32 count, u32 width, u8* out) {
   u64 mask = (u64(1) << width) - 1, pending = 0;
-  u32 bits = 0;
-  for (u32 index = 0; index < count; ++index) {
-    pending |= (values[index] & mask) << bits;
-    bits += width;
+  u32 bits = 0, index = 0;
+  auto write = [&](u64 more, u32 size) {
+    pending |= more << bits;
+    bits += size;
     store(out, pending);
     out += bits / 8;
     pending >>= bits & ~7u;
     bits %= 8;
+  };
+  for (; index + kAtOnce <= count; index += kAtOnce) {
+    u64 step = 0;
+    for (u32 each = kAtOnce; each-- > 0;) step = step << width | (values[index + each] & mask);
+    write(step, kAtOnce * width);
   }
+  for (; index < count; ++index) write(values[index] & mask, width);
   return out + (bits > 0);
+}
+
+inline u8* pack(const u32* values, u32 count, u32 width, u8* out) {
+  if (!width) return out;
+  if (width <= 14) return pack_in_steps<4>(values, count, width, out);
+  return (width <= 28 ? pack_in_steps<2> : pack_in_steps<1>)(values, count, width, out);
 }
 
 // The width for the first of at most `levels` levels, and how many numbers are wider.

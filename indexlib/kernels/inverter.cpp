@@ -9,9 +9,8 @@ namespace {
 
 // Vocabulary groups from here on are properties; those below are language tags.
 constexpr u8 kPropertyGroup = 0x80;
-// A sorted occurrence takes twice the memory of a token in its stream, so only a share of them is
-// sorted at a time. Each share costs a quick scan of the streams.
-constexpr size_t kShares = 8, kSmallestShare = 1 << 16;
+// Fewer occurrences than this are not worth a scan of their own.
+constexpr size_t kSmallestShare = 1 << 16;
 
 std::string_view take_line(std::string_view& lines) {
   size_t size = std::min(lines.find('\n'), lines.size());
@@ -48,13 +47,10 @@ void Inverter::add_text(Field field, const std::vector<Strings>& sources, bool h
   Word words[kLookUps], *next = words;
   for (u32 row = 0; row < tags_.size(); ++row) {
     const char* readable_end = nullptr;
-    u8 tag = tags_[row];
     Tokenizer tokenizer([&](std::string_view text, u32 position, Role role) {
       // Addresses and link texts would add many dotted names to the lexicon, and little to ranking.
       if (role == Role::kCompound && (field == kUrl || field == kAnchor)) return true;
-      Vocabulary::Key key = vocabulary_.key_of_word(text, tag, readable_end - text.data() >= 16);
-      vocabulary_.prefetch(key);
-      *next++ = {key, text, first_document_ + row, position};
+      *next++ = {text, row, position, readable_end - text.data() >= 16};
       if (next == std::end(words)) add_words(words, std::exchange(next, words), streams_[field]);
       return true;
     });
@@ -68,12 +64,14 @@ void Inverter::add_text(Field field, const std::vector<Strings>& sources, bool h
   add_words(words, next, streams_[field]);
 }
 
-__attribute__((noinline)) void Inverter::add_words(const Word* word, const Word* end,
+__attribute__((noinline)) void Inverter::add_words(const Word* first, const Word* end,
                                                    TokenStream& stream) {
-  for (; word != end; ++word) {
-    u8 tag = tags_[word->document - first_document_];
-    stream.add(vocabulary_.number_of_word(word->key, word->text, tag), word->document,
-               word->position);
+  Vocabulary::Key keys[kLookUps];
+  for (const Word* word = first; word != end; ++word)
+    keys[word - first] = vocabulary_.seek_word(word->text, tags_[word->row], word->is_padded);
+  for (const Word* word = first; word != end; ++word) {
+    u32 number = vocabulary_.number_of_word(keys[word - first], word->text, tags_[word->row]);
+    stream.add(number, first_document_ + word->row, word->position);
   }
 }
 
@@ -85,7 +83,7 @@ void Inverter::add_property(u8 mark, const std::int64_t* starts, const Strings& 
     Vocabulary::Key keys[kLookUps];
     auto end = std::min<std::int64_t>(first + kLookUps, all_end);
     for (auto index = first; index < end; ++index)
-      vocabulary_.prefetch(keys[index - first] = Vocabulary::key_of_exact(values[index]));
+      keys[index - first] = vocabulary_.seek_exact(values[index]);
     for (auto index = first; index < end; ++index) {
       if (values[index].empty()) continue;
       while (starts[row + 1] <= index) ++row;
@@ -115,9 +113,8 @@ void Inverter::set_terms(u8 tag, std::string_view forms, std::string_view stems)
       table_.add_word(token, take_line(stems), take_line(forms), tag);
 }
 
-// Puts each token's rank in place of its number. Gives, for each term and for the end, how many
-// occurrences the terms before it have.
-std::vector<u32> Inverter::rank_tokens() {
+// Gives, for each term and for the end, how many occurrences the terms before it have.
+std::vector<u32> Inverter::group_tokens() {
   for (u32 token = 0; token < vocabulary_.size(); ++token)
     if (u8 group = vocabulary_.group(token); group >= kPropertyGroup)
       table_.add_property(token, group - kPropertyGroup, vocabulary_.text(token));
@@ -126,55 +123,76 @@ std::vector<u32> Inverter::rank_tokens() {
   std::vector<u32> counts(table_.tokens());
   size_t total = 0;
   for (TokenStream& stream : streams_) {
+    stream.flush();
     stream.for_each_number([&](u32 number) { ++counts[number]; });
     total += stream.size();
   }
   if (total > ~0u) throw std::length_error("too many words in a segment");
-  std::vector<u32> ranks = table_.rank_tokens(counts), starts(table_.terms().size());
-  for (TokenStream& stream : streams_)
-    stream.for_each_number([&](u32& number) { number = ranks[number]; });
-  for (u32 token = 0; token < ranks.size(); ++token)
-    starts[table_.place(ranks[token]).term + 1] += counts[token];
+  table_.group_tokens(counts);
+  std::vector<u32> starts(table_.terms().size() + 1);
+  for (u32 token = 0; token < counts.size(); ++token)
+    starts[table_.places()[token].term + 1] += counts[token];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   return starts;
 }
 
-void Inverter::sort_occurrences(u32 first_term, u32 end_term, const std::vector<u32>& starts) {
+// A sorted occurrence takes nearly three times the memory of a token in its stream, so the terms
+// are cut into shares that are sorted in turn. Gives each share's first term, and the end of the
+// last.
+std::vector<u32> Inverter::assign_shares(const std::vector<u32>& starts) {
+  size_t size = std::max<size_t>(starts.back() / TokenStream::kShares + 1, kSmallestShare);
+  std::vector<u32> firsts;
+  for (size_t start = 0; start < starts.back(); start += size)
+    firsts.push_back(u32(std::lower_bound(starts.begin(), starts.end(), start) - starts.begin()));
+  firsts.push_back(u32(starts.size() - 1));
+  std::vector<u8> shares;
+  for (TermTable::Place place : table_.places()) shares.push_back(u8(starts[place.term] / size));
+  for (TokenStream& stream : streams_) stream.assign_shares(shares);
+  return firsts;
+}
+
+void Inverter::sort_share(u32 share, u32 first_term, u32 end_term, const std::vector<u32>& starts) {
   first_term_ = first_term;
   Occurrence* occurrences = occurrences_.room(starts[end_term] - starts[first_term]);
-  field_starts_[0].assign(&starts[first_term], &starts[end_term]);
-  for (u32& start : field_starts_[0]) start -= starts[first_term];
-  u32 first = table_.terms()[first_term].first_rank, end = table_.terms()[end_term].first_rank;
+  std::vector<u32> cursors(&starts[first_term], &starts[end_term]);
+  for (u32& cursor : cursors) cursor -= starts[first_term];
+  term_starts_ = cursors;
+  const TermTable::Place* places = table_.places().data();
   for (u32 field = 0; field < kFields; ++field) {
-    u32* next = (field_starts_[field + 1] = field_starts_[field]).data();
-    streams_[field].for_each_between(first, end, [=](u32 rank, u32 document, u32 position) {
-      TermTable::Place place = table_.place(rank);
+    if (!streams_[field].size()) continue;
+    u32* next = cursors.data();
+    streams_[field].for_each_in_share(share, [=](u32 token, u32 document, u32 position) {
+      TermTable::Place place = places[token];
       occurrences[next[place.term - first_term]++] = Occurrence::of(document, position, place.form);
     });
+    field_ends_[field] = cursors;
   }
 }
 
 void Inverter::write_term(u32 number, LexiconWriter& lexicon) {
   const TermTable::Term& term = table_.terms()[number];
   std::string_view key = table_.text(term);
-  auto start_of = [&](u32 field) {
-    return occurrences_.data() + field_starts_[field][number - first_term_];
+  const Occurrence* first = &occurrences_[term_starts_[number - first_term_]];
+  auto end_of = [&](u32 field) {
+    const std::vector<u32>& ends = field_ends_[field];
+    return ends.empty() ? first : &occurrences_[ends[number - first_term_]];
   };
-  if (u8(key[0]) < ' ' && start_of(kFields) - start_of(kText) == 1)
-    return lexicon.add_holder(key, start_of(kText)->document());
+  if (u8(key[0]) < ' ' && end_of(kText) - first == 1)
+    return lexicon.add_holder(key, first->document());
   Bytes& out = lexicon.records;
   bool has_forms = term.forms > 1, is_word = term.own_form != kNoForm;
   u32 head = (has_forms ? u32(kHasForms) : 0) | (is_word ? u32(kIsWord) : 0);
   u32 counts[2 * kFields], written = 0;
   lists_.clear();
   for (u32 field = 0; field < kFields; ++field) {
-    const Occurrence *first = start_of(field), *end = start_of(field + 1);
+    const Occurrence* end = end_of(field);
     if (first == end) continue;
     size_t start = lists_.size();
     head |= 1u << (field + kFieldShift);
     List list = writer_.write(first, end, Field(field), has_forms, lengths_[field], lists_);
     counts[written++] = 2 * list.documents + list.has_repeats;
     counts[written++] = u32(lists_.size() - start);
+    first = end;
   }
   append_varint(out, head);
   if (has_forms && is_word) append_varint(out, term.own_form);
@@ -187,11 +205,12 @@ LexiconWriter Inverter::finish() {
   enter(Stage::kFinished);
   for (auto& lengths : lengths_)
     if (!lengths.empty()) lengths.resize(first_document_ + tags_.size());
-  std::vector<u32> starts = rank_tokens();
+  std::vector<u32> starts = group_tokens(), firsts = assign_shares(starts);
   const auto& aliases = table_.aliases();
   u32 terms = u32(starts.size() - 1);
   std::vector<u32> ordinals(terms);
   for (u32 term = 0, alias = 0; term < terms; ++term) {
+    table_.prefetch_text(term);
     std::string_view key = table_.text(table_.terms()[term]);
     while (alias < aliases.size() && table_.text(aliases[alias]) < key) ++alias;
     ordinals[term] = term + alias;
@@ -200,22 +219,23 @@ LexiconWriter Inverter::finish() {
   LexiconWriter lexicon;
   // Growing would copy, and room that stays unused costs no memory.
   lexicon.records.room(3 * size_t(starts.back()));
-  size_t share = std::max(starts.back() / kShares, kSmallestShare);
-  occurrences_.room(share);
-  for (u32 term = 0, alias = 0, sorted_end = 0; term + alias < terms + aliases.size();) {
+  size_t largest_share = 0;
+  for (size_t share = 1; share < firsts.size(); ++share)
+    largest_share =
+        std::max<size_t>(largest_share, starts[firsts[share]] - starts[firsts[share - 1]]);
+  occurrences_.room(largest_share);
+  for (u32 term = 0, alias = 0, share = 0; term + alias < terms + aliases.size();) {
     if (term == terms || ordinals[term] != term + alias) {
-      TermTable::Place place = table_.place(aliases[alias].token);
+      TermTable::Place place = table_.places()[aliases[alias].token];
       lexicon.add_alias(table_.text(aliases[alias++]), ordinals[place.term], place.form);
       continue;
     }
-    if (term == sorted_end) {
-      auto too_many = std::upper_bound(starts.begin(), starts.end(), starts[term] + share);
-      sorted_end = std::max(term + 1, u32(too_many - starts.begin()) - 1);
-      sort_occurrences(term, sorted_end, starts);
-    }
+    for (; term == firsts[share]; ++share)
+      if (term != firsts[share + 1]) sort_share(share, term, firsts[share + 1], starts);
+    table_.prefetch_text(term);
     write_term(term++, lexicon);
   }
-  streams_ = {};
+  for (TokenStream& stream : streams_) stream = {};
   occurrences_ = {};
   table_ = {};
   lexicon.finish();

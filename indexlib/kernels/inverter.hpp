@@ -52,16 +52,17 @@ class Inverter {
 
   // A word that has been read but not yet looked up.
   struct Word {
-    Vocabulary::Key key;
     std::string_view text;
-    u32 document, position;
+    u32 row, position;  // the row in the batch
+    bool is_padded;
   };
   static constexpr size_t kLookUps = 128;  // that are under way at once
 
   void enter(Stage stage);
   void add_words(const Word* first, const Word* end, TokenStream& stream);
-  std::vector<u32> rank_tokens();
-  void sort_occurrences(u32 first_term, u32 end_term, const std::vector<u32>& starts);
+  std::vector<u32> group_tokens();
+  std::vector<u32> assign_shares(const std::vector<u32>& starts);
+  void sort_share(u32 share, u32 first_term, u32 end_term, const std::vector<u32>& starts);
   void write_term(u32 number, LexiconWriter& lexicon);
 
   Stage stage_ = Stage::kReading;
@@ -76,7 +77,8 @@ class Inverter {
   // The share of the terms that is sorted. A term's occurrences lie together, field after field.
   u32 first_term_ = 0;
   Buffer<Occurrence> occurrences_;
-  std::array<std::vector<u32>, kFields + 1> field_starts_;  // by term, from the first
+  std::vector<u32> term_starts_;                      // by term, from the first
+  std::array<std::vector<u32>, kFields> field_ends_;  // likewise; empty for a field with no tokens
 
   PostingsWriter writer_;
   Bytes lists_;

@@ -25,7 +25,9 @@ class PostingsWriter {
     u32 total = 0;
     while (occurrences != end) {
       const Occurrence* block_end = gather(occurrences, end);
-      add_documents(lengths);
+      add_documents();
+      // A list of one block has no skips.
+      if (total || block_end != end) bound_last_block(lengths);
       add_occurrences(occurrences, block_end, has_forms);
       total += count_;
       occurrences = block_end;
@@ -64,26 +66,32 @@ class PostingsWriter {
     return first + starts_[count_];
   }
 
+  void add_documents() {
+    u32 gaps[kBlock], repeats[kBlock];
+    gaps[0] = numbers_[0] - (skips_.empty() ? 0 : skips_.back().last_document + 1);
+    for (u32 index = 1; index < count_; ++index)
+      gaps[index] = numbers_[index] - numbers_[index - 1] - 1;
+    skips_.push_back({numbers_[count_ - 1], 0, documents_.size(), occurrences_.size(), 0});
+    encode_block(gaps, count_, documents_);
+    if (!has_repeats_) return;
+    for (u32 index = 0; index < count_; ++index)
+      repeats[index] = starts_[index + 1] - starts_[index] - 1;
+    encode_block(repeats, count_, documents_);
+  }
+
   template <class Lengths>
-  void add_documents(const Lengths& lengths) {
-    u32 gaps[kBlock], repeats[kBlock], most_occurrences = 0;
-    u32 previous = skips_.empty() ? ~0u : skips_.back().last_document;
-    u64 least_ratio = Skip::kUnbounded;
+  void bound_last_block(const Lengths& lengths) {
+    u32 most_occurrences = 0;
+    // Without a branch. A double's quotient rounds down to the same whole number as the exact one.
+    double least_ratio = Skip::kUnbounded;
     for (u32 index = 0; index < count_; ++index) {
       u32 occurrences = starts_[index + 1] - starts_[index];
-      gaps[index] = numbers_[index] - previous - 1;
-      repeats[index] = occurrences - 1;
-      previous = numbers_[index];
       most_occurrences = std::max(most_occurrences, occurrences);
-      // A new least is rare, and only that needs a division.
-      if (u64 scaled = u64(lengths[previous]) * Skip::kRatioScale;
-          scaled < least_ratio * occurrences)
-        least_ratio = scaled / occurrences;
+      double scaled = double(lengths[numbers_[index]]) * Skip::kRatioScale;
+      least_ratio = std::min(least_ratio, scaled / occurrences);
     }
-    skips_.push_back({previous, std::min(most_occurrences, Skip::kUnbounded), documents_.size(),
-                      occurrences_.size(), least_ratio});
-    encode_block(gaps, count_, documents_);
-    if (has_repeats_) encode_block(repeats, count_, documents_);
+    skips_.back().most_occurrences = std::min(most_occurrences, Skip::kUnbounded);
+    skips_.back().least_length_per_occurrence = u64(least_ratio);
   }
 
   void add_occurrences(const Occurrence* occurrence, const Occurrence* end, bool has_forms) {

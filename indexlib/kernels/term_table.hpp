@@ -15,7 +15,7 @@ class TermTable {
     u32 start, size, token;
   };
   struct Term {
-    u32 first_rank, forms, own_form;
+    u32 start, size, forms, own_form;
   };
   struct Place {
     u32 term, form;
@@ -31,29 +31,34 @@ class TermTable {
   void add_word(u32 token, std::string_view stem, std::string_view form, u8 tag);
   void add_property(u32 token, u8 mark, std::string_view value);
 
-  // Sorts the tokens by term, and a term's by how often they occur. Gives each one's rank in that
-  // order.
-  std::vector<u32> rank_tokens(const std::vector<u32>& counts);
+  // `counts` says how often each token occurs.
+  void group_tokens(const std::vector<u32>& counts);
 
-  // One more than there are terms: the last marks the end of the ranks.
+  // Both in order.
   const std::vector<Term>& terms() const { return terms_; }
-  // In order. Each one's `token` is a rank.
   const std::vector<Key>& aliases() const { return aliases_; }
-  Place place(u32 rank) const { return places_[rank]; }
-  std::string_view text(const Key& key) const { return {spellings_.data() + key.start, key.size}; }
-  std::string_view text(const Term& term) const { return text(keys_[term.first_rank]); }
+  const std::vector<Place>& places() const { return places_; }  // by token
+
+  template <class Spelt>
+  std::string_view text(const Spelt& spelt) const {
+    return {spellings_.data() + spelt.start, spelt.size};
+  }
+  // For a loop over the terms: their texts lie in the order in which they were first read.
+  void prefetch_text(u32 term) const {
+    if (term + 16 < terms_.size()) __builtin_prefetch(text(terms_[term + 16]).data());
+  }
 
  private:
   void add_key(u32 token, size_t start);
   std::string_view form_of(const Key& key) const;
-  void sort(Key* first, Key* end, size_t depth = 0) const;
+  void sort(Key* first, Key* end, Key* scratch, size_t depth = 0) const;
   void add_term(const Key* first, const Key* end);
 
   // Each token's stem; then, if that isn't its form too, the form and kAliasMark.
   Buffer<char> spellings_;
   std::vector<u32> form_sizes_;  // by token; 0 where the form is the stem
   std::vector<Key> keys_, aliases_;
-  std::vector<Place> places_;  // by rank
+  std::vector<Place> places_;
   std::vector<Term> terms_;
 };
 

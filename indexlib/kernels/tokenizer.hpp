@@ -12,7 +12,7 @@
 // a phrase matches across it. Snippets of an older index rely on positions staying as they are.
 #pragma once
 
-#include "bytes.hpp"
+#include "byte_lanes.hpp"
 
 namespace freshdex {
 
@@ -49,19 +49,34 @@ inline bool is_hyphen(u32 code) {
   return code == '-' || code == 0x2010 || code == 0x2011 || code == 0x2212;
 }
 
-// How many of the next 16 bytes are small ASCII letters before any other comes. Words end
-// unpredictably, so this finds most words' ends without a branch.
-inline u32 plain_run(const char* at) {
-  auto run = [](u64 bytes) {
-    constexpr u64 kEach = 0x0101010101010101ull;
-    u64 ascii = bytes & kEach * 0x7F;
-    u64 others = ~(ascii + kEach * (0x80 - 'a')) | (ascii + kEach * (0x7F - 'z')) | bytes;
-    others &= kEach * 0x80;
-    return (u32(__builtin_ctzll(others >> 7 | u64(1) << 63)) + 1) / 8;
-  };
-  u32 first = run(load<u64>(at));
-  return first + (run(load<u64>(at + 8)) & -(first / 8));
+inline ByteLanes are_alphanumeric(ByteLanes bytes) {
+  return are_between(bytes | 0x20, 'a', 'z') | are_between(bytes, '0', '9');
 }
+
+// A bit for each of 64 bytes of text. Words end unpredictably, so with these most words are found
+// without a branch.
+struct TextBits {
+  static constexpr u32 kSize = 64;
+  u64 alphanumeric = 0, capitals = 0;
+  u64 special = 0;  // neither those nor a plain separator, so one of the rules may apply
+
+  TextBits(const char* at, const char* end) {
+    char padded[kSize];
+    if (size_t size = size_t(end - at); size < kSize)
+      at = static_cast<char*>(std::memcpy(std::memset(padded, ' ', kSize), at, size));
+    u64 spaces = 0, punctuation = 0, stops = 0;
+    for (u32 first = 0; first < kSize; first += sizeof(ByteLanes)) {
+      auto bytes = load<ByteLanes>(at + first);
+      alphanumeric |= bits_of(are_alphanumeric(bytes)) << first;
+      capitals |= bits_of(are_between(bytes, 'A', 'Z')) << first;
+      spaces |= bits_of(are_among(bytes, ' ', '\n', '\t')) << first;
+      punctuation |= bits_of(are_among(bytes, ',', ';', '"') | are_between(bytes, '\'', ')'))
+                     << first;
+      stops |= bits_of(are_among(bytes, '.', ':')) << first;
+    }
+    special = ~(alphanumeric | spaces | punctuation | (stops & alphanumeric << 1 & spaces >> 1));
+  }
+};
 
 // Calls `emit(token, position, role)` in order of position, for as long as it returns true.
 template <class Emit>
@@ -82,18 +97,7 @@ class Tokenizer {
     end_ = begin_ + text.size();
     word_end_ = nullptr;
     dotted_end_ = hyphenated_end_ = begin_;
-    for (const char* at = begin_; at < end_ && wanted_;) {
-      u8 flags = kFlags.of[u8(*at)];
-      if (flags & kInWord) {
-        at = word_end_ = read_word(at);
-      } else if (!flags) {
-        if (*at++ == kPieceSeparator && has_pieces) leave_gap();
-      } else if (flags & kBeyondAscii) {
-        at = read_beyond_ascii(at);
-      } else {
-        at = flags & kSymbol ? read_symbols(at) : read_bracket(at);
-      }
-    }
+    for (const char* at = begin_; at < end_ && wanted_;) at = read_block(at, has_pieces);
   }
 
  private:
@@ -154,6 +158,36 @@ class Tokenizer {
     return is_hyphen(read_code_point(next, end_)) ? next : at;
   }
 
+  // Reads most of the 64 bytes from `block` on: the plain words here, and the rest by `read_next`.
+  const char* read_block(const char* block, bool has_pieces) {
+    constexpr u32 kLast = TextBits::kSize - 1;
+    constexpr u64 kLastBit = u64(1) << kLast;
+    TextBits bits(block, end_);
+    const char *at = block, *end = block + std::min<size_t>(kLast, size_t(end_ - block));
+    while (at < end) {
+      u64 unread = ~u64(0) << (at - block), letters = bits.alphanumeric & unread;
+      u64 starts = letters & ~(letters << 1);
+      u32 stop = __builtin_ctzll(((bits.special | (bits.capitals & ~starts)) & unread) | kLastBit);
+      u64 ends = ~letters & letters << 1 & ((u64(1) << stop) - 1);
+      for (; ends && wanted_; ends &= ends - 1, starts &= starts - 1, ++position_)
+        emit(block + __builtin_ctzll(starts), block + __builtin_ctzll(ends), Role::kWord);
+      at = std::min(end, block + __builtin_ctzll(starts | u64(1) << stop));
+      if (!wanted_ || (stop == kLast && at != block)) break;
+      at = read_next(at, has_pieces);
+    }
+    return at;
+  }
+
+  // Reads a word, some symbols or one separator, and returns where it ends.
+  __attribute__((noinline)) const char* read_next(const char* at, bool has_pieces) {
+    u8 flags = kFlags.of[u8(*at)];
+    if (flags & kInWord) return word_end_ = read_word(at);
+    if (flags & kBeyondAscii) return read_beyond_ascii(at);
+    if (flags) return flags & kSymbol ? read_symbols(at) : read_bracket(at);
+    if (*at == kPieceSeparator && has_pieces) leave_gap();
+    return at + 1;
+  }
+
   const char* read_beyond_ascii(const char* at) {
     const char* next = at;
     Class found = read_class(next);
@@ -163,10 +197,16 @@ class Tokenizer {
     return word ? word : next;
   }
 
-  // Adds to `seen` the flags of what follows the word's first letter.
+  // Notes in `seen` any capital, underscore or non-ASCII letter after the word's first letter.
   __attribute__((always_inline)) const char* after_word(const char* start, u8& seen) const {
     const char* at = start + bool(flags_at(start) & kInWord);
-    if (end_ - at >= 16) at += plain_run(at);
+    for (u32 run = 16; run == 16 && end_ - at >= 16; at += run) {
+      auto bytes = load<ByteLanes>(at);
+      u64 underscores = bits_of(are_among(bytes, '_'));
+      run = u32(__builtin_ctzll(~(bits_of(are_alphanumeric(bytes)) | underscores)));
+      u64 inside = (u64(1) << run) - 1, capitals = bits_of(are_between(bytes, 'A', 'Z'));
+      seen |= (capitals & inside ? kUpper : 0) | (underscores & inside ? kUnderscore : 0);
+    }
     for (;;) {
       u8 flags;
       for (; (flags = flags_at(at)) & kInWord; ++at) seen |= flags;
@@ -210,7 +250,8 @@ class Tokenizer {
     return at;
   }
 
-  // Past the words that hyphens join to the one that ends at `at`. A range such as 10-20 is no name.
+  // Past the words that hyphens join to the one that ends at `at`. A range such as 10-20 is no
+  // name.
   const char* after_hyphenated(const char* at) const {
     for (const char* next; (next = after_hyphen(at)) != at && starts_word(next);) {
       if (flags_at(at - 1) & flags_at(next) & kDigit) break;
@@ -324,12 +365,21 @@ class Tokenizer {
     return at + 1 < end_ && at[1] == '+' ? at + 2 : at;
   }
 
+  // The first byte before `end` that lies in a range, or else `end`.
+  const char* find_between(const char* at, const char* end, u8 first, u8 last) const {
+    for (; at < end && end_ - at >= 16; at += 16)
+      if (u64 found = bits_of(are_between(load<ByteLanes>(at), first, last)))
+        return std::min(end, at + __builtin_ctzll(found));
+    while (at < end && (u8(*at) < first || u8(*at) > last)) ++at;
+    return std::min(end, at);
+  }
+
   void emit_underscored(const char* start, const char* end) {
     auto is_letter = [](char byte) { return byte != '_'; };
     const char* part = std::find_if(start, end, is_letter);
     if (part != end) emit(start, end, Role::kWhole);
     while (part != end) {
-      const char* part_end = std::find(part, end, '_');
+      const char* part_end = find_between(part, end, '_', '_');
       emit(part, part_end, Role::kWord);
       emit_case_parts(part, part_end);
       ++position_;
@@ -340,7 +390,7 @@ class Tokenizer {
   void emit_case_parts(const char* start, const char* end) {
     if (size_t(end - start) > kLongestSplit) return;
     const char* part = start;
-    for (const char* at = start + 1; at < end; ++at) {
+    for (const char* at = start; (at = find_between(at + 1, end, 'A', 'Z')) != end;) {
       if (!starts_part(at, end)) continue;
       if (at - part > 1) emit(part, at, Role::kPart);
       part = at;

@@ -26,7 +26,7 @@ class LexiconBuilder:
 
     def add_documents(self, languages: pa.Array) -> None:
         """Start a batch, whose fields are added next. `languages` has each document's."""
-        encoded = one_array(languages).cast(pa.string()).fill_null("").dictionary_encode()
+        encoded = one_array(languages).cast(pa.string()).dictionary_encode(null_encoding="encode")
         tags = [language_tag(code) for code in encoded.dictionary.to_pylist()]
         self._tags.update(tags)
         self._inverter.add_documents(np.array(tags, np.uint8)[encoded.indices.to_numpy()].data)

@@ -4,9 +4,9 @@ The data file depends only on its own documents, and never changes. The anchors 
 depend on other pages, so a later version may replace them.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import date
-from itertools import chain
+from itertools import groupby
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -36,7 +36,6 @@ from indexlib.segment.stored import SEPARATOR, StoredEncoder
 from indexlib.text import restrictions
 from indexlib.text.tokens import PIECE_SEPARATOR
 
-_BATCH_BYTES = 2 << 20
 _KEYWORDS = [field.name for field in schema.KEYWORD_FIELDS]
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
 _MICROSECONDS_A_DAY = 86_400 * 10**6
@@ -48,11 +47,11 @@ def encode_segment(tables: Iterable[pa.Table]) -> list[bytes]:
     They have the INDEXED_COLUMNS, `key` and `revision`.
     """
     lexicon, attributes, records = LexiconBuilder(), _Attributes(), _Records()
-    for column in chain.from_iterable(map(_batches, tables)):
+    for table in tables:
+        column = dict(zip(table.column_names, map(one_array, table.columns), strict=True))
         _invert(column, lexicon)
         attributes.add(column)
         records.add(column)
-        del column  # a slice keeps its whole table alive while the next is read
     return encode_file(lexicon.finish("words") | attributes.finish() | records.finish())
 
 
@@ -101,14 +100,6 @@ def live_lengths(data: Path, anchors: Path, live: NDArray[np.bool_]) -> tuple[in
     return (*sums, *counts)
 
 
-def _batches(table: pa.Table) -> Iterator[dict[str, pa.Array]]:
-    """The columns of a few rows at a time, so that each copy of them is small."""
-    rows = max(1, len(table) * _BATCH_BYTES // max(1, table.nbytes))
-    for start in range(0, len(table), rows):
-        batch = table.slice(start, rows)
-        yield dict(zip(batch.column_names, map(one_array, batch.columns), strict=True))
-
-
 def _invert(column: dict[str, pa.Array], lexicon: LexiconBuilder) -> None:
     lexicon.add_documents(column["lang"])
     texts = column | {"url": _readable_urls(column["url"])}
@@ -130,7 +121,7 @@ def _invert(column: dict[str, pa.Array], lexicon: LexiconBuilder) -> None:
 def _as_strings(values: pa.Array, separator: str) -> pa.Array:
     """Join each list's items, or spell out a flag. A column of strings is returned as it is."""
     if pa.types.is_boolean(values.type):
-        return pc.if_else(values, "true", "")
+        return pc.if_else(values, "true", None)
     return pc.binary_join(values, separator) if pa.types.is_list(values.type) else values
 
 
@@ -251,8 +242,18 @@ def _restrict(column: dict[str, pa.Array]) -> tuple[dict[str, pa.Array], dict[in
 
 
 def _join(arrays: list[pa.Array]) -> pa.Array:
+    """Each row's values, with a SEPARATOR between them. A null is empty."""
+    # Arrow's time goes by the number of values, so neighbouring columns of nulls count as one.
+    parts: list[pa.Array | pa.Scalar] = []
+    for is_null, run in groupby(arrays, lambda array: array.null_count == len(array)):
+        if is_null:
+            parts.append(pa.scalar(SEPARATOR * (len([*run]) - 1), pa.large_binary()))
+        else:
+            parts += (array.cast(pa.large_binary()) for array in run)
+    if isinstance(parts[0], pa.Scalar) and len(parts) == 1:
+        return pa.repeat(parts[0], len(arrays[0]))
     return pc.binary_join_element_wise(
-        *(array.cast(pa.large_binary()) for array in arrays),
+        *parts,
         pa.scalar(SEPARATOR, pa.large_binary()),
         null_handling="replace",
     )

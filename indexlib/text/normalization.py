@@ -45,7 +45,12 @@ _INDIC = re.compile("[\u0900-\u09ff]")
 
 # Two words with a hyphen, a name with a short ending such as node.js, or initials. In a number, as
 # in 4.2, the dot matters.
-_JOINABLE = re.compile(r"[^\W_][^-.]*+-[^-.]+|[^\W_][^-.]++\.(?:js|io|net)|(?:[^\W\d_]\.)+[^\W\d_]")
+_SHORT_ENDINGS = (".js", ".io", ".net")
+_JOINABLE = re.compile(
+    r"[^\W_][^-.]*+-[^-.]+"
+    rf"|[^\W_][^-.]++(?:{'|'.join(map(re.escape, _SHORT_ENDINGS))})"
+    r"|(?:[^\W\d_]\.)+[^\W\d_]"
+)
 
 
 def normalize_letters(form: str) -> str:
@@ -70,4 +75,6 @@ def normalize_stem(stem: str) -> str:
 
 def joined(form: str) -> str:
     """The form without its hyphen or dots, if it is a kind of name that is also written so."""
+    if "-" not in form and form[1:2] != "." and not form.endswith(_SHORT_ENDINGS):
+        return form  # as most dotted names are, which this finds sooner
     return form.replace("-", "").replace(".", "") if _JOINABLE.fullmatch(form) else form
