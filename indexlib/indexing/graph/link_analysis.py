@@ -101,10 +101,10 @@ def _ranks(
     base, seed_bias = job.base, job.layout.seed_bias
     if base and base.graph == graph and base.layout.seed_bias == seed_bias == 0:
         return partitions.map(_earlier_ranks, job.store, Parts(base.ranks))
-    from indexlib.indexing.graph.pagerank import pagerank_of_blocks  # imports SciPy
+    from indexlib.indexing.graph.pagerank import pagerank  # imports SciPy
 
     counts = np.sum(partitions.map(_count_nodes, nodes).results(), axis=0).tolist()
-    return pagerank_of_blocks(partitions, edges, partitions.map(_jumps, nodes, seed_bias, *counts))
+    return pagerank(partitions, edges, partitions.map(_jumps, nodes, seed_bias, *counts))
 
 
 def _earlier_ranks(store: Store, file: FileReference) -> Scores:

@@ -1,16 +1,14 @@
-"""PageRank by power iteration over a SciPy sparse matrix, whole or in blocks of rows.
+"""PageRank by power iteration over a SciPy sparse matrix, in a block of rows for each partition.
 
 Whatever a step doesn't pass along a link, at a dangling page or through a discount, rejoins the
 random jumps. So the ranks always sum to one. After every few steps the iteration leaps ahead by
 reduced rank extrapolation, which halves the steps on graphs of loosely linked sites.
 """
 
-import math
 from itertools import combinations_with_replacement, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import numpy.typing as npt
 from scipy import sparse
 
 from indexlib.indexing.arrays import Keys, Numbers, Scores
@@ -28,41 +26,12 @@ DAMPING = 0.85
 TOLERANCE = 1e-9  # of the summed change of all ranks in one step
 
 _STEPS_PER_ROUND = 8
-_ROUNDING = 1e-17
+# Each step shrinks the change by DAMPING at least, so after these only rounding is left.
+_MOST_ROUNDS = 31
 
 
 def pagerank(
-    links: Any,
-    *,
-    damping: float = DAMPING,
-    teleport: npt.ArrayLike | None = None,
-    tolerance: float = TOLERANCE,
-) -> Scores:
-    """The rank of each page of a square matrix whose entry (i, j) weighs the link from i to j.
-
-    `teleport` weighs the pages that a random jump may land on; by default all alike.
-    """
-    if not 0 <= damping < 1:
-        raise ValueError("damping must be at least 0 and less than 1")
-    matrix = sparse.csr_array(links, dtype=np.float64)
-    jumps = np.ones(matrix.shape[0]) if teleport is None else np.asarray(teleport, np.float64)
-    jumps = jumps / jumps.sum()
-    totals = matrix.sum(axis=1)
-    shares = np.divide(damping, totals, out=np.zeros(len(totals)), where=totals > 0)
-    steps: list[Scores] = [jumps]
-    # Each step shrinks the change by `damping` at least; past this many only rounding is left.
-    for _ in range(1 + math.ceil(math.log(_ROUNDING, damping)) if damping else 1):
-        passed = matrix.T @ (shares * steps[-1])
-        steps.append(_with_jumps(passed, jumps, [passed]))
-        if not np.abs(steps[-1] - steps[-2]).sum() > tolerance:
-            break
-        if len(steps) > _STEPS_PER_ROUND:
-            steps = [_extrapolated(steps)]
-    return steps[-1]
-
-
-def pagerank_of_blocks(
-    partitions: Partitions, edges: Parts[Edges], jumps: Parts[Scores]
+    partitions: Partitions, edges: Parts[Edges], jumps: Parts[Scores], tolerance: float = TOLERANCE
 ) -> Parts[Scores]:
     """Compute the PageRank of each partition's nodes. A block gets only the ranks that it needs.
 
@@ -71,7 +40,7 @@ def pagerank_of_blocks(
     wants = partitions.shuffle(partitions.map(_wants, partitions.by_key, edges))
     blocks = partitions.map(_block, edges, wants)
     steps = [jumps]
-    while True:
+    for _ in range(_MOST_ROUNDS):
         for _ in range(_STEPS_PER_ROUND):
             offers = partitions.shuffle(partitions.map(_offers, blocks, steps[-1]))
             passed = partitions.map(_pass_along, blocks, offers)
@@ -81,13 +50,14 @@ def pagerank_of_blocks(
             [[*own] for own in zip(*(s.values for s in steps), strict=True)]
         )
         change = total(partitions.map(_last_change, blocks, recent).results())
-        if not change > TOLERANCE:
-            return steps[-1]
+        if not change > tolerance:
+            break
         weights = _blending_weights(total(partitions.map(_products, blocks, recent).results()))
         blends = partitions.map(_blend, recent, weights)
         checks = partitions.map(_check_blend, blocks, recent, weights, blends)
         blended_change, negatives = total(checks.results())
         steps = [blends if blended_change < change and not negatives else steps[-1]]
+    return steps[-1]
 
 
 class _Wanted(NamedTuple):
@@ -175,13 +145,3 @@ def _blend(steps: list[Scores], weights: Scores) -> Scores:
     for weight, step in zip(weights, steps[-len(weights) :], strict=True):
         blend += weight * step
     return blend
-
-
-def _extrapolated(steps: list[Scores]) -> Scores:
-    """The blend of the steps whose changes cancel best, if that beats the last step."""
-    # By einsum, since the last bits of a BLAS product depend on how many threads it has.
-    changes = np.array(_changes(steps))
-    weights = _blending_weights(np.einsum("in,jn->ij", changes, changes))
-    blend, change = _blend(steps, weights), np.einsum("i,in->n", weights, changes)
-    is_better = np.abs(change).sum() < np.abs(changes[-1]).sum() and blend.min() >= 0
-    return blend if is_better else steps[-1]

@@ -6,8 +6,11 @@ import pytest
 from scipy import sparse
 
 from indexlib.indexing.build import build
+from indexlib.indexing.graph.edges import Edges
 from indexlib.indexing.graph.pagerank import pagerank
 from indexlib.indexing.graph.ranks import load_graph, load_ranks
+from indexlib.indexing.partitions import Partitions, Parts
+from indexlib.indexing.runner import on_threads
 from indexlib.versions.opening import open_version
 from tests.support.corpora import add, page, tombstone
 
@@ -23,22 +26,27 @@ def random_graph(seed, pages):
     return graph
 
 
+def ranks_of(links, jumps):
+    """`links` is a square matrix whose entry (i, j) weighs the link from i to j."""
+    rows, keys = sparse.csr_array(links.T, dtype=float), np.arange(len(jumps), dtype=np.uint64)
+    edges = Edges(keys, keys, rows.indptr, rows.indices, rows.data)
+    with on_threads(1) as runner:
+        shares = np.divide(jumps, sum(jumps))
+        return pagerank(Partitions(runner), Parts([edges]), Parts([shares])).results()[0]
+
+
 @pytest.mark.parametrize("seed", range(3))
-def test_weights_and_teleporting_agree_with_networkx(seed):
+def test_teleporting_agrees_with_networkx(seed):
     graph, rng = random_graph(seed, 200), random.Random(seed)
-    nx.set_edge_attributes(graph, {edge: rng.random() for edge in graph.edges}, "weight")
-    links = nx.to_scipy_sparse_array(graph)
     teleport = [rng.choice([0, 1, 5]) for _ in graph]
-    assert pagerank(links) == expected(graph)
-    assert pagerank(links).sum() == pytest.approx(1, abs=1e-12)
-    assert pagerank(links, teleport=teleport, damping=0.6) == expected(
-        graph, alpha=0.6, personalization=dict(enumerate(teleport))
-    )
+    ranks = ranks_of(nx.to_scipy_sparse_array(graph), teleport)
+    assert ranks == expected(graph, personalization=dict(enumerate(teleport)))
+    assert ranks.sum() == pytest.approx(1, abs=1e-12)
 
 
 def test_graphs_without_links_or_pages():
-    assert pagerank(sparse.csr_array((4, 4))) == pytest.approx([0.25] * 4)
-    assert len(pagerank(sparse.csr_array((0, 0)))) == 0
+    assert ranks_of(sparse.csr_array((4, 4)), [1] * 4) == pytest.approx([0.25] * 4)
+    assert len(ranks_of(sparse.csr_array((0, 0)), [])) == 0
 
 
 def test_a_build_agrees_with_networkx_and_ignores_links_that_do_not_count(tmp_path):
@@ -52,7 +60,7 @@ def test_a_build_agrees_with_networkx_and_ignores_links_that_do_not_count(tmp_pa
     with open_version(tmp_path) as version:
         stored = load_graph(version)
     assert stored.links.nnz == graph.number_of_edges()
-    assert pagerank(stored.links) == pytest.approx(stored.pagerank, abs=1e-8)
+    assert ranks_of(stored.links, [1] * 60) == pytest.approx(stored.pagerank, abs=1e-8)
     assert sorted(stored.documents) == [*range(60)]
 
     build(tmp_path, seed_bias=0.5)
