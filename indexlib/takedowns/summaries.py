@@ -35,6 +35,7 @@ _TAKEN_DOWN = "taken down"
 _MAX_DIFFERENCE = 180
 # Comparing with every sketch finds more than the bands do. A trace compares at most so many pairs.
 _MAX_SCANNED_PAIRS = 20_000_000
+_SCANNED_AT_ONCE = 1 << 15
 
 
 class RecordSummary(NamedTuple):
@@ -111,17 +112,22 @@ class SummaryTable:
     """
 
     def __init__(self, table: pa.Table) -> None:
-        self._table = table = table.combine_chunks()
+        self._table = table
+        # Joining the batches, or unpacking a whole column at once, would double the memory.
+        self._batches = table.to_batches()
+        self._starts = np.cumsum([0, *map(len, self._batches)])
+        self._keys = np.empty(len(table), np.uint64)
+        self._sketches = np.zeros(len(table), SKETCH)
+        for batch, start in zip(self._batches, self._starts, strict=False):
+            self._keys[start : start + len(batch)] = keys_of(batch["id"])
+            rows = start + pc.indices_nonzero(batch["sketch"].is_valid()).to_numpy().astype(np.intp)
+            self._sketches[rows] = sketches_in(pa.chunked_array([batch["sketch"]]))
         self.highest_sequence: int = pc.max(table["sequence"]).as_py() or 0
-        self._keys = keys_of(table["id"])
         self._by_page = _Lookup(self._keys, np.arange(len(table)))
         redirects = np.flatnonzero(table["redirect_to"].is_valid().to_numpy())
         self._by_target = _Lookup(keys_of(table["redirect_to"].drop_null()), redirects)
 
         with_text = np.flatnonzero(table["sketch"].is_valid().to_numpy())
-        self._sketches = np.zeros(len(table), SKETCH)
-        self._sketches[with_text] = sketches_in(table["sketch"])
-        self._fingerprints = table["fingerprint"].fill_null(0).to_numpy()
         self._by_band = [_Lookup(b[with_text], with_text) for b in text_bands(self._sketches).T]
         self.scans_left = _MAX_SCANNED_PAIRS // max(len(table), 1)
         is_alias = pc.not_equal(table["canonical"], table["id"]).fill_null(False)
@@ -168,7 +174,9 @@ class SummaryTable:
             found += map(self.rows_of, in_both_schemes(record.canonical))
         if self.scans_left and record.text_length:
             self.scans_left -= 1
-            found.append(np.flatnonzero(are_similar(own, self._sketches)))
+            for start in range(0, len(self), _SCANNED_AT_ONCE):
+                some = self._sketches[start : start + _SCANNED_AT_ONCE]
+                found.append(start + np.flatnonzero(are_similar(own, some)))
         rows = np.concatenate(found)
         return [each for each in self._at(np.unique(rows[~skipped[rows]])) if each.sketch]
 
@@ -187,12 +195,13 @@ class SummaryTable:
         return key
 
     def _at(self, rows: Rows) -> list[RecordSummary]:
+        numbers = self._starts.searchsorted(rows, "right") - 1
         # A crash during a compaction, or a saved record, can put one record in two places.
-        found = (
-            {RecordSummary(**row) for row in self._table.take(rows).to_pylist()}
-            if len(rows)
-            else ()
-        )
+        found = {
+            RecordSummary(**row)
+            for n in set(numbers.tolist())
+            for row in self._batches[n].take(rows[numbers == n] - self._starts[n]).to_pylist()
+        }
         return sorted(found, key=lambda record: (record.sequence, record.id))
 
 

@@ -14,7 +14,6 @@ from indexlib.storage.store import Store
 from indexlib.takedowns.wording import Outline, Wording
 
 _CACHED_TEXTS = 2048
-_ROWS_PER_READ = 512
 
 WordingReader = Callable[[], Wording | None]
 
@@ -70,9 +69,8 @@ class Texts:
 
     def _read(self, name: str, rows: list[int]) -> Iterator[tuple[int, Wording]]:
         with ParquetChunk(self._store, name) as chunk:
-            for first in range(0, len(rows), _ROWS_PER_READ):
-                some = np.array(rows[first : first + _ROWS_PER_READ])
-                for row in chunk.take(some, ["fingerprint", "title", "text", "url"]).to_pylist():
+            for table in chunk.scan(np.array(rows), ["fingerprint", "title", "text", "url"]):
+                for row in table.to_pylist():
                     wording = Wording(row["title"] or "", row["text"] or "", row["url"])
                     self._cache[row["fingerprint"]] = wording
                     yield row["fingerprint"], wording
