@@ -137,7 +137,8 @@ class HitMaker {
 void bind_hits(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<HitMaker>(module, "HitMaker")
-      .def(nb::init<const Shard&, nb::type_object, nb::object, nb::object>(), nb::keep_alive<1, 2>())
+      .def(nb::init<const Shard&, nb::type_object, nb::object, nb::object>(),
+           nb::keep_alive<1, 2>())
       .def("hits", &HitMaker::hits, "numbers"_a, "scores"_a, "hidden"_a.none(), "marks"_a,
            "names"_a, "gaps"_a.none(), "places"_a.none());
 }

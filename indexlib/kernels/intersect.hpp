@@ -10,8 +10,8 @@ namespace freshdex {
 constexpr u32 kDenseRatio = 8;
 
 // The first `required` scorers must all have a document; the rest only add to its score.
-inline void intersect(Scratch<Scorer>& scorers, size_t required, u32 start,
-                      Collector& collector, Batch& batch) {
+inline void intersect(Scratch<Scorer>& scorers, size_t required, u32 start, Collector& collector,
+                      Batch& batch) {
   std::sort(scorers.begin(), scorers.begin() + required,
             [](const Scorer& left, const Scorer& right) { return left.cost() < right.cost(); });
   Scorer& lead = scorers[0];

@@ -52,15 +52,16 @@ class Occurrences {
     return sums_[1 + find_in_block(sums_ + 1, target - bias_)] + bias_;
   }
 
-  // All the document's occurrences, if none was sought.
-  void read(Buffer<u32>& positions, Buffer<u32>& forms) {
+  // All the document's positions, if none was sought; and their word forms, if these are wanted.
+  void read(Buffer<u32>& positions, Buffer<u32>* forms = nullptr) {
     positions.clear();
-    forms.clear();
+    if (forms) forms->clear();
+    u32* out = positions.room(size_ + end_ - next_);
     for (;; enter_piece(last_position_)) {
-      u32 *out = positions.room(size_), *piece = sums_ + first_ + 1;
+      const u32 *piece = sums_ + first_ + 1, bias = bias_;
       positions.end_at(
-          std::transform(piece, piece + size_, out, [&](u32 sum) { return sum + bias_; }));
-      forms.append(block_forms() + first_, size_);
+          out = std::transform(piece, piece + size_, out, [bias](u32 sum) { return sum + bias; }));
+      if (forms) forms->append(block_forms() + first_, size_);
       if (next_ == end_) return;
     }
   }

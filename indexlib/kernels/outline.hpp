@@ -65,6 +65,14 @@ class Outline {
 
   // `find` for a position, if the answer is `first` or soon after.
   u32 find_from(u32 first, u32 position) const {
+    // The next few are counted without a branch, which would be mispredicted.
+    constexpr u32 kFew = 4;
+    if (first + kFew < size_ && stretches_[first + kFew].position > position) {
+      u32 passed = 0;
+      for (u32 step = 1; step < kFew; ++step)
+        passed += stretches_[first + step].position <= position;
+      return first + passed;
+    }
     u32 step = 1;
     for (; first + step < size_ && stretches_[first + step].position <= position; step *= 2)
       first += step;

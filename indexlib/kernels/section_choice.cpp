@@ -84,6 +84,7 @@ class StretchScorer {
 
   void score_all(std::vector<Choice>& choices) {
     if (total_ <= 0) return;
+    choices.reserve(std::min<size_t>(outline_.size(), matches_.body.size()));
     for_each_stretch([&](u32 stretch, const Match* first, const Match* end) {
       spend(size_t(end - first) / 64);
       choices.push_back(score(stretch, first, end));
@@ -103,7 +104,8 @@ class StretchScorer {
   template <class Visit>
   void for_each_stretch(Visit visit) const {
     const Match *first = matches_.body.data(), *all_end = first + matches_.body.size();
-    for (u32 stretch = 0; first != all_end; ++stretch) {
+    for (u32 stretch = 0; first != all_end;) {
+      stretch = outline_.find_from(stretch, first->start);
       const Match* end = first;
       for (u32 limit = outline_.end_position(stretch); end != all_end && end->start < limit;) ++end;
       if (end != first && outline_[stretch].kind() != Kind::kContents) visit(stretch, first, end);
@@ -150,6 +152,7 @@ class StretchScorer {
 
   // The most that the distinct words of any few words in a row weigh.
   double best_window(const Match* first, const Match* end) {
+    if (present_.size() == 1) return words_[first->mark].weight;
     double weight = 0, best = 0;
     const Match* oldest = first;
     for (const Match* match = first; match != end; ++match) {

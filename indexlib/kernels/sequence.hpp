@@ -91,6 +91,12 @@ class Sequence {
 
   // The positions at which it starts there.
   const Buffer<u32>& starts() {
+    if (members_.size() == 1 && !members_[0].offset) {
+      members_[0].cursor.current().occurrences().read(starts_);
+      // A name and its first part may be one term, at one position.
+      starts_.end_at(std::unique(starts_.begin(), starts_.end()));
+      return starts_;
+    }
     opened_ = 0;
     starts_.clear();
     for (u32 start = 0; (start = next_start(start)) != kEnd; ++start) starts_.push(start);

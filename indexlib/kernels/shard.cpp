@@ -124,7 +124,7 @@ void gather_occurrences(const List& list, const std::vector<u32>& wanted_forms,
   Buffer<u32> positions, forms;
   Cursor cursor(list);
   for (u32 document = cursor.seek(0); document != kEnd; document = cursor.seek(document + 1)) {
-    cursor.occurrences().read(positions, forms);
+    cursor.occurrences().read(positions, &forms);
     for (size_t occurrence = 0; occurrence < positions.size(); ++occurrence)
       if (std::find(wanted_forms.begin(), wanted_forms.end(), forms[occurrence]) !=
           wanted_forms.end())

@@ -64,6 +64,8 @@ class SignalReader {
 
  private:
   static constexpr int kFarthest = 7;
+  static constexpr double kNearness[] = {1,        1 / 4.0,  1 / 9.0,  1 / 16.0,
+                                         1 / 25.0, 1 / 36.0, 1 / 49.0, 1 / 64.0};
 
   bool read_field(Field field, u32 document) {
     double weight = weights_.fields[field].weight;
@@ -83,9 +85,11 @@ class SignalReader {
   // Returns how many have the query's own form. The positions are read only if a signal needs them.
   u32 read_occurrences(Cursor& cursor, Field field, Buffer<u32>& positions) {
     const List& list = cursor.list();
-    if (pairs_.empty() && field != kTitle && (!list.has_forms || list.exact_form == kNoForm))
+    if (!list.has_forms || list.exact_form == kNoForm) {
+      if (!pairs_.empty() || field == kTitle) cursor.occurrences().read(positions);
       return list.exact_form == 0 ? cursor.frequency() : 0;
-    cursor.occurrences().read(positions, forms_);
+    }
+    cursor.occurrences().read(positions, &forms_);
     return u32(std::count(forms_.begin(), forms_.end(), list.exact_form));
   }
 
@@ -98,9 +102,16 @@ class SignalReader {
     for (size_t index = 0, next = 0; index < first.size(); ++index) {
       int wanted = int(first[index] + pair.offset);
       while (next + 1 < second.size() && int(second[next]) < wanted) ++next;
-      int distance = std::abs(int(second[next]) - wanted);
+      int ahead = int(second[next]) - wanted, distance = std::abs(ahead);
       if (next) distance = std::min(distance, std::abs(wanted - int(second[next - 1])));
-      if (distance <= kFarthest) sum += 1.0 / ((1 + distance) * (1 + distance));
+      if (distance <= kFarthest) {
+        sum += kNearness[distance];
+      } else if (ahead < 0) {
+        break;
+      } else {
+        u32 too_far = second[next] - pair.offset - kFarthest;
+        while (index + 1 < first.size() && first[index + 1] < too_far) ++index;
+      }
     }
     return sum;
   }

@@ -24,6 +24,15 @@ void close_gaps(std::vector<Match>& matches, const Gaps& gaps) {
   matches.resize(kept);
 }
 
+// Adds a mark's matches, each after any that has the same start. It works backwards, in place.
+void merge_into(std::vector<Match>& matches, const u32* starts, const u32* end, u32 width,
+                u32 mark) {
+  size_t earlier = matches.size();
+  matches.resize(earlier + size_t(end - starts));
+  for (auto out = matches.end(); end != starts; *--out = {*end, *end + width, mark})
+    for (--end; earlier && matches[earlier - 1].start > *end;) *--out = matches[--earlier];
+}
+
 // Returns the first match of the best window: the one whose distinct marks weigh most. Ties go to
 // the window with the most adjacent matches, and then to the earliest.
 size_t best_window(const std::vector<Match>& matches, const std::vector<Mark>& marks) {
@@ -141,13 +150,9 @@ Matches find_matches(const Shard& shard, size_t segment, u32 document,
     if (!sequence.is_possible() || sequence.align(document) != document) continue;
     const Buffer<u32>& starts = sequence.starts();
     in_title[mark] = starts.size() && starts[starts.size() - 1] > body_length;
-    size_t earlier = matches.size();
     // An operator that ends the body has the position after its last word.
-    for (size_t index = 0; index < starts.size() && starts[index] <= body_length; ++index)
-      matches.push_back({starts[index], starts[index] + marks[mark].phrase.width, mark});
-    std::inplace_merge(
-        matches.begin(), matches.begin() + earlier, matches.end(),
-        [](const Match& left, const Match& right) { return left.start < right.start; });
+    const u32* end = std::upper_bound(starts.begin(), starts.end(), body_length);
+    merge_into(matches, starts.begin(), end, marks[mark].phrase.width, mark);
   }
   if (!gaps.empty()) close_gaps(matches, gaps);
   return {std::move(matches), std::move(in_title), body_length};

@@ -21,7 +21,7 @@ inline double live_documents_with(const Segment& segment, const Form& form) {
     u32 count = 0, document = cursor.seek(0);
     for (; document != kEnd && count < kEnough; document = cursor.seek(document + 1)) {
       if (!segment.is_live(document)) continue;
-      cursor.occurrences().read(positions, forms);
+      cursor.occurrences().read(positions, &forms);
       count += std::find(forms.begin(), forms.end(), form.number) != forms.end();
     }
     most = std::max(most, document == kEnd ? count : double(count) * segment.documents / document);

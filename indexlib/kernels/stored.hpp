@@ -128,7 +128,8 @@ class StoredRecord {
     while (at < end_) {
       size_t page = at / kPage, wanted = std::min({end_, at + kStep, (page + 1) * kPage});
       load_page(page, wanted - page * kPage);
-      std::string_view known(memory_.data(), std::min(end_, page * kPage + progress_[page].written));
+      std::string_view known(memory_.data(),
+                             std::min(end_, page * kPage + progress_[page].written));
       if (size_t found = known.find('\xff', at); found != known.npos) return found;
       at = known.size();
     }

@@ -130,19 +130,25 @@ Summary summarize(Page& page, const std::vector<Mark>& marks, const Matches& mat
   std::vector<Choice> choices = score_stretches(page, marks, matches, names, places);
   if (choices.empty()) return {};
   // A long page has many choices, of which few are looked at.
+  auto has_less = [](const Choice& left, const Choice& right) { return left.score < right.score; };
+  double best_score = std::max_element(choices.begin(), choices.end(), has_less)->score;
+  double least_score = std::min(best_score, kLeastScore * std::min(best_score, kGoodScore));
+  auto is_poor = [&](const Choice& choice) {
+    bool has_too_little = choice.coverage < kLeastCoverage && !choice.place;
+    return choice.score < least_score || (has_too_little && choice.score < best_score);
+  };
+  choices.erase(std::remove_if(choices.begin(), choices.end(), is_poor), choices.end());
   auto is_worse = [](const Choice& left, const Choice& right) {
     return std::pair(left.score, right.stretch) < std::pair(right.score, left.stretch);
   };
   std::make_heap(choices.begin(), choices.end(), is_worse);
   Summary summary{snippet_of(page, choices[0], marks, matches), {}, {}};
   std::vector<u32> shown{kNoStretch};
-  double least_score = kLeastScore * std::min(choices[0].score, kGoodScore);
   for (auto end = choices.end(); end != choices.begin(); --end) {
     std::pop_heap(choices.begin(), end, is_worse);
     const Choice& choice = end[-1];
     bool is_best = end == choices.end();
-    if (!is_best && (choice.score < least_score || summary.more_sections.size() == kMoreSections))
-      break;
+    if (summary.more_sections.size() == kMoreSections) break;
     if (!is_best && choice.coverage < kLeastCoverage && !choice.place) continue;
     u32 owner = page.outline.owner(choice.stretch);
     if (is_best && choice.is_top) shown.push_back(owner);

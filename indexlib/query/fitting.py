@@ -108,9 +108,12 @@ class _Fitter:
                 fitted = self.neighbours(list(children))
                 return [all_of(fitted)] if fitted else []
             case Or(children) if children:
-                groups = [self.neighbours([child]) for child in children]
+                groups = [self._alone(child) for child in children]
                 return [any_of([all_of(group) for group in groups if group])] * any(groups)
         return self._literal(node)
+
+    def _alone(self, node: Node) -> list[Node]:
+        return [node] if _need_no_fitting([node], self._lookup) else self.neighbours([node])
 
     def _literal(self, node: Node) -> list[Node]:
         """Only drop unknown symbols: what is excluded, or must be near, is taken as typed."""
