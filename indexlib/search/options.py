@@ -47,7 +47,8 @@ KEYWORDS: tuple[Parameter, ...] = (
         "per_site", "at most this many hits from a site", minimum=1, maximum=MAX_HITS, metavar="N"
     ),
 )
-_values_in = itemgetter(*(option.name for option in KEYWORDS))
+_NAMES = [option.name for option in KEYWORDS]
+_values_in = itemgetter(*_NAMES)
 _DEFAULTS = [option.default for option in KEYWORDS]
 
 HIDE_SITE = SiteList("hide_site", "leave out a site", metavar="SITE")
@@ -59,14 +60,15 @@ _CONTEXT_FIELDS: dict[str, Parameter] = {
     "sites": SiteList("prefer_site", "favour a site", metavar="SITE"),
     "hidden_sites": HIDE_SITE,
 }
+_context_in = itemgetter(*(option.name for option in _CONTEXT_FIELDS.values()))
 
 SEARCH_OPTIONS = (*KEYWORDS, *_CONTEXT_FIELDS.values())
 
 
 def search_keywords(values: Mapping[str, Any]) -> dict[str, Any]:
     """The keywords for `Index.search`, from the value of each of `SEARCH_OPTIONS` by its name."""
-    context = Context(**{field: values[option.name] for field, option in _CONTEXT_FIELDS.items()})
-    keywords = {option.name: values[option.name] for option in KEYWORDS}
+    context = Context(**dict(zip(_CONTEXT_FIELDS, _context_in(values), strict=True)))
+    keywords = dict(zip(_NAMES, _values_in(values), strict=True))
     return keywords | {"context": context if any(context) else None}
 
 

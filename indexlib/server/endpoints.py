@@ -69,13 +69,13 @@ class Operation(Endpoint):
     errors: Sequence[int] = ()  # statuses besides those that follow from `parameters` and `access`
 
     async def _call(self, request: Request) -> Response:
-        given: dict[str, list[str]] = {}
+        given: dict[str, list[str]] = {name: [] for name in self._required}
         for name, text in request.query_params.multi_items():
             given.setdefault(name, []).append(text)
         values = self._defaults.copy()
-        for each in self.parameters:
-            if each.required or each.name in given:
-                values[each.name] = each.parse(given.get(each.name, ()))
+        for name, texts in given.items():
+            if parameter := self._by_name.get(name):
+                values[name] = parameter.parse(texts)
         answer = await self.handler(request, **values)
         if answer is None:
             return Response(status_code=204)
@@ -84,6 +84,14 @@ class Operation(Endpoint):
         if not isinstance(answer, dict):
             answer = answer.to_json() if hasattr(answer, "to_json") else answer._asdict()
         return Response(msgspec.json.encode(answer), media_type="application/json")
+
+    @cached_property
+    def _by_name(self) -> dict[str, Parameter]:
+        return {each.name: each for each in self.parameters}
+
+    @cached_property
+    def _required(self) -> list[str]:
+        return [each.name for each in self.parameters if each.required]
 
     @cached_property
     def _defaults(self) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """The ASGI middleware that every request passes through."""
 
-from starlette.datastructures import Headers, MutableHeaders
+from functools import cache
+
+from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -20,6 +22,8 @@ _HEADERS = [
     # The sites in the results never learn the query.
     (b"referrer-policy", b"same-origin"),
 ]
+# Answers depend on the reader, and on takedowns that act at once.
+_NO_CACHE = (b"cache-control", b"private, no-cache")
 
 
 class SiteMiddleware:
@@ -29,7 +33,7 @@ class SiteMiddleware:
         self._app = app
         self._prefix = options.prefix
         self._hosts = AllowedHosts(options.allowed_hosts)
-        self._metrics = metrics
+        self._counter = cache(metrics.requests.labels)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -37,12 +41,12 @@ class SiteMiddleware:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
-                if not scope["path"].startswith(f"{self._prefix}/static/"):
-                    # Answers depend on the reader, and on takedowns that act at once.
-                    MutableHeaders(scope=message).setdefault("Cache-Control", "private, no-cache")
+                headers = message["headers"] = [*message["headers"], *_HEADERS]
+                is_static = scope["path"].startswith(f"{self._prefix}/static/")
+                if not is_static and _NO_CACHE[0] not in dict(headers):
+                    headers.append(_NO_CACHE)
                 route = scope["route"].path if "route" in scope else "other"
-                self._metrics.requests.labels(route, message["status"]).inc()
+                self._counter(route, message["status"]).inc()
             await send(message)
 
         if reason := self._hosts.refusal(Headers(scope=scope)):
