@@ -7,7 +7,8 @@
 namespace freshdex {
 namespace {
 
-constexpr size_t kMarkupPerElement = 40;  // fewer bytes than on most pages
+constexpr size_t kMarkupPerElement = 40;   // fewer bytes than on most pages
+constexpr size_t kMostReserved = 1 << 16;  // a huge page may be nearly all text
 
 // Whether the test holds for any of the names, which lie between spaces.
 template <class Test>
@@ -23,7 +24,7 @@ bool any_name(std::string_view list, Test test) {
 
 ElementTree::ElementTree(const Lexbor& lexbor, Lexbor::Handle root, const Children& children,
                          size_t markup_size) {
-  size_t expected = markup_size / kMarkupPerElement;
+  size_t expected = std::min(markup_size / kMarkupPerElement, kMostReserved);
   elements_.reserve(expected), tags_.reserve(expected), attribute_bits_.reserve(expected);
   attributes_.reserve(expected), pieces_.reserve(3 * expected);
   // The open elements whose children are given, each with the rest of them.
