@@ -31,7 +31,7 @@ _SCHEMAS = {PAGES_FOLDER: PAGES, FETCHES_FOLDER: FETCHES, KEYS_FOLDER: KEYS}
 
 # Reading one row decompresses its whole group.
 _ROW_GROUP_BYTES = 16 << 20
-_BATCH_BYTES = 2 << 20
+_BATCH_BYTES = 4 << 20
 _MAX_SLICES = 256
 
 _REPETITIVE = (

@@ -94,7 +94,13 @@ class Buffer {
 
   // Room for `count` more items and the padding; `end_at` then says how much was used.
   T* room(size_t count) {
-    if (size_ + count + kPadding > capacity_) grow(size_ + count + kPadding);
+    if (size_ + count + kPadding > capacity_)
+      reallocate(std::max(size_ + count + kPadding, capacity_ * 2));
+    return data() + size_;
+  }
+  // Like `room`, but gives back any memory beyond that.
+  T* exact_room(size_t count) {
+    reallocate(size_ + count + kPadding);
     return data() + size_;
   }
   void end_at(const T* end) { size_ = size_t(end - data()); }
@@ -110,14 +116,13 @@ class Buffer {
   }
 
  private:
-  __attribute__((noinline)) void grow(size_t least) {
-    size_t capacity = std::max(least, capacity_ * 2);
-    T* grown = static_cast<T*>(std::realloc(items_.get(), capacity * sizeof(T)));
-    if (!grown) throw std::bad_alloc();
+  __attribute__((noinline)) void reallocate(size_t capacity) {
+    T* moved = static_cast<T*>(std::realloc(items_.get(), capacity * sizeof(T)));
+    if (!moved) throw std::bad_alloc();
     (void)items_.release();
-    items_.reset(grown);
+    items_.reset(moved);
     capacity_ = capacity;
-    prefer_huge_pages(grown, capacity * sizeof(T));
+    prefer_huge_pages(moved, capacity * sizeof(T));
   }
 
   struct Free {

@@ -1,5 +1,6 @@
 #include "inverter.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "tokenizer.hpp"
@@ -10,7 +11,7 @@ namespace {
 // Vocabulary groups from here on are properties; those below are language tags.
 constexpr u8 kPropertyGroup = 0x80;
 // Fewer occurrences than this are not worth a scan of their own.
-constexpr size_t kSmallestShare = 1 << 16;
+constexpr double kSmallestShare = 1 << 16;
 
 std::string_view take_line(std::string_view& lines) {
   size_t size = std::min(lines.find('\n'), lines.size());
@@ -44,35 +45,39 @@ void Inverter::add_documents(std::vector<u8> tags) {
 void Inverter::add_text(Field field, const std::vector<Strings>& sources, bool has_pieces) {
   enter(Stage::kReading);
   lengths_[field].resize(first_document_ + tags_.size());
-  Word words[kLookUps], *next = words;
   for (u32 row = 0; row < tags_.size(); ++row) {
-    const char* readable_end = nullptr;
+    bool are_padded = std::all_of(sources.begin(), sources.end(), [&](const Strings& source) {
+      return source[row].empty() || source.end - (source.data + source.offsets[row + 1]) >= 16;
+    });
+    Word words[kLookUps];
+    size_t count = 0;
     Tokenizer tokenizer([&](std::string_view text, u32 position, Role role) {
       // Addresses and link texts would add many dotted names to the lexicon, and little to ranking.
       if (role == Role::kCompound && (field == kUrl || field == kAnchor)) return true;
-      *next++ = {text, row, position, readable_end - text.data() >= 16};
-      if (next == std::end(words)) add_words(words, std::exchange(next, words), streams_[field]);
+      words[count++] = {text.data(), u32(text.size()), position};
+      if (count == kLookUps) add_words(field, row, words, u32(std::exchange(count, 0)), are_padded);
       return true;
     });
     for (const Strings& source : sources) {
-      readable_end = source.end;
       tokenizer.read(source[row], has_pieces);
       tokenizer.leave_gap();
     }
+    add_words(field, row, words, u32(count), are_padded);
     lengths_[field][first_document_ + row] = tokenizer.length();
   }
-  add_words(words, next, streams_[field]);
 }
 
-__attribute__((noinline)) void Inverter::add_words(const Word* first, const Word* end,
-                                                   TokenStream& stream) {
+__attribute__((noinline)) void Inverter::add_words(Field field, u32 row, const Word* words,
+                                                   u32 count, bool are_padded) {
   Vocabulary::Key keys[kLookUps];
-  for (const Word* word = first; word != end; ++word)
-    keys[word - first] = vocabulary_.seek_word(word->text, tags_[word->row], word->is_padded);
-  for (const Word* word = first; word != end; ++word) {
-    u32 number = vocabulary_.number_of_word(keys[word - first], word->text, tags_[word->row]);
-    stream.add(number, first_document_ + word->row, word->position);
-  }
+  u8 tag = tags_[row];
+  for (u32 index = 0; index < count; ++index)
+    keys[index] = vocabulary_.seek_word({words[index].start, words[index].size}, tag, are_padded);
+  streams_[field].add(first_document_ + row, count, [&](u32 index) {
+    const Word& word = words[index];
+    u32 number = vocabulary_.number_of_word(keys[index], {word.start, word.size}, tag);
+    return TokenStream::Token{number, word.position};
+  });
 }
 
 void Inverter::add_property(u8 mark, const std::int64_t* starts, const Strings& values) {
@@ -93,7 +98,7 @@ void Inverter::add_property(u8 mark, const std::int64_t* starts, const Strings& 
       if (number >= last_holders_.size()) last_holders_.resize(2 * size_t(number) + 1, kEnd);
       // No word has a property's term, so the two may share a stream.
       if (std::exchange(last_holders_[number], document) != document)
-        streams_[kText].add(number, document, 0);
+        streams_[kText].add(document, 1, [&](u32) { return TokenStream::Token{number, 0}; });
     }
   }
 }
@@ -140,20 +145,27 @@ std::vector<u32> Inverter::group_tokens() {
 // are cut into shares that are sorted in turn. Gives each share's first term, and the end of the
 // last.
 std::vector<u32> Inverter::assign_shares(const std::vector<u32>& starts) {
-  size_t size = std::max<size_t>(starts.back() / TokenStream::kShares + 1, kSmallestShare);
+  // Each is smaller than the last, by about the memory that the last one's postings take.
+  constexpr double kShrinking = 0.85;
+  double size = starts.back() * (1 - kShrinking) / (1 - std::pow(kShrinking, TokenStream::kShares));
   std::vector<u32> firsts;
-  for (size_t start = 0; start < starts.back(); start += size)
+  for (double start = 0; start < starts.back() && firsts.size() < TokenStream::kShares;) {
     firsts.push_back(u32(std::lower_bound(starts.begin(), starts.end(), start) - starts.begin()));
+    start += std::max(size, kSmallestShare);
+    size *= kShrinking;
+  }
   firsts.push_back(u32(starts.size() - 1));
-  std::vector<u8> shares;
-  for (TermTable::Place place : table_.places()) shares.push_back(u8(starts[place.term] / size));
+  std::vector<u8> of_term(firsts.back()), shares;
+  for (u8 share = 0; share + 1u < firsts.size(); ++share)
+    std::fill(of_term.begin() + firsts[share], of_term.begin() + firsts[share + 1], share);
+  for (TermTable::Place place : table_.places()) shares.push_back(of_term[place.term]);
   for (TokenStream& stream : streams_) stream.assign_shares(shares);
   return firsts;
 }
 
 void Inverter::sort_share(u32 share, u32 first_term, u32 end_term, const std::vector<u32>& starts) {
   first_term_ = first_term;
-  Occurrence* occurrences = occurrences_.room(starts[end_term] - starts[first_term]);
+  Occurrence* occurrences = occurrences_.exact_room(starts[end_term] - starts[first_term]);
   std::vector<u32> cursors(&starts[first_term], &starts[end_term]);
   for (u32& cursor : cursors) cursor -= starts[first_term];
   term_starts_ = cursors;
@@ -219,11 +231,6 @@ LexiconWriter Inverter::finish() {
   LexiconWriter lexicon;
   // Growing would copy, and room that stays unused costs no memory.
   lexicon.records.room(3 * size_t(starts.back()));
-  size_t largest_share = 0;
-  for (size_t share = 1; share < firsts.size(); ++share)
-    largest_share =
-        std::max<size_t>(largest_share, starts[firsts[share]] - starts[firsts[share - 1]]);
-  occurrences_.room(largest_share);
   for (u32 term = 0, alias = 0, share = 0; term + alias < terms + aliases.size();) {
     if (term == terms || ordinals[term] != term + alias) {
       TermTable::Place place = table_.places()[aliases[alias].token];

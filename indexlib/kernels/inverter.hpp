@@ -52,14 +52,13 @@ class Inverter {
 
   // A word that has been read but not yet looked up.
   struct Word {
-    std::string_view text;
-    u32 row, position;  // the row in the batch
-    bool is_padded;
+    const char* start;
+    u32 size, position;
   };
   static constexpr size_t kLookUps = 128;  // that are under way at once
 
   void enter(Stage stage);
-  void add_words(const Word* first, const Word* end, TokenStream& stream);
+  void add_words(Field field, u32 row, const Word* words, u32 count, bool are_padded);
   std::vector<u32> group_tokens();
   std::vector<u32> assign_shares(const std::vector<u32>& starts);
   void sort_share(u32 share, u32 first_term, u32 end_term, const std::vector<u32>& starts);

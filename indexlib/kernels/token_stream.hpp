@@ -20,21 +20,35 @@ class TokenStream {
  public:
   static constexpr u32 kShareBits = 3, kShares = 1 << kShareBits;
 
-  void add(u32 number, u32 document, u32 position) {
-    u32 step = position - position_;
-    u64 bit = u64(1) << open_size_ % kWindow;
-    Marks& marks = open_marks_[open_size_ / kWindow];
-    if (document != document_ || step > 1) {
-      marks.starts |= bit;
-      runs_.push({document, position - steps_});
-      step = 0;
+  struct Token {
+    u32 number, position;
+  };
+
+  // Adds some of a document's tokens: `token_at(index)` for each index below `count`.
+  template <class TokenAt>
+  void add(u32 document, u32 count, TokenAt token_at) {
+    // In local variables, which `token_at` can't be suspected of changing.
+    u32 last = std::exchange(document_, document) == document ? position_ : kNoPosition;
+    for (u32 index = 0; index < count;) {
+      Marks& marks = open_marks_[open_size_ / kWindow];
+      u32 taken = std::min(count - index, kWindow - open_size_ % kWindow);
+      u32* out = &open_numbers_[open_size_];
+      u64 steps = 0, bit = u64(1) << open_size_ % kWindow;
+      for (u32 end = index + taken; index < end; ++index, bit <<= 1) {
+        Token token = token_at(index);
+        *out++ = token.number;
+        if (u32 step = token.position - std::exchange(last, token.position); step <= 1) {
+          steps |= bit & -u64(step);
+        } else {
+          marks.starts |= bit;
+          runs_.push({document, token.position - steps_ - ones(steps)});
+        }
+      }
+      marks.steps |= steps;
+      steps_ += ones(steps);
+      if ((open_size_ += taken) == kPage) flush();
     }
-    marks.steps |= bit & -u64(step);
-    steps_ += step;
-    document_ = document;
-    position_ = position;
-    open_numbers_[open_size_] = number;
-    if (++open_size_ == kPage) flush();
+    position_ = last;
   }
 
   // Call it after the last `add`. The methods below see only what was flushed.
@@ -105,6 +119,7 @@ class TokenStream {
 
  private:
   static constexpr u32 kWindow = 64, kPage = 64 * kWindow;
+  static constexpr u32 kNoPosition = ~0u - 1;  // no position is one step from it
   using Numbers = std::array<u32, kPage>;
 
   // Each has a bit for each token in a window.

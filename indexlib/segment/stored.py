@@ -10,6 +10,7 @@ A record is the fields in UTF-8, with a byte between them that UTF-8 never uses.
 
 import json
 from array import array
+from io import BytesIO
 from itertools import accumulate
 
 import lz4.block
@@ -60,9 +61,10 @@ class StoredEncoder:
         }
 
     def _compress(self, pages: list[Bytes]) -> None:
-        blocks = [lz4.block.compress(page, store_size=False) for page in pages]
-        self._page_sizes += map(len, blocks)
-        self._data.append(b"".join(blocks))
+        # Each block is freed at once. A list of them would leave the heap full of small holes.
+        data = BytesIO()
+        self._page_sizes += (data.write(lz4.block.compress(p, store_size=False)) for p in pages)
+        self._data.append(data.getvalue())
 
 
 class StoredFields:
