@@ -1,5 +1,6 @@
 """The last stage: each planned segment is sent its documents and their anchor text, and written."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -68,7 +69,9 @@ def write_segments(
     for number, segment in enumerate(segments):
         turn, home = divmod(number, partitions.count)
         own = runner.piece(contents.values[home], turn, home)
-        tasks.append(runner.submit(_write, corpus, segment, own, partition=home))
+        tasks.append(
+            runner.submit(_write, runner.release_memory, corpus, segment, own, partition=home)
+        )
     return tasks
 
 
@@ -110,7 +113,10 @@ def _texts_at(texts: pa.Array, rows: Numbers) -> pa.Array:
     return texts.take(pa.array(rows, mask=rows == NONE)).cast(pa.string()).fill_null("")
 
 
-def _write(corpus: Corpus, segment: PlannedSegment, contents: Contents) -> SegmentEntry:
+def _write(
+    release_memory: Callable[[], None], corpus: Corpus, segment: PlannedSegment, contents: Contents
+) -> SegmentEntry:
+    release_memory()
     own, texts, stored_texts = contents
     live = np.ones(len(own.rows), np.bool_)
     signals = Signals(live, own.scores, own.groups, own.places, own.change_times)

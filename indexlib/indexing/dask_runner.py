@@ -37,8 +37,9 @@ class DaskRunner:
         )
         return piece
 
-    def release_memory(self) -> None:
-        self._client.run(trim_heap, on_error="ignore")
+    @staticmethod
+    def release_memory() -> None:
+        trim_heap()
 
     def _place(self, partition: int | None) -> dict[str, Any]:
         if partition is None:

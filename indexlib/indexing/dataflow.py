@@ -25,7 +25,6 @@ def run_stages(job: BuildJob, runner: Runner) -> Built:
     partitions = Partitions(runner)
     built, corpus, segments, contents = _analyse(job, partitions)
     partitions.wait(contents)
-    runner.release_memory()
     tasks = write_segments(partitions, corpus, segments, contents)
     work = [0 if segment.kept else segment.documents for segment in segments]
     entries, done, total = [], 0, sum(work)

@@ -35,8 +35,9 @@ class Runner(Protocol):
     def piece(self, task: BuildTask[Sequence[T]], number: int, partition: int) -> BuildTask[T]:
         """One item of a result that this partition has, which can travel without the others."""
 
-    def release_memory(self) -> None:
-        """Give the system what finished tasks have freed, where later ones couldn't reuse it."""
+    @staticmethod
+    def release_memory() -> None:
+        """For a large task to call first. It gives the system what the task couldn't reuse."""
 
 
 class _Piece(NamedTuple):
@@ -64,7 +65,8 @@ class ThreadRunner:
     def piece(self, task: BuildTask[Sequence[T]], number: int, partition: int) -> BuildTask[T]:
         return _Piece(task, number)
 
-    def release_memory(self) -> None:
+    @staticmethod
+    def release_memory() -> None:
         """A process that is dedicated to a build reuses its whole heap."""
 
 
