@@ -5,6 +5,7 @@ summaries of hidden pages are saved beside the takedowns first. They hold hashes
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from indexlib.corpus.folders import FETCHES_FOLDER, list_chunks
 from indexlib.corpus.keys import keys_of
 from indexlib.corpus.latest import OnDamage
 from indexlib.corpus.schema import PAGES
-from indexlib.corpus.sketch_column import sketches_in
+from indexlib.corpus.sketch_column import sketch_view, sketches_in
 from indexlib.sketches import SKETCH, Rows, Sketches, difference
 from indexlib.storage.sealed_json import read_json, write_json
 from indexlib.storage.store import Store, unique_stem
@@ -35,7 +36,6 @@ _TAKEN_DOWN = "taken down"
 _MAX_DIFFERENCE = 180
 # Comparing with every sketch finds more than the bands do. A trace compares at most so many pairs.
 _MAX_SCANNED_PAIRS = 20_000_000
-_SCANNED_AT_ONCE = 1 << 15
 
 
 class RecordSummary(NamedTuple):
@@ -84,18 +84,21 @@ class _Lookup:
 
     def __init__(self, values: NDArray[np.unsignedinteger], rows: Rows) -> None:
         order = np.argsort(values)
-        self._values, self._rows = values[order], rows[order]
+        self._values, self._rows = (
+            values[order],
+            rows[order].astype(np.min_scalar_type(rows.max(initial=0))),
+        )
 
     def __getitem__(self, value: int) -> Rows:
         wanted = self._values.dtype.type(value)
         first = self._values.searchsorted(wanted)
-        return self._rows[first : self._values.searchsorted(wanted, "right")]
+        return self._rows[first : self._values.searchsorted(wanted, "right")].astype(np.intp)
 
     def shared_between(self, keys: NDArray[np.uint64]) -> Rows:
         """The rows whose value is also that of a row with another key."""
         values, keys = self._values, keys[self._rows]
         is_shared = (values[1:] == values[:-1]) & (keys[1:] != keys[:-1])
-        return self._rows[np.isin(values, values[1:][is_shared])]
+        return self._rows[np.isin(values, values[1:][is_shared])].astype(np.intp)
 
 
 class Reach(NamedTuple):
@@ -113,30 +116,26 @@ class SummaryTable:
 
     def __init__(self, table: pa.Table) -> None:
         self._table = table
-        # Joining the batches, or unpacking a whole column at once, would double the memory.
+        self.highest_sequence: int = pc.max(table["sequence"]).as_py() or 0
+        # Joining the batches would double the memory.
         self._batches = table.to_batches()
         self._starts = np.cumsum([0, *map(len, self._batches)])
-        self._keys = np.empty(len(table), np.uint64)
-        self._sketches = np.zeros(len(table), SKETCH)
-        for batch, start in zip(self._batches, self._starts, strict=False):
-            self._keys[start : start + len(batch)] = keys_of(batch["id"])
-            rows = start + pc.indices_nonzero(batch["sketch"].is_valid()).to_numpy().astype(np.intp)
-            self._sketches[rows] = sketches_in(pa.chunked_array([batch["sketch"]]))
-        self.highest_sequence: int = pc.max(table["sequence"]).as_py() or 0
+        keys = (keys_of(batch["id"]) for batch in self._batches)
+        self._keys = np.concatenate([np.empty(0, np.uint64), *keys])
         self._by_page = _Lookup(self._keys, np.arange(len(table)))
         redirects = np.flatnonzero(table["redirect_to"].is_valid().to_numpy())
         self._by_target = _Lookup(keys_of(table["redirect_to"].drop_null()), redirects)
 
-        with_text = np.flatnonzero(table["sketch"].is_valid().to_numpy())
-        self._by_band = [_Lookup(b[with_text], with_text) for b in text_bands(self._sketches).T]
+        self._with_text = np.flatnonzero(table["sketch"].is_valid().to_numpy())
+        self._sketches = [np.empty(0, SKETCH), *map(sketch_view, table["sketch"].chunks)]
+        bands = np.concatenate([*map(text_bands, self._sketches)])
+        self._by_band = [_Lookup(band, self._with_text) for band in bands.T]
         self.scans_left = _MAX_SCANNED_PAIRS // max(len(table), 1)
         is_alias = pc.not_equal(table["canonical"], table["id"]).fill_null(False)
         aliases = np.flatnonzero(is_alias.to_numpy())
         canonicals = keys_of(table["canonical"].filter(is_alias))
         self._by_canonical = _Lookup(canonicals, aliases)
-        connected = [redirects, aliases, *(b.shared_between(self._keys) for b in self._by_band)]
-        self._connected = set(self._keys[np.concatenate(connected)].tolist())
-        self._connected.update(canonicals.tolist())
+        self._redirects_and_aliases, self._canonicals = np.append(redirects, aliases), canonicals
         self._pages: dict[str, list[RecordSummary]] = {}
         self.reach: Reach | None = Reach(set(), set())
 
@@ -162,6 +161,12 @@ class SummaryTable:
         self.reach = None
         return document_key(id_) not in self._connected
 
+    @cached_property
+    def _connected(self) -> set[int]:
+        sharing = (band.shared_between(self._keys) for band in self._by_band)
+        rows = np.concatenate([self._redirects_and_aliases, *sharing])
+        return {*self._keys[rows].tolist(), *self._canonicals.tolist()}
+
     def candidates(self, record: RecordSummary, skipped: NDArray[np.bool_]) -> list[RecordSummary]:
         """The records that may be copies of this one, less the skipped rows."""
         own = sketches_of([record])
@@ -174,9 +179,8 @@ class SummaryTable:
             found += map(self.rows_of, in_both_schemes(record.canonical))
         if self.scans_left and record.text_length:
             self.scans_left -= 1
-            for start in range(0, len(self), _SCANNED_AT_ONCE):
-                some = self._sketches[start : start + _SCANNED_AT_ONCE]
-                found.append(start + np.flatnonzero(are_similar(own, some)))
+            is_similar = np.concatenate([are_similar(own, some) for some in self._sketches])
+            found.append(self._with_text[is_similar])
         rows = np.concatenate(found)
         return [each for each in self._at(np.unique(rows[~skipped[rows]])) if each.sketch]
 
