@@ -13,7 +13,8 @@ using ByteLanes = u8 __attribute__((vector_size(16)));
 
 // These give all ones in the lanes that pass, and zeros in the others.
 inline ByteLanes are_between(ByteLanes bytes, u8 first, u8 last) {
-  return ByteLanes(bytes - first <= u8(last - first));
+  u8 span = u8(last - first);
+  return ByteLanes(bytes - first <= span);
 }
 
 template <class... Byte>

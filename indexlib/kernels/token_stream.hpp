@@ -83,7 +83,8 @@ class TokenStream {
       for (u32 index = 0; index < page.size; ++index) own[index] = shares[numbers[index]];
       for (u32 index = 0; index < page.size; index += sizeof(ByteLanes))
         for (u32 bit = 0; bit < kShareBits; ++bit) {
-          ByteLanes is_set = are_among(load<ByteLanes>(own + index) & u8(1 << bit), 1 << bit);
+          u8 mask = u8(1 << bit);
+          ByteLanes is_set = are_among(load<ByteLanes>(own + index) & mask, mask);
           page.marks[index / kWindow].share_bits[bit] |= bits_of(is_set) << index % kWindow;
         }
     }
