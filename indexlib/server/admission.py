@@ -19,6 +19,7 @@ TOO_LATE_AT = 0.9
 # Work that ignores its deadline, as on a stalled cluster, is abandoned at this multiple of it.
 ABANDON_AT = 1.75
 MAX_QUEUE = 1024
+_SLOTS_A_THREAD = 4
 TOO_LONG = "The search took too long. Try again, or narrow the query."
 
 T = TypeVar("T")
@@ -51,53 +52,37 @@ def budget_after(waited: float, deadline: float) -> Budget:
 class Admission:
     """Admission control for a pool of threads.
 
-    The event loop starts each piece of work. When it falls behind, the threads go idle and release
-    the GIL, so it can read and refuse new requests instead of leaving them in the socket's queue.
+    Each thread has a few slots, so that its next piece of work is there when it is free. The
+    event loop fills the slots. When it falls behind, the threads go idle and release the GIL, so it
+    can read and refuse new requests instead of leaving them in the socket's queue.
     """
 
     def __init__(self, threads: int, deadline: float) -> None:
         self._threads = threads
         self._deadline = deadline
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="search")
-        self._slots = asyncio.Semaphore(threads)
-        self._mean_seconds = 0.0
-        self.waiting = 0
+        self._slots = asyncio.Semaphore(_SLOTS_A_THREAD * threads)
+        self._mean_seconds = 0.0  # for which a slot is held
+        self._admitted = 0
+
+    @property
+    def waiting(self) -> int:
+        """How many requests have no thread yet."""
+        return max(self._admitted - self._threads, 0)
 
     async def run(self, work: Callable[[Budget], T], spent: float = 0.0) -> T:
         """Do `work` on a thread, or raise OverloadedError. `spent` seconds are gone already."""
-        expected_wait = self.waiting * self._mean_seconds / self._threads
-        if self.waiting >= MAX_QUEUE or expected_wait >= self._deadline * REFUSE_ALL_AT:
+        waiting = self.waiting
+        expected_wait = waiting * self._mean_seconds / (_SLOTS_A_THREAD * self._threads)
+        if waiting >= MAX_QUEUE or expected_wait >= self._deadline * REFUSE_ALL_AT:
             raise OverloadedError("full")
         arrived = time.monotonic() - spent
-        await self._acquire_slot(spent)
-        started, loop = time.monotonic(), asyncio.get_running_loop()
-        ended: asyncio.Future[None] = loop.create_future()
-
-        def stop_waiting() -> None:
-            if not ended.done():
-                ended.set_result(None)
-
-        # A thread can't be stopped, so abandoned work keeps its slot until it ends.
-        def release_slot() -> None:
-            self._mean_seconds += 0.02 * (time.monotonic() - started - self._mean_seconds)
-            self._slots.release()
-            stop_waiting()
-
-        def notify(_: Future[T]) -> None:
-            if not loop.is_closed():
-                loop.call_soon_threadsafe(release_slot)
-
-        running = self._pool.submit(work, budget_after(started - arrived, self._deadline))
-        running.add_done_callback(notify)
-        # asyncio's timeout, wrap_future and shield would each cost a turn of the loop.
-        timer = loop.call_later(self._deadline * ABANDON_AT - (started - arrived), stop_waiting)
+        self._admitted += 1
         try:
-            await ended
+            await self._acquire_slot(spent)
+            return await self._run_in_slot(work, arrived)
         finally:
-            timer.cancel()
-        if not running.done():
-            raise OverloadedError("timeout", TOO_LONG)
-        return running.result()
+            self._admitted -= 1
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -106,11 +91,50 @@ class Admission:
         if not self._slots.locked():
             await self._slots.acquire()
             return
-        self.waiting += 1
         try:
             async with asyncio.timeout(self._deadline * TOO_LATE_AT - spent):
                 await self._slots.acquire()
         except TimeoutError:
             raise OverloadedError("late") from None
+
+    async def _run_in_slot(self, work: Callable[[Budget], T], arrived: float) -> T:
+        taken, loop = time.monotonic(), asyncio.get_running_loop()
+        ended: asyncio.Future[None] = loop.create_future()
+
+        def start() -> T:
+            return work(budget_after(time.monotonic() - arrived, self._deadline))
+
+        def cancel_unless_started() -> None:
+            nonlocal timer
+            if not running.cancel():
+                timer = loop.call_later(self._deadline * (ABANDON_AT - TOO_LATE_AT), stop_waiting)
+
+        def stop_waiting() -> None:
+            if not ended.done():
+                ended.set_result(None)
+
+        # A thread can't be stopped, so abandoned work keeps its slot until it ends.
+        def release_slot() -> None:
+            self._mean_seconds += 0.02 * (time.monotonic() - taken - self._mean_seconds)
+            self._slots.release()
+            stop_waiting()
+
+        def notify(_: Future[T]) -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(release_slot)
+
+        running = self._pool.submit(start)
+        running.add_done_callback(notify)
+        # asyncio's timeout, wrap_future and shield would each cost a turn of the loop.
+        timer = loop.call_later(
+            arrived + self._deadline * TOO_LATE_AT - taken, cancel_unless_started
+        )
+        try:
+            await ended
         finally:
-            self.waiting -= 1
+            timer.cancel()
+        if running.cancelled():
+            raise OverloadedError("late")
+        if not running.done():
+            raise OverloadedError("timeout", TOO_LONG)
+        return running.result()

@@ -21,9 +21,10 @@ def test_expensive_queries_go_first_then_coverage_then_all():
 
 def test_work_that_ignores_its_deadline_is_abandoned():
     gate, queue = threading.Event(), Admission(threads=1, deadline=0.05)
+    started = []
 
     async def ask():
-        asked = (queue.run(lambda _: gate.wait()) for _ in range(3))
+        asked = (queue.run(lambda _: started.append(1) or gate.wait()) for _ in range(8))
         return await asyncio.gather(*asked, return_exceptions=True)
 
     outcomes = asyncio.run(ask())
@@ -31,6 +32,7 @@ def test_work_that_ignores_its_deadline_is_abandoned():
     queue.close()
     assert all(isinstance(outcome, OverloadedError) for outcome in outcomes)
     assert queue.waiting == 0
+    assert len(started) <= 1  # those that were refused never run
 
 
 def test_a_full_queue_answers_503_and_recovers(own_data, monkeypatch):
