@@ -8,7 +8,7 @@ from scrapy.core.downloader import Downloader
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
-from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
+from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
 from crawler import signals as cheap_signals
@@ -32,13 +32,6 @@ class FrontierDownloader(Downloader):
     def fetch(self, request: Request, spider: Any = None) -> Deferred[Response | Request]:
         self.active.add(request)
         return deferred_from_coro(self._fetch(request))
-
-    async def fetch_in_task(self, request: Request) -> Response | Request:
-        """Like `fetch`, with no task of its own unless a subclass has its own `fetch`."""
-        if type(self).fetch is not FrontierDownloader.fetch:
-            return await maybe_deferred_to_future(self.fetch(request))
-        self.active.add(request)
-        return await self._fetch(request)
 
     async def _fetch(self, request: Request) -> Response | Request:
         download = download_of(request)

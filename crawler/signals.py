@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from pydispatch import dispatcher
+from pydispatch.dispatcher import getAllReceivers
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.robotstxt import RobotParser
@@ -14,11 +14,7 @@ from pipelines.robot_name import product_token
 
 
 def has_receivers(crawler: Crawler, signal: object) -> bool:
-    for sender in (crawler.signals.sender, dispatcher.Any):
-        by_signal = dispatcher.connections.get(id(sender))
-        if by_signal and (by_signal.get(signal) or by_signal.get(dispatcher.Any)):
-            return True
-    return False
+    return next(getAllReceivers(crawler.signals.sender, signal), None) is not None
 
 
 def send(

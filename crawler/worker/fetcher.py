@@ -14,7 +14,6 @@ from crawler.frontier.definition import Definition
 from crawler.policy.addresses import Zone
 from crawler.protocols.context import CONTEXT_KEY, RequestContext
 from crawler.protocols.identity import Identity
-from crawler.worker import engine
 from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.throttle import Throttle
 from crawler.worker.visit import DOWNLOAD_KEY, Download, Requeue, Visit
@@ -99,7 +98,7 @@ class Fetcher:
         try:
             if not download.is_side_request:
                 self._announce(download.request)
-            response = await engine.download(self._crawler, download.request)
+            response = await self._crawler.engine.download_async(download.request)
         except Requeue:
             raise
         except Exception as error:  # whatever a download handler or a middleware may raise

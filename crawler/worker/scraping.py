@@ -12,7 +12,7 @@ from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.python.failure import Failure
 
 from crawler.outcomes import Outcome
-from crawler.worker import engine, failures
+from crawler.worker import failures
 from crawler.worker.visit import Download, Requeue, VisitResult, download_of
 from pipelines.items import PageItem
 from pipelines.stages import StorePipeline
@@ -92,7 +92,7 @@ class Scraping:
         request, scraper = download.request, self._crawler.engine.scraper
         try:
             if download.response is not None:
-                await engine.scrape(scraper, download.response, request)
+                await maybe_deferred_to_future(scraper.enqueue_scrape(download.response, request))
                 return scrape
             if request.errback:
                 failure = Failure(download.error)  # type: ignore[no-untyped-call]

@@ -24,7 +24,7 @@ from indexlib.storage.store import refuse_newer
 FORMAT_VERSION = 2
 _MAGIC = b"FDXINDEX"
 _HEADER = struct.Struct("<8sIIQ")
-_PAGE_SIZES = (CHECKED_PAGE, 4096, 16384)
+_PAGE_SIZES = (CHECKED_PAGE, 16384)
 
 Bytes = bytes | bytearray | memoryview
 Sections = dict[str, Bytes | list[bytes]]  # a long one may be given in parts
