@@ -3,6 +3,7 @@
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 import pytest
 
@@ -225,3 +226,26 @@ def test_a_searcher_leaves_a_damaged_version_that_cannot_hide_a_page(tmp_path):
         take_down(tmp_path, "0")
         indexlib.build(tmp_path, full=True)
         assert ids(index.search("kite")) == ["1"]
+
+
+def test_a_long_list_is_no_total_where_its_pages_are_hidden(tmp_path):
+    rows = [{"id": str(n), "text": f"kite {'hawk' * (n < 30)}"} for n in range(1010)]
+    index_of(tmp_path, rows).close()
+    for query in ("kite", "kite OR hawk"):
+        with indexlib.open_index(tmp_path) as index:
+            assert 1000 <= index.search(query).total <= 1010
+    for number in range(11):
+        take_down(tmp_path, str(number))
+    with indexlib.open_index(tmp_path) as index:
+        for query, total in [("kite", 999), ("kite OR hawk", 999), ("kite hawk", 19)]:
+            answer = index.search(query)
+            assert (answer.total, answer.total_is_exact) == (total, True)
+
+
+def test_a_hit_has_its_pages_date_in_any_year(tmp_path):
+    days = ["0999-01-02", "1900-03-01", "1969-12-31", "1970-01-01", "2024-02-29", "9999-12-31"]
+    rows = [
+        {"id": day, "text": "kite", "date": datetime.fromisoformat(f"{day}T12:00Z")} for day in days
+    ]
+    with index_of(tmp_path, rows) as index:
+        assert {hit.id: hit.date for hit in index.search("kite").hits} == {day: day for day in days}
