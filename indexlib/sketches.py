@@ -19,7 +19,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from indexlib.kernels._native import features_of, utf8_of
+from indexlib.kernels._native import features_of
 
 SKETCH = np.dtype([("bands", "<u4", 4), ("title", "<u8"), ("size", "<u4"), ("parity", "<u8", 8)])
 
@@ -32,7 +32,7 @@ _NEIGHBOURS = 8
 
 def fingerprint(title: str, text: str) -> int:
     """A 64-bit hash that is equal for pages with the same title and main content."""
-    return xxhash.xxh3_64_intdigest(utf8_of(f"{title}\0") + utf8_of(text))
+    return xxhash.xxh3_64_intdigest(f"{title}\0{text}".encode("utf-8", "replace"))
 
 
 def sketch(title: str, text: str, link_characters: int = 0) -> bytes | None:
@@ -43,7 +43,7 @@ def sketch(title: str, text: str, link_characters: int = 0) -> bytes | None:
     """
     if not text:
         return None
-    bands, features, parity = features_of(utf8_of(text))
+    bands, features, parity = features_of(text.encode("utf-8", "replace"))
     title_hash = fingerprint(title, "")
     size = round(features * max(0.0, 1 - link_characters / len(text)))
     return _HEAD.pack(*(band ^ title_hash >> 32 for band in bands), title_hash, size) + parity

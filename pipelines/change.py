@@ -12,7 +12,7 @@ from typing import Any
 import xxhash
 
 from indexlib.corpus.schema import link_tuples, section_tuples
-from indexlib.kernels._native import utf8_of, without_link_targets
+from indexlib.kernels._native import without_link_targets
 from indexlib.sketches import fingerprint
 from pipelines.clocks import FetchTime
 from pipelines.convert.page_dates import parse_date
@@ -50,11 +50,11 @@ def content_key(row: Row) -> int:
     headers = dict(_DATE_HEADER.findall(row.get("headers") or ""))
     fetch_time = FetchTime(row.get("fetched_at"), parse_date(headers.get("date")))
     text = row.get("text") or ""
-    heading = f"{row.get('title') or ''}\n{row.get('description') or ''}\n"
-    wording, readings = fetch_time.without_readings(heading + text)
+    wording = "\n".join((row.get("title") or "", row.get("description") or "", text))
+    wording, readings = fetch_time.without_readings(wording)
     until = row.get("unavailable_after")
     return _hash(
-        wording if readings else utf8_of(heading) + utf8_of(text),  # the text is encoded already
+        wording,
         "" if text else xxhash.xxh3_64_hexdigest(row.get("body") or b""),
         _joined_without(row.get("headings") or (), readings),
         _joined_without(row.get("emphasis") or (), readings),
@@ -79,8 +79,12 @@ def was_edited(row: Row) -> bool:
     return bool(row["fingerprint"] != fingerprint(row["title"] or "", row["text"] or ""))
 
 
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
 def _hash(*parts: str | bytes) -> int:
-    encoded = [part if isinstance(part, bytes) else utf8_of(part) for part in parts]
+    encoded = [part if isinstance(part, bytes) else _encoded(part) for part in parts]
     return xxhash.xxh3_64_intdigest(b"\0".join(encoded))
 
 
@@ -97,10 +101,10 @@ def _structure(row: Row, *, has_readings: bool) -> bytes:
     Targets are left to `_links`. Marks may lie within a clock's reading, so where the text has one,
     only the marks and the indentation are compared.
     """
-    markdown = without_link_targets(row.get("markdown") or "")
+    markdown = without_link_targets(_encoded(row.get("markdown") or ""))
     lines = _LAYOUT.findall(markdown) if has_readings else [markdown]
     if anchors := [each.anchor or "" for each in section_tuples(row.get("sections") or ())]:
-        lines.append(utf8_of("\n".join(anchors)))
+        lines.append(_encoded("\n".join(anchors)))
     return b"\n".join(lines)
 
 

@@ -1,6 +1,5 @@
 """Sends a visit's requests through Scrapy's downloader middlewares."""
 
-import re
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
@@ -18,9 +17,6 @@ from crawler.worker.frontier_client import FrontierClient
 from crawler.worker.throttle import Throttle
 from crawler.worker.visit import DOWNLOAD_KEY, Download, Requeue, Visit
 from pipelines.stages import response_headers
-
-# Scrapy's own escaping leaves such a URL as it is, but takes long to find that out.
-_NEEDS_NO_ESCAPES = re.compile(r"https?://[a-z0-9]+(?:[.-][a-z0-9]+)*(?::\d+)?/[\w./~-]*", re.ASCII)
 
 
 class Fetcher:
@@ -45,9 +41,7 @@ class Fetcher:
 
     async def fetch_page(self, visit: Visit) -> Download:
         """Request the visit's URL, on condition that it has changed since its last record."""
-        address = visit.meta.address or visit.url
-        meta = {"verbatim_url": _NEEDS_NO_ESCAPES.fullmatch(address) is not None}
-        request = Request(address, headers=conditions_of(visit), meta=meta)
+        request = Request(visit.meta.address or visit.url, headers=conditions_of(visit))
         download = self._prepare(visit, request, is_side_request=False)
         await self.send(download)
         return download

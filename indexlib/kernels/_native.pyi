@@ -40,13 +40,7 @@ def one_line(text: str, /) -> str:
 def tidy_lines(blocks: Iterable[str], longest: int = ...) -> list[str]:
     """Each block as one line, but for those that are then empty or longer than `longest`."""
 
-def utf8_of(text: str, /) -> bytes:
-    """`text.encode(errors="replace")`, but only the first call for a text has to encode it."""
-
-def is_utf8(data: bytes, /) -> bool:
-    """Whether `data.decode()` would succeed."""
-
-def without_link_targets(markdown: str, /) -> bytes:
+def without_link_targets(markdown: bytes, /) -> bytes:
     """Markdown in UTF-8, with only the `]` of each `](scheme:...)`."""
 
 def features_of(text: bytes, /) -> tuple[list[int], int, bytes]:

@@ -246,26 +246,6 @@ size_t trimmed_length(std::string_view text) {
   return size_t(std::count_if(first, last, [](char byte) { return !is_continuation(byte); }));
 }
 
-bool is_utf8(std::string_view bytes) {
-  for (const char *at = bytes.data(), *end = at + bytes.size(); at < end;) {
-    if (end - at >= 16 && !((load<u64>(at) | load<u64>(at + 8)) & 0x8080808080808080ull)) {
-      at += 16;
-      continue;
-    }
-    u8 first = u8(*at++);
-    if (first < 0x80) continue;
-    int following = first >= 0xF0 ? 3 : first >= 0xE0 ? 2 : 1;
-    if (first < 0xC2 || first > 0xF4 || end - at < following) return false;
-    // These rule out overlong forms, surrogates, and what lies past U+10FFFF.
-    u8 least = first == 0xE0 ? 0xA0 : first == 0xF0 ? 0x90 : 0x80;
-    u8 most = first == 0xED ? 0x9F : first == 0xF4 ? 0x8F : 0xBF;
-    if (u8(*at) < least || u8(*at) > most) return false;
-    if (!std::all_of(at + 1, at + following, is_continuation)) return false;
-    at += following;
-  }
-  return true;
-}
-
 std::string without_link_targets(std::string_view markdown) {
   std::string kept;
   kept.reserve(markdown.size());

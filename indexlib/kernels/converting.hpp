@@ -33,9 +33,6 @@ void append_code_text(std::string& text, std::string_view piece, size_t start);
 // The number of characters, less the white space and control characters at both ends.
 size_t trimmed_length(std::string_view text);
 
-// As strict as Python's decoder.
-bool is_utf8(std::string_view bytes);
-
 // Markdown with only the "]" of each "](scheme:...)". A target may hold pairs of round brackets.
 std::string without_link_targets(std::string_view markdown);
 

@@ -5,7 +5,6 @@ import re
 
 import webencodings
 
-from indexlib.kernels._native import is_utf8
 from indexlib.textfiles import detect_encoding
 
 # Browsers stop at 1,024 bytes, but start again when the parser meets a later declaration.
@@ -43,7 +42,7 @@ def encoding_of(body: bytes, content_type: str = "", *, is_markup: bool = True) 
         if body.startswith(mark):
             return encoding
     # A page that was saved again as UTF-8 often keeps its old label.
-    if not body.isascii() and is_utf8(body):
+    if not body.isascii() and _is_utf8(body):
         return "utf-8"
     declared = _codec(_charset_in(content_type)) or (is_markup and _declared_in_markup(body))
     # Plain ASCII gets the web's default. UTF-16 has NULs, and ISO-2022-JP has escapes.
@@ -59,7 +58,7 @@ def decode(body: bytes, content_type: str = "", *, is_markup: bool = True) -> st
 
 def transcode(body: bytes, content_type: str) -> tuple[bytes, str]:
     """Markup as valid UTF-8, and the name of the codec that it came in."""
-    if not body.isascii() and not body.startswith(codecs.BOM_UTF8) and is_utf8(body):
+    if not body.isascii() and not body.startswith(codecs.BOM_UTF8) and _is_utf8(body):
         return body, "utf-8"
     encoding = encoding_of(body, content_type)
     return _text(body, encoding).encode(errors="ignore"), encoding
@@ -67,6 +66,14 @@ def transcode(body: bytes, content_type: str) -> tuple[bytes, str]:
 
 def _text(body: bytes, encoding: str) -> str:
     return body.decode(encoding, "replace").removeprefix("\ufeff")
+
+
+def _is_utf8(body: bytes) -> bool:
+    try:
+        body.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _declared_in_markup(body: bytes) -> str | None:

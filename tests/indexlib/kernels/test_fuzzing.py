@@ -12,12 +12,10 @@ import pytest
 import indexlib
 from indexlib.kernels._native import (
     features_of,
-    is_utf8,
     join_blocks,
     nesting_of,
     one_line,
     tidy_lines,
-    utf8_of,
     without_link_targets,
 )
 from indexlib.segment.file import SegmentFile
@@ -69,28 +67,15 @@ def test_the_kernels_of_conversion_take_any_text():
         assert one_line(f"\ud800{text}") == one_line(f"?{text}")
         assert features_of(text.encode())[1] >= 1
         assert nesting_of(text.encode())[0] <= text.count("<")
-        assert utf8_of(f"{text}\ud800") == utf8_of(text) + b"?" == f"{text}?".encode()
-
-
-def test_utf8_is_judged_as_python_judges_it():
-    rng = random.Random(6)
-    edges = bytes.fromhex("007f808f909fa0bfc0c1c2dfe0e1edeff0f1f4f5ff")
-    pieces = [*(bytes([each]) for each in edges), b"plain words of ASCII", "é東😀".encode()]
-    verdicts = set()
-    for _ in range(20_000 * SCALE):
-        data = b"".join(rng.choices(pieces, k=rng.randrange(6)))
-        verdicts.add(is_utf8(data))
-        assert is_utf8(data) == (data.decode(errors="ignore").encode() == data), data
-    assert verdicts == {True, False}
 
 
 def test_links_lose_their_targets_and_nothing_else():
     rng = random.Random(7)
     target = re.compile(r"\]\([a-z]++:[^ \n()]*+(?:\([^ \n()]*+\)[^ \n()]*+)*+\)")
-    assert without_link_targets("[é](http://a/b_(c)) [d](#e)") == "[é] [d](#e)".encode()
+    assert without_link_targets("[é](http://a/b_(c)) [d](#e)".encode()) == "[é] [d](#e)".encode()
     for _ in range(5000 * SCALE):
         markdown = noise(rng, ["](a:", "](", *"()): \naAé]!"], 14)
-        assert without_link_targets(markdown).decode() == target.sub("]", markdown)
+        assert without_link_targets(markdown.encode()).decode() == target.sub("]", markdown)
 
 
 def test_any_text_is_found_by_itself_as_a_phrase(tmp_path):
