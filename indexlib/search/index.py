@@ -160,12 +160,8 @@ class Index:
         check_keywords(locals())
         started = monotonic()
         wanted = min(k, _MAX_HITS) + min(offset, _MAX_HITS)
-        options = RankOptions(
-            ALL_MATCHES if exact_total else max(COUNTED_MATCHES, wanted + 1),
-            facets,
-            per_site,
-            coverage,
-        )
+        counted = ALL_MATCHES if exact_total else max(COUNTED_MATCHES, wanted) + 1
+        options = RankOptions(counted, facets, per_site, coverage)
         snapshot = self._snapshot()
         version, seconds = snapshot.number, inf if deadline is None else deadline
         most = min(wanted, snapshot.live)
@@ -182,6 +178,9 @@ class Index:
             is_exact &= each.reply.total_is_exact
             searched = min(searched, each.reply.searched)
             timed_out |= each.reply.timed_out
+        # How far a count overshoots depends on where the pages lie, hidden ones among them.
+        if total >= counted and not facets and sort == "relevance":
+            total, is_exact = max(COUNTED_MATCHES, wanted + 1), False
         fetcher = HitFetcher(snapshot.shards, coordinator, typed_names(corrected or query), pinned)
         # Hits get their share of the time even if ranking overran, as when a shard was silent.
         with until(max(started + seconds, monotonic() + (1 - _RANKING_SHARE) * seconds)):

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import indexlib
-from indexlib.search.index import COUNTED_MATCHES
 from tests.support.corpora import WORDS, add, page
 from tests.support.serving import eventually
 
@@ -42,11 +41,8 @@ def build_web(data, pages, **options):
 
 
 def comparable(answer):
-    """Less what may differ: the time, a lower bound that is past counting, and the numbering."""
-    fields = answer._replace(took_ms=0, hits=[hit._replace(number=0) for hit in answer.hits])
-    if answer.total >= COUNTED_MATCHES and answer.facets is None:
-        return fields._replace(total=COUNTED_MATCHES, total_is_exact=False)
-    return fields
+    """Less what may differ: the time, and the numbering."""
+    return answer._replace(took_ms=0, hits=[hit._replace(number=0) for hit in answer.hits])
 
 
 class Load:

@@ -76,8 +76,7 @@ def test_paging_never_repeats_or_skips(sites):
 def test_a_total_is_a_lower_bound_unless_it_is_exact(sites):
     quick, exact = sites.search("harbour"), sites.search("harbour", exact_total=True)
     assert (exact.total, exact.total_is_exact) == (1232, True)
-    assert 1000 <= quick.total <= 1232
-    assert not quick.total_is_exact
+    assert (quick.total, quick.total_is_exact) == (1000, False)
     assert quick.hits == exact.hits
 
 
@@ -233,11 +232,17 @@ def test_a_long_list_is_no_total_where_its_pages_are_hidden(tmp_path):
     index_of(tmp_path, rows).close()
     for query in ("kite", "kite OR hawk"):
         with indexlib.open_index(tmp_path) as index:
-            assert 1000 <= index.search(query).total <= 1010
-    for number in range(11):
+            for offset, total, is_exact in [
+                (0, 1000, False),
+                (995, 1006, False),
+                (1000, 1010, True),
+            ]:
+                answer = index.search(query, offset=offset)
+                assert (answer.total, answer.total_is_exact) == (total, is_exact)
+    for number in range(10):
         take_down(tmp_path, str(number))
     with indexlib.open_index(tmp_path) as index:
-        for query, total in [("kite", 999), ("kite OR hawk", 999), ("kite hawk", 19)]:
+        for query, total in [("kite", 1000), ("kite OR hawk", 1000), ("kite hawk", 20)]:
             answer = index.search(query)
             assert (answer.total, answer.total_is_exact) == (total, True)
 
