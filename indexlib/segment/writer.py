@@ -36,7 +36,6 @@ from indexlib.segment.stored import SEPARATOR, StoredEncoder
 from indexlib.text import restrictions
 from indexlib.text.tokens import PIECE_SEPARATOR
 
-_KEYWORDS = [field.name for field in schema.KEYWORD_FIELDS]
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 
@@ -165,6 +164,7 @@ class _Attributes:
     """The sections that have a number for each document: keys, dates and profiles."""
 
     def __init__(self) -> None:
+        self._names = [field.name for field in schema.KEYWORD_FIELDS]
         self._keys: list[bytes] = []
         self._revisions: list[bytes] = []
         self._dates: list[pa.Array] = []
@@ -177,7 +177,9 @@ class _Attributes:
         self._dates.append(column["date"])
         site = pc.extract_regex(column["url"], "^[^/]*//(?P<site>[^/?#]*)")
         values = column | {"site": pc.struct_field(site, "site")}
-        encoded = _join([_as_strings(values[name], " ") for name in _KEYWORDS]).dictionary_encode()
+        encoded = _join(
+            [_as_strings(values[name], " ") for name in self._names]
+        ).dictionary_encode()
         known = self._numbers
         numbers = [known.setdefault(each, len(known)) for each in encoded.dictionary.to_pylist()]
         self._profiles.append(np.array(numbers, np.uint32)[encoded.indices.to_numpy()])
@@ -190,7 +192,7 @@ class _Attributes:
             sections["dates.seconds"] = seconds
         sections["profiles"] = encode_column(np.concatenate(self._profiles))
         sections["profiles.distinct"] = encode_profiles(
-            dict(zip(_KEYWORDS, map(bytes.decode, profile.split(SEPARATOR)), strict=True))
+            dict(zip(self._names, map(bytes.decode, profile.split(SEPARATOR)), strict=True))
             for profile in self._numbers
         )
         return sections

@@ -100,6 +100,7 @@ class Admission:
     async def _run_in_slot(self, work: Callable[[Budget], T], arrived: float) -> T:
         taken, loop = time.monotonic(), asyncio.get_running_loop()
         ended: asyncio.Future[None] = loop.create_future()
+        timer: asyncio.TimerHandle
 
         def start() -> T:
             return work(budget_after(time.monotonic() - arrived, self._deadline))
