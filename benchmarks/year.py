@@ -2,7 +2,7 @@
 
 It is the real command, with its real crawl, builds and compactions. For speed, the supervisor
 doesn't rest between jobs, and forks each from a process that has imported what it needs. Some pages
-are rewritten after each job.
+are rewritten after each job. Nothing is embedded.
 """
 
 import argparse
@@ -166,7 +166,7 @@ def year(data: Path, builds: int, pages: int, changes: int) -> Iterator[Sample]:
     editions, chance = [0] * pages, random.Random(0)
     with _site(editions) as seed:
         source = f'[[source]]\nname = "site"\nseeds = ["{seed}"]\ndelay = 0\n'
-        (data / "freshdex.toml").write_text(source)
+        (data / "freshdex.toml").write_text(f'{source}[embedding]\nmodel = "none"\n')
         command = [sys.executable, "-m", __spec__.name, _INSIDE, "--data", str(data), "--port", "0"]
         command += ["-s", f"REVISIT_BUDGET={_REVISITS_PER_SECOND * 86_400}"]
         command += ["-s", "CHUNK_MAX_SECONDS=0.5", "-s", "CRAWL_PROGRESS=0"]
@@ -179,7 +179,7 @@ def year(data: Path, builds: int, pages: int, changes: int) -> Iterator[Sample]:
                     earlier, version = version, _version_searched(address, chance.choice(_WORDS))
                     for number in chance.sample(range(pages), changes):
                         editions[number] += 1
-                    if job == "build" and version != earlier:
+                    if job != "compact" and version != earlier:
                         yield _sample(data, psutil.Process(up.pid), seconds)
                         if not (builds := builds - 1):
                             return
