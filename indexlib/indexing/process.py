@@ -7,7 +7,7 @@ import os
 import sys
 
 # From glibc's malloc.h.
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_MALLOC_OPTIONS = {"trim_threshold": -1, "mmap_threshold": -3, "mmap_max": -4, "arena_max": -8}
 
 
 def dedicate_process() -> None:
@@ -21,13 +21,19 @@ def dedicate_process() -> None:
     atexit.register(gc.freeze)  # or the last collection would take a tenth of a second
     # A thread that leaves a kernel needs the GIL only briefly, and shouldn't wait 5 ms for it.
     sys.setswitchinterval(0.0002)
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        # One heap that never shrinks: each segment reuses the last one's memory, where fresh
-        # pages would have to be faulted in and zeroed, for a tenth of the build's time.
+    # One heap that never shrinks: each segment reuses the last one's memory, where fresh
+    # pages would have to be faulted in and zeroed, for a tenth of the build's time.
+    if tune_malloc(arena_max=1, mmap_max=0, trim_threshold=2**31 - 1):
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-        mallopt(_M_ARENA_MAX, 1)
-        mallopt(_M_MMAP_MAX, 0)
-        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def tune_malloc(**options: int) -> bool:
+    """Set options of glibc's malloc. False where there is no such allocator."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for name, value in options.items():
+            mallopt(_MALLOC_OPTIONS[name], value)
+        return True
+    return False
 
 
 def share_one_heap() -> None:

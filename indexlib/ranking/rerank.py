@@ -79,7 +79,7 @@ class Reranker:
         if self._clicks:
             reranked = [(score + self._click_boost(key), key, n) for score, key, n in reranked]
             reranked.sort(key=itemgetter(0), reverse=True)
-        return reranked + best[len(reranked) :] if len(best) > len(reranked) else reranked
+        return reranked + best[len(reranked) :]
 
     def parts(self, key: int, signals: bytes) -> list[float]:
         """What each of PARTS adds to a candidate's score."""

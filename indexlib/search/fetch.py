@@ -7,7 +7,7 @@ from operator import itemgetter
 from indexlib.errors import OutOfTimeError
 from indexlib.query import deadline
 from indexlib.query.plan import Plan
-from indexlib.query.synonyms import SEPARATOR, phrases_in
+from indexlib.query.synonyms import is_synonyms, phrases_in
 from indexlib.query.tree import Filter, Phrase, Word, forms_in
 from indexlib.ranking.rerank import Candidate
 from indexlib.search.coordinator import Coordinator, SearchPass
@@ -136,7 +136,7 @@ def marks_of(plan: Plan) -> list[tuple[Word | Phrase, float]]:
             for form in leaf.wholes:
                 marks.setdefault(Word(form, leaf.field, 0), weights.get(form, 0))
     for word in [*marks]:
-        if isinstance(word, Word) and SEPARATOR in word.form:
+        if isinstance(word, Word) and is_synonyms(word.form):
             weight = marks.pop(word)
             marks |= {each._replace(field=word.field): weight for each in phrases_in(word.form)}
     return [*marks.items()]

@@ -2,30 +2,17 @@
 
 import threading
 import time
-from contextlib import closing
-
-import pytest
 
 import indexlib
 from crawler.frontier.contract import Settlement, Step
-from crawler.frontier.opening import open_frontier
 from crawler.frontier.records import UrlMeta
 from crawler.worker.modes.reranking import Reranker
 from indexlib.indexing.graph.ranks import Ranks
 from indexlib.storage import open_store
 from tests.support.corpora import add, page
-from tests.support.redis_server import RedisServer
 
 QUEUED = [f"http://h/{number}" for number in range(5_000)]
 CITED = QUEUED[-1]
-
-
-@pytest.fixture(params=["embedded", "redis"])
-def frontier(request, tmp_path):
-    with RedisServer(tmp_path / "redis") as server:
-        url = server.url if request.param == "redis" else None
-        with closing(open_frontier({"DATA_DIR": tmp_path, "REDIS_URL": url})) as frontier:
-            yield frontier
 
 
 def fetch_one(frontier):

@@ -4,7 +4,6 @@ import math
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from itertools import pairwise
 
 import pytest
@@ -12,7 +11,6 @@ from pytest import approx
 
 import indexlib
 from crawler.frontier.contract import Count, Settlement, Step, Table
-from crawler.frontier.opening import open_frontier
 from crawler.frontier.records import WITNESS_REQUESTS, PageRecord
 from crawler.policy.freshness import DAY, History, Planner, RevisitSettings
 from crawler.worker.modes import schedule, slices
@@ -20,18 +18,9 @@ from crawler.worker.modes.known_pages import Terms
 from crawler.worker.modes.revisits import Revisitor, crawl_outlook
 from tests.support.corpora import add, page
 from tests.support.histories import START
-from tests.support.redis_server import RedisServer
 
 URLS = [f"http://h{number}/" for number in range(20)]
 TWO_A_SECOND = RevisitSettings(budget=2 * DAY)
-
-
-@pytest.fixture(params=["embedded", "redis"])
-def frontier(request, tmp_path):
-    with RedisServer(tmp_path / "redis") as server:
-        url = server.url if request.param == "redis" else None
-        with closing(open_frontier({"DATA_DIR": tmp_path, "REDIS_URL": url})) as frontier:
-            yield frontier
 
 
 def revisitor_of(*arguments, terms_of=lambda url, record: Terms("a", math.inf, 0)):
